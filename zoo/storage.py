@@ -1,0 +1,65 @@
+"""Where the package keeps its files, and how it writes them without ever leaving half of one."""
+
+import json
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from zoo.errors import ZooError
+
+_PACKAGE = Path(__file__).resolve().parent
+
+
+def shipped(folder: str) -> Path:
+    """`configs` or `checkpoints`: inside the package when installed from a wheel, beside it in a checkout."""
+    inside = _PACKAGE / folder
+    return inside if inside.is_dir() else _PACKAGE.parent / folder
+
+
+def cache_folder(purpose: str) -> Path:
+    """A folder in the user's cache, which `ZOO_CACHE` moves."""
+    import pooch
+
+    folder = Path(os.environ.get("ZOO_CACHE") or pooch.os_cache("dispatch-zoo")) / purpose
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yield a name to write a file or a new folder under; it becomes `path` only if the block finishes."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".draft-{uuid.uuid4().hex[:8]}-{path.name}")
+    try:
+        yield draft
+        draft.replace(path)
+    finally:
+        if draft.is_dir():
+            shutil.rmtree(draft)
+        draft.unlink(missing_ok=True)
+
+
+def write_json(path: Path, content: Any) -> None:
+    with atomic(path) as draft:
+        draft.write_text(json.dumps(content, indent=2, allow_nan=False) + "\n", encoding="utf-8")
+
+
+def read_manifest(path: Path, kind: str, newest_format: int) -> dict[str, Any]:
+    """The JSON that describes a stored `kind` of thing, refused if a later release wrote it."""
+    try:
+        manifest = json.loads(path.read_text(encoding="utf-8"))
+        is_newer = manifest["format"] > newest_format
+    except (FileNotFoundError, NotADirectoryError):
+        raise ZooError(f"{path.parent} is not a {kind} folder: it has no {path.name}.") from None
+    except (ValueError, KeyError, TypeError) as error:
+        raise ZooError(f"{path} is damaged: {error}") from None
+    if is_newer:
+        raise ZooError(
+            f"{path.parent} has {kind} format {manifest['format']}, and this release reads up to {newest_format}. "
+            "Upgrade dispatch-zoo."
+        )
+    return manifest
