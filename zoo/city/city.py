@@ -1,0 +1,84 @@
+"""A city: the figures fitted from trips that both simulators run on, and their folder on disk."""
+
+import hashlib
+from dataclasses import asdict, dataclass, field
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError
+from safetensors.numpy import load, save
+
+from zoo.city.demand import Demand
+from zoo.city.grid import Grid
+from zoo.city.tariff import Tariff
+from zoo.city.travel import Travel
+from zoo.errors import ZooError
+from zoo.storage import atomic, read_manifest, write_json
+
+FORMAT = 1
+BUNDLED = "manhattan"
+
+
+@dataclass(frozen=True, eq=False)
+class City:
+    name: str
+    grid: Grid  # its cells are the nodes of the travel graph
+    travel: Travel
+    tariff: Tariff
+    demand: Demand
+    facts: dict[str, Any] = field(default_factory=dict)  # how the fit went, for people
+
+    @cached_property
+    def sha256(self) -> str:
+        """Names the figures: two cities with the same hash simulate alike."""
+        return hashlib.sha256(self._figures()).hexdigest()
+
+    @property
+    def is_benchmark(self) -> bool:
+        """The scenarios' own fleet sizes and windows are meant for this city; others derive theirs."""
+        return self.sha256 == load_city(BUNDLED).sha256
+
+    def save(self, folder: Path) -> None:
+        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+            raise ZooError(f"{folder} already exists and is not empty. Choose another folder for the city.")
+        manifest = {"format": FORMAT, "name": self.name, "sha256": self.sha256, "facts": self.facts}
+        with atomic(folder) as draft:
+            write_json(draft / "city.json", manifest)
+            (draft / "figures.safetensors").write_bytes(self._figures())
+
+    def _figures(self) -> bytes:
+        parts = {part: asdict(getattr(self, part)) for part in ("grid", "travel", "tariff", "demand")}
+        return save({f"{part}.{key}": np.asarray(x, order="C") for part in parts for key, x in parts[part].items()})
+
+
+def load_city(source: str | Path) -> City:
+    """The bundled `manhattan`, or a folder written by `dispatch-zoo fit-city`."""
+    return _bundled() if source == BUNDLED else _read(Path(source).expanduser())
+
+
+@cache
+def _bundled() -> City:
+    return _read(Path(__file__).with_name(BUNDLED))
+
+
+def _read(folder: Path) -> City:
+    manifest = read_manifest(folder / "city.json", "city", FORMAT)
+    try:
+        stored = (folder / "figures.safetensors").read_bytes()
+        figures = load(stored)
+    except (OSError, SafetensorError) as error:
+        raise ZooError(f"The city in {folder} is damaged: {error}") from None
+    if hashlib.sha256(stored).hexdigest() != manifest.get("sha256"):
+        raise ZooError(f"The city in {folder} is damaged: its figures do not match their sha256.")
+
+    def part(name: str) -> dict[str, Any]:
+        own = {key.split(".")[1]: x for key, x in figures.items() if key.startswith(f"{name}.")}
+        return {key: x if x.ndim else x.item() for key, x in own.items()}
+
+    parts = Grid(**part("grid")), Travel(**part("travel")), Tariff(**part("tariff")), Demand(**part("demand"))
+    city = City(manifest["name"], *parts, manifest["facts"])
+    # The stored hash stays the city's name even if a later safetensors lays the bytes out differently.
+    vars(city)["sha256"] = manifest["sha256"]
+    return city

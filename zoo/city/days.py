@@ -1,0 +1,107 @@
+"""Days of orders on a city's nodes: real trips placed on it, or days drawn from its demand."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from zoo.arrays import Bools, Floats, Ints
+from zoo.city.city import City
+from zoo.city.grid import OUTSIDE, Grid
+from zoo.errors import ZooError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+DAY_MIN = 24 * 60
+FIRST_SIMULATED_DATE = np.datetime64("2000-01-01")
+PER_ORDER = ("order_id", "minute", "origin", "destination", "price", "passengers")
+
+
+@dataclass(frozen=True, eq=False)
+class Day:
+    """One day's orders by request time."""
+
+    date: np.datetime64
+    is_simulated: bool
+    order_id: NDArray[Any]  # [orders] the user's ids, else row numbers
+    minute: Floats  # [orders] since midnight, ascending
+    origin: Ints  # [orders] node
+    destination: Ints  # [orders] node
+    price: Floats  # [orders]
+    passengers: Ints  # [orders]
+
+    def __len__(self) -> int:
+        return len(self.minute)
+
+    @property
+    def label(self) -> str:
+        return f"simulated day {self.number - FIRST_SIMULATED_DATE.astype(int)}" if self.is_simulated else str(self.date)
+
+    @property
+    def number(self) -> int:
+        """Differs between days, so that seeds can."""
+        return int(self.date.astype("datetime64[D]").astype(int)) % 2**31
+
+    def select(self, orders: Ints | Bools | slice) -> "Day":
+        return replace(self, **{name: getattr(self, name)[orders] for name in PER_ORDER})
+
+
+def tariff_price(city: City, minute: Floats, origin: Ints, destination: Ints) -> Floats:
+    minutes = city.travel.minutes(origin, destination, (minute // 60).astype(np.int64))
+    return city.tariff.price(city.travel.km[origin, destination], minutes)
+
+
+def draw_days(city: City, numbers: Iterable[int], scale: float = 1.0) -> list[Day]:
+    """Simulated days. A number always gives the same day; `scale` multiplies the demand."""
+    days = []
+    for number in numbers:
+        minute, origin, destination = city.demand.draw(np.random.default_rng([number, 1]), scale)
+        price, ids = tariff_price(city, minute, origin, destination), np.arange(len(minute))
+        date = FIRST_SIMULATED_DATE + number
+        days.append(Day(date, True, ids, minute, origin, destination, price, np.ones(len(ids), np.int32)))
+    return days
+
+
+def locate_ends(grid: Grid, trips: "pd.DataFrame") -> tuple[Ints, Ints]:
+    """[trips] origin and destination nodes, `OUTSIDE` where the city has none near."""
+    origin, destination = (
+        grid.locate(trips[f"{end}_lat"].to_numpy(np.float64), trips[f"{end}_lon"].to_numpy(np.float64))
+        for end in ("origin", "destination")
+    )
+    return origin, destination
+
+
+def dates_and_minutes(times: "pd.Series") -> tuple[NDArray[np.datetime64], Floats]:
+    moments = times.to_numpy()
+    dates = moments.astype("datetime64[D]")
+    return dates, (moments - dates) / np.timedelta64(1, "m")
+
+
+def place_trips(city: City, trips: "pd.DataFrame") -> list[Day]:
+    """The days of a `read_trips` table, without the trips that start or end outside the city."""
+    dates = trips["request_time"].to_numpy().astype("datetime64[D]")
+    starts = [0, *(np.flatnonzero(dates[1:] != dates[:-1]) + 1), len(trips)]
+    days = [_place_day(city, trips.iloc[start:stop], start) for start, stop in pairwise(starts) if stop > start]
+    if not any(days):
+        swapped = city.grid.locate(trips["origin_lon"].to_numpy()[:1000], trips["origin_lat"].to_numpy()[:1000])
+        cause = "Latitude and longitude are swapped" if (swapped != OUTSIDE).any() else "They come from another place"
+        raise ZooError(f"None of the {len(trips):,} trips starts and ends in the city {city.name!r}. {cause}.")
+    return [day for day in days if len(day)]
+
+
+def _place_day(city: City, trips: "pd.DataFrame", first_row: int) -> Day:
+    def column(name: str, default: NDArray[Any]) -> NDArray[Any]:
+        return (trips[name].to_numpy() if name in trips else default)[inside]
+
+    origin, destination = locate_ends(city.grid, trips)
+    inside = (origin != OUTSIDE) & (destination != OUTSIDE)
+    dates, minute = dates_and_minutes(trips["request_time"])
+    minute, origin, destination = minute[inside], origin[inside], destination[inside]
+    recorded = column("price", np.zeros(len(trips))).astype(np.float64)
+    price = np.where(recorded > 0, recorded, tariff_price(city, minute, origin, destination))
+    ids, passengers = column("order_id", first_row + np.arange(len(trips))), column("passengers", np.ones(len(trips)))
+    return Day(dates[0], False, ids, minute, origin, destination, price, passengers.astype(np.int32))

@@ -1,0 +1,101 @@
+"""Fit a city to a table of trips."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from zoo.arrays import Ints
+from zoo.city.city import City
+from zoo.city.days import dates_and_minutes, locate_ends
+from zoo.city.demand import Demand, fit_demand
+from zoo.city.fit_travel import STATED_KMH, fit_travel, stated_travel
+from zoo.city.grid import OUTSIDE, Grid, cells_at, parents_of
+from zoo.city.tariff import MIN_PRICES, Tariff, fit_tariff
+from zoo.city.travel import Travel
+from zoo.errors import ZooError
+
+FINEST_RESOLUTION = 9
+USUAL_MOST_NODES = 2500
+MAX_NODES = 8000
+# The rarest cells, holding this share of trip ends together, get no node of their own.
+STRAY_SHARE = 0.002
+# More trips than this add time to the fit and no accuracy.
+MOST_TRIPS_FITTED = 500_000
+MIN_DURATIONS = 50
+HELD_OUT_SHARE = 0.2
+
+
+def fit_city(trips: pd.DataFrame, name: str, resolution: int | None = None) -> City:
+    """`trips` is a `read_trips` table after `spread`. Without a resolution, the finest that keeps the graph small."""
+    grid = choose_grid(_sample(trips), resolution)
+    travel, tariff, facts = fit_travel_and_tariff(grid, trips)
+    return City(name, grid, travel, tariff, fit_demand_of(grid, trips), facts)
+
+
+def choose_grid(trips: pd.DataFrame, resolution: int | None) -> Grid:
+    if resolution is not None and not 4 <= resolution <= 11:
+        raise ZooError(f"resolution must be an H3 resolution from 4 to 11, not {resolution}.")
+    lat, lon = (np.concatenate([trips[f"origin_{x}"], trips[f"destination_{x}"]]) for x in ("lat", "lon"))
+    level = resolution or FINEST_RESOLUTION
+    cells, ends = np.unique(cells_at(lat, lon, level), return_counts=True)
+    while True:
+        rarest_first = np.argsort(ends, kind="stable")
+        used = np.sort(cells[rarest_first][np.cumsum(ends[rarest_first]) > STRAY_SHARE * ends.sum()])
+        if resolution is not None or len(used) <= USUAL_MOST_NODES:
+            break
+        level -= 1
+        cells, parent = np.unique(parents_of(cells, level), return_inverse=True)
+        ends = np.bincount(parent, ends).astype(np.int64)
+    if len(used) > MAX_NODES:
+        raise ZooError(f"Resolution {level} gives {len(used):,} cells and the limit is {MAX_NODES:,}. Use a lower one.")
+    return Grid(used)
+
+
+def fit_travel_and_tariff(grid: Grid, trips: pd.DataFrame) -> tuple[Travel, Tariff, dict[str, Any]]:
+    """Also returns the facts of the fit. The travel error is measured on trips that the fit never saw."""
+    trips, origin, destination = _inside(grid, _sample(trips))
+    hour = trips.get("pickup_time", trips["request_time"]).fillna(trips["request_time"]).dt.hour.to_numpy(np.int64)
+    travel, tariff = stated_travel(grid), Tariff()
+    facts: dict[str, Any] = {"nodes": len(grid), "resolution": grid.resolution, "travel_error": None, "estimated": []}
+
+    minutes = np.zeros(len(trips))
+    if {"pickup_time", "dropoff_time"} <= set(trips):
+        minutes = (trips["dropoff_time"] - trips["pickup_time"]).dt.total_seconds().to_numpy() / 60
+    timed = np.random.default_rng(0).permutation(np.flatnonzero((minutes >= 1) & (minutes <= 180)))
+    if len(timed) >= MIN_DURATIONS:
+        held, seen = np.split(timed, [int(HELD_OUT_SHARE * len(timed))])
+        travel = fit_travel(travel, origin[seen], destination[seen], hour[seen], minutes[seen])
+        misses = travel.minutes(origin[held], destination[held], hour[held]) / minutes[held] - 1
+        facts |= {"travel_error": round(float(np.median(np.abs(misses))), 4), "held_out_trips": len(held)}
+    else:
+        facts["estimated"].append(f"Too few recorded durations: travel times assume {STATED_KMH:.0f} km/h.")
+
+    price = trips["price"].to_numpy(np.float64) if "price" in trips else np.zeros(len(trips))
+    if (priced := price > 0).sum() >= MIN_PRICES:
+        km, fitted_min = travel.km[origin, destination], travel.minutes(origin, destination, hour)
+        tariff = fit_tariff(km[priced], fitted_min[priced], price[priced])
+    else:
+        stated = f"{tariff.base} + {tariff.per_km} per km + {tariff.per_min} per minute"
+        facts["estimated"].append(f"Too few recorded prices: the tariff is {stated}.")
+    facts["tariff"] = {term: round(rate, 3) for term, rate in asdict(tariff).items()}
+    return travel, tariff, facts
+
+
+def fit_demand_of(grid: Grid, trips: pd.DataFrame) -> Demand:
+    origin, destination = locate_ends(grid, trips)
+    inside = (origin != OUTSIDE) & (destination != OUTSIDE)
+    dates, minute = dates_and_minutes(trips["request_time"])
+    days = 1 + np.count_nonzero(dates[1:] != dates[:-1])
+    return fit_demand(grid, minute[inside], origin[inside], destination[inside], int(days))
+
+
+def _inside(grid: Grid, trips: pd.DataFrame) -> tuple[pd.DataFrame, Ints, Ints]:
+    origin, destination = locate_ends(grid, trips)
+    inside = (origin != OUTSIDE) & (destination != OUTSIDE)
+    return trips[inside], origin[inside], destination[inside]
+
+
+def _sample(trips: pd.DataFrame) -> pd.DataFrame:
+    return trips.iloc[:: -(-len(trips) // MOST_TRIPS_FITTED)]

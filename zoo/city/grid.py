@@ -1,0 +1,102 @@
+"""The H3 cells that a city uses, and the way from coordinates to them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import h3.api.basic_int as h3
+import numpy as np
+
+from zoo.arrays import Floats, Ints
+
+if TYPE_CHECKING:
+    from scipy.spatial import KDTree
+
+KM_PER_DEGREE = 111.195
+OUTSIDE = -1
+# A point belongs to the city up to this many cell spacings from the nearest centre.
+REACH = 1.5
+PIXELS_PER_SPACING = 24
+MAX_PIXELS = 2**28
+
+
+def cells_at(lat: Floats, lon: Floats, resolution: int) -> Ints:
+    """[points] H3 index of each point."""
+    return np.array([h3.latlng_to_cell(*point, resolution) for point in zip(lat.tolist(), lon.tolist(), strict=True)])
+
+
+def parents_of(cells: Ints, resolution: int) -> Ints:
+    return np.array([h3.cell_to_parent(cell, resolution) for cell in cells.tolist()])
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Cells of one resolution. Everything else names a cell by its position in `cells`."""
+
+    cells: Ints  # [cells] H3 indices, ascending
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    @cached_property
+    def resolution(self) -> int:
+        return h3.get_resolution(int(self.cells[0]))
+
+    @cached_property
+    def spacing_km(self) -> float:
+        """Distance between the centres of neighbours."""
+        return h3.average_hexagon_edge_length(self.resolution, "km") * 3**0.5
+
+    @cached_property
+    def lat_lon(self) -> Floats:  # [cells, 2]
+        return np.array([h3.cell_to_latlng(cell) for cell in self.cells.tolist()])
+
+    @cached_property
+    def xy_km(self) -> Floats:  # [cells, 2] east and north of the middle
+        return np.stack(self.project(self.lat_lon[:, 0], self.lat_lon[:, 1]), axis=1)
+
+    @cached_property
+    def unit_xy(self) -> Floats:
+        """[cells, 2] float32 positions with mean 0 and spread about 1, fit to feed a network."""
+        return (self.xy_km / max(self.xy_km.std(), self.spacing_km)).astype(np.float32)
+
+    def project(self, lat: Floats, lon: Floats) -> tuple[Floats, Floats]:
+        middle_lat, middle_lon = self.lat_lon.mean(axis=0)
+        return (lon - middle_lon) * (KM_PER_DEGREE * np.cos(np.radians(middle_lat))), (lat - middle_lat) * KM_PER_DEGREE
+
+    def coarsen(self, resolution: int) -> tuple["Grid", Ints]:
+        """The grid of parent cells, and [cells] each cell's position in it."""
+        parents, position = np.unique(parents_of(self.cells, resolution), return_inverse=True)
+        return Grid(parents), position
+
+    def locate(self, lat: Floats, lon: Floats) -> Ints:
+        """[points] the nearest cell, or `OUTSIDE`. Answers are remembered per pixel, a 24th of a cell wide."""
+        corner, pixel_km, memory = self._raster
+        east, north = self.project(lat, lon)
+        # The raster's rim lies out of reach, so far and NaN points can be clamped onto it.
+        column = np.fmin(np.fmax((east - corner[0]) / pixel_km, 0), memory.shape[0] - 1).astype(np.int64)
+        row = np.fmin(np.fmax((north - corner[1]) / pixel_km, 0), memory.shape[1] - 1).astype(np.int64)
+        pixel, remembered = column * memory.shape[1] + row, memory.reshape(-1)
+        found = remembered[pixel]
+        if not found.all():
+            new = np.unique(pixel[found == 0])
+            middles = corner + (np.stack(np.divmod(new, memory.shape[1]), axis=1) + 0.5) * pixel_km
+            km, nearest = self.tree.query(middles, distance_upper_bound=REACH * self.spacing_km)
+            remembered[new] = np.where(np.isfinite(km), nearest, OUTSIDE) + 2
+            found = remembered[pixel]
+        return found.astype(np.int32) - 2
+
+    @cached_property
+    def tree(self) -> "KDTree":
+        from scipy.spatial import KDTree
+
+        return KDTree(self.xy_km)
+
+    @cached_property
+    def _raster(self) -> tuple[Floats, float, Ints]:
+        """South-west corner, pixel size, and per pixel its cell + 2 (0: not looked up, so untouched pages cost nothing)."""
+        margin = (REACH + 1) * self.spacing_km
+        corner = self.xy_km.min(axis=0) - margin
+        extent = self.xy_km.max(axis=0) + margin - corner
+        pixel_km = max(self.spacing_km / PIXELS_PER_SPACING, float(np.sqrt(extent.prod() / MAX_PIXELS)))
+        return corner, pixel_km, np.zeros(np.ceil(extent / pixel_km).astype(int), dtype=np.int16)

@@ -1,0 +1,1 @@
+"""The learned methods, a folder each."""

@@ -1,0 +1,73 @@
+"""What a task provides (a scenario and its simulator) and what a policy must do."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
+
+import numpy as np
+
+from zoo.arrays import Floats, Ints
+from zoo.city import City, Day
+
+Observation = TypeVar("Observation")
+Assignment = TypeVar("Assignment")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A finished episode. Times are minutes since the day's midnight, NaN where unserved or untracked."""
+
+    metrics: dict[str, float]
+    orders: Day  # the episode's orders
+    vehicle: Ints  # [orders] -1 where unserved or untracked
+    assigned_min: Floats  # [orders]
+    pickup_min: Floats  # [orders]
+    dropoff_min: Floats  # [orders]
+    timings: dict[str, float] = field(default_factory=dict)  # filled in by the rollout loop
+
+
+class Simulator(Protocol):
+    @property
+    def done(self) -> bool: ...
+
+    def observe(self) -> Any:
+        """The present, as a snapshot that later steps leave unchanged."""
+
+    def step(self, assignment: Any) -> Floats:
+        """Carry out an assignment and advance one step. Returns [matches] rewards; an illegal one is a `ZooError`."""
+
+    def finish(self) -> Outcome:
+        """Let every assigned trip end, then measure."""
+
+
+@dataclass(frozen=True)
+class Scenario(ABC):
+    """The rules and sizes of a task. Fields are plain values; `configs/scenario` holds the named ones."""
+
+    task: ClassVar[str]
+    objective: ClassVar[str]  # the metric that policies compete on
+    rules: ClassVar[tuple[str, ...]]  # shown beside a model; gains are measured over the first
+
+    name: str
+    version: int
+
+    @abstractmethod
+    def resolve(self, city: City) -> Self:
+        """Fill the fields left at None: with the benchmark's values on its city, else from the city's demand."""
+
+    @abstractmethod
+    def simulators(self, city: City, day: Day, seed: int) -> Iterator[Simulator]:
+        """The evaluation episodes of one day. The same arguments give the same episodes."""
+
+
+class Policy(ABC, Generic[Observation, Assignment]):
+    """Decides from the present alone and keeps no state between calls."""
+
+    task: ClassVar[str]
+    # Set on policies that were made for one city or scenario.
+    city: City | None = None
+    scenario: Scenario | None = None
+
+    @abstractmethod
+    def act(self, observation: Observation, rng: np.random.Generator) -> Assignment: ...

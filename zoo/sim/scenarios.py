@@ -1,0 +1,42 @@
+"""Scenarios by name and from plain values."""
+
+from dataclasses import asdict, fields
+from importlib import import_module
+from typing import Any
+
+import yaml
+
+from zoo.errors import ZooError
+from zoo.sim.protocol import Scenario
+from zoo.storage import shipped
+
+# Imported on use: each task brings its own compiled kernels.
+_CLASSES = {"hailing": "HailingScenario", "pooling": "PoolingScenario"}
+
+
+def load_scenario(name: str, /, **overrides: Any) -> Any:
+    """A named scenario with some fields changed, as in `load_scenario("pooling", minutes=120)`."""
+    return scenario_from(_named_values(name) | overrides)
+
+
+def scenario_from(values: dict[str, Any]) -> Any:
+    """The inverse of `scenario_values`."""
+    task = values["task"]
+    kind = getattr(import_module(f"zoo.sim.{task}.scenario"), _CLASSES[task])
+    known = [field.name for field in fields(kind)]
+    if unknown := sorted(set(values) - {"task", *known}):
+        raise ZooError(f"A {task} scenario has no field {unknown[0]!r}. It has: {', '.join(known)}.")
+    return kind(**{key: value for key, value in values.items() if key != "task"})
+
+
+def scenario_values(scenario: Scenario) -> dict[str, Any]:
+    return {"task": scenario.task, **asdict(scenario)}
+
+
+def _named_values(name: str) -> dict[str, Any]:
+    files = {file.stem: file for file in sorted((shipped("configs") / "scenario").glob("*.yaml"))}
+    if name not in files:
+        raise ZooError(f"Unknown scenario {name!r}. Choose from: {', '.join(files)}.")
+    own = yaml.safe_load(files[name].read_text(encoding="utf-8"))
+    inherited = [_named_values(parent) for parent in own.pop("defaults", []) if parent != "_self_"]
+    return {key: value for values in (*inherited, own) for key, value in values.items()}
