@@ -1,0 +1,145 @@
+"""Which rows to leave out, and putting the others in order."""
+
+import datetime as dt
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from zoo.errors import ZooError
+from zoo.trips.zones import in_bbox
+
+KM_PER_DEGREE = 111.2
+CITY_REACH_KM = 100.0
+_SAMPLE_ROWS = 20_000
+_EARLIEST = np.datetime64("1990-01-01")
+_DAY = np.timedelta64(1, "D")
+_MONTHLY_NAME = re.compile(r"tripdata[a-z]*_(\d{4}-(?:0[1-9]|1[0-2]))\.[^/\\]*$")
+
+
+class Sieve:
+    """The rows still kept. A row that fails several checks is counted under the first."""
+
+    def __init__(self, rows: int, dropped: Counter[str]) -> None:
+        self.kept = np.ones(rows, dtype=bool)  # [rows]
+        self.dropped = dropped
+
+    def drop(self, reason: str, bad: np.ndarray) -> None:
+        bad = bad & self.kept
+        if count := int(np.count_nonzero(bad)):
+            self.dropped[reason] += count
+            self.kept &= ~bad
+
+    def sample(self) -> np.ndarray:
+        """Positions of kept rows, evenly spaced and few enough to take medians of at no cost."""
+        rows = np.flatnonzero(self.kept)
+        return rows[:: len(rows) // _SAMPLE_ROWS + 1].copy()
+
+
+def drop_bad_times(sieve: Sieve, times: np.ndarray, later: Sequence[np.ndarray] = ()) -> None:
+    sieve.drop("missing or unreadable time", np.isnat(times))
+    if not sieve.kept.any():
+        return
+    sample = np.sort(times[sieve.sample()])
+    middle, latest = sample[(len(sample) - 1) // 2], np.datetime64(dt.date.today()) + 366 * _DAY
+    if sample[0] > latest and middle < np.datetime64("2060"):  # a forecast or a simulation, set in the future
+        latest = middle + 366 * _DAY
+    sieve.drop("impossible year", (times < _EARLIEST) | (times > latest))
+    for column in later:
+        sieve.drop("impossible year", column > latest)
+
+
+def drop_stray_days(sieve: Sieve, times: np.ndarray, file_name: str) -> None:
+    """Drop the odd rows that a wrong clock put outside the span of a file's real days."""
+    if not sieve.kept.any():
+        return
+    day_of_row = np.where(sieve.kept, times.view(np.int64) // 86_400_000_000, 0)
+    counts = np.bincount(day_of_row)
+    counts[0] = 0
+    days = np.flatnonzero(counts)
+    stray = np.zeros(len(counts), dtype=bool)
+    stray[days] = _stray_days(days, counts[days], file_name)
+    if stray.any():
+        sieve.drop("stray date", stray[day_of_row])
+
+
+def _stray_days(days: np.ndarray, counts: np.ndarray, file_name: str) -> np.ndarray:
+    """[days] Which of the sorted `days` (counted from 1970), with `counts` rows each, are strays."""
+    total = counts.sum()
+    if month := _MONTHLY_NAME.search(file_name):
+        outside = days.astype("datetime64[D]").astype("datetime64[M]") != np.datetime64(month[1])
+        if counts[outside].sum() < total / 2:
+            return outside
+    ranked = np.sort(counts)
+    usual = ranked[np.searchsorted(ranked.cumsum(), total / 2)]  # the size of the median row's day
+    full = days[counts >= 0.02 * usual]
+    thin_edge = (days < full[0]) | (days > full[-1])
+    spell = np.cumsum(np.diff(days, prepend=days[0]) > 31)  # days with no month-long break between them
+    lonely = np.bincount(spell, counts)[spell] <= max(0.1 * usual, min(2, 0.02 * total))
+    stray = thin_edge | lonely
+    return stray if counts[stray].sum() <= 0.05 * total else np.zeros_like(stray)
+
+
+def drop_missing_places(sieve: Sieve, lat: np.ndarray, lon: np.ndarray) -> None:
+    sieve.drop("missing coordinates", ~(np.isfinite(lat) & np.isfinite(lon)))
+    sieve.drop("coordinates 0,0", (lat == 0) & (lon == 0))
+
+
+def middle_of(sieve: Sieve, lat: np.ndarray, lon: np.ndarray) -> tuple[float, float]:
+    rows = sieve.sample()
+    return float(np.quantile(lat[rows], 0.5, method="lower")), float(np.quantile(lon[rows], 0.5, method="lower"))
+
+
+def is_near(point: tuple[float, float], centre: tuple[float, float]) -> bool:
+    return bool(in_bbox(np.array(point[0]), np.array(point[1]), _reach(centre)))
+
+
+def _reach(centre: tuple[float, float]) -> tuple[float, ...]:
+    lat, lon = centre
+    north = CITY_REACH_KM / KM_PER_DEGREE
+    east = north / abs(np.cos(np.radians(lat)))
+    return lon - east, lat - north, lon + east, lat + north
+
+
+def refuse_swapped(middle: tuple[float, float], city: tuple[float, float] | None, name: str, found: str) -> None:
+    lat, lon = middle
+    where = f"its middle is at latitude {lat:.2f}, longitude {lon:.2f}. Columns found: {found}."
+    if max(abs(lat), abs(lon)) > 180:
+        raise ZooError(f"{name} has coordinates that are not degrees: {where}")
+    uninhabited = not -60 < lat < 80
+    if uninhabited or (city and not is_near(middle, city) and is_near((lon, lat), city)):
+        raise ZooError(f"{name} has latitude and longitude swapped: {where}")
+
+
+def drop_far_places(sieve: Sieve, places: Sequence[tuple[np.ndarray, np.ndarray]]) -> None:
+    if sieve.kept.any():
+        reach = _reach(middle_of(sieve, *places[0]))
+        for lat, lon in places:
+            sieve.drop("far from the rest", ~in_bbox(lat, lon, reach))
+
+
+def time_order(times: np.ndarray, kept: np.ndarray | None = None) -> np.ndarray:
+    """Positions of the kept rows by time, ties in their present order."""
+    rows = np.arange(len(times)) if kept is None else np.flatnonzero(kept)
+    keys = times.view(np.int64)[rows]
+    if np.all(keys[1:] >= keys[:-1]):
+        return rows
+    # Sorting plain integers is several times quicker than a stable argsort, so each row rides in its time's low bits.
+    row_bits = len(times).bit_length()
+    keys -= keys.min()
+    if int(keys.max()).bit_length() + row_bits > 63:
+        keys //= np.gcd.reduce(keys)
+    if int(keys.max()).bit_length() + row_bits > 63:
+        return rows[np.argsort(keys, kind="stable")]
+    keys <<= row_bits
+    keys |= rows
+    keys.sort()
+    keys &= (1 << row_bits) - 1
+    return keys
+
+
+def take_rows(columns: dict[str, pd.Series], rows: np.ndarray) -> pd.DataFrame:
+    """A table of `rows`. Empties `columns` as it goes, so that the data is never held twice."""
+    return pd.DataFrame({name: columns.pop(name).array.take(rows) for name in list(columns)}, copy=False)

@@ -1,0 +1,111 @@
+"""Which column means what, in each kind of file that we read."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+ENDS = ("origin", "destination")
+COORDINATES = ("origin_lat", "origin_lon", "destination_lat", "destination_lon")
+ZONES = ("origin_zone", "destination_zone")
+TIMES = ("request_time", "pickup_time", "dropoff_time", "time")
+IDS = ("order_id", "vehicle_id")
+TRIP_COLUMNS = (
+    "request_time", *COORDINATES, "order_id", "pickup_time", "dropoff_time", "price", "passengers", "vehicle_id",
+)  # fmt: skip
+FIX_COLUMNS = ("vehicle_id", "time", "lat", "lon")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A kind of file. `names` gives, for each of our columns, the names that it goes by there, split by spaces."""
+
+    name: str
+    names: Mapping[str, str] = field(repr=False)
+    required: tuple[str, ...]
+    timezone: str | None = None
+    centre: tuple[float, float] | None = None  # lat, lon of the city that `timezone` belongs to
+    date_order: str | None = None
+    rounded_minutes: int = 0
+
+
+_NEW_YORK = ("America/New_York", (40.73, -73.95))
+_TLC = {
+    "request_time": "request_datetime",
+    "pickup_time": "tpep_pickup_datetime lpep_pickup_datetime trip_pickup_datetime pickup_datetime",
+    "dropoff_time": "tpep_dropoff_datetime lpep_dropoff_datetime trip_dropoff_datetime dropoff_datetime",
+    "price": "fare_amount fare_amt base_passenger_fare",
+    "passengers": "passenger_count",
+}
+_TLC_COORDINATES = {
+    "origin_lat": "pickup_latitude start_lat",
+    "origin_lon": "pickup_longitude start_lon",
+    "destination_lat": "dropoff_latitude end_lat",
+    "destination_lon": "dropoff_longitude end_lon",
+}
+_TLC_ZONES = {"origin_zone": "pu_location_id", "destination_zone": "do_location_id"}
+_CHICAGO = {
+    "order_id": "trip_id",
+    "vehicle_id": "taxi_id",
+    "pickup_time": "trip_start_timestamp",
+    "seconds": "trip_seconds",
+    "price": "fare",
+    "origin_lat": "pickup_centroid_latitude",
+    "origin_lon": "pickup_centroid_longitude",
+    "destination_lat": "dropoff_centroid_latitude",
+    "destination_lon": "dropoff_centroid_longitude",
+}
+_GPS = {"vehicle_id": "", "time": "timestamp", "lat": "latitude", "lon": "longitude lng", "occupied": "occupancy"}
+
+OWN = Layout("trips", dict.fromkeys(TRIP_COLUMNS, ""), ("request_time", *COORDINATES))
+GPS = Layout("GPS log", _GPS, FIX_COLUMNS)
+LAYOUTS = (
+    OWN,
+    Layout("NYC TLC with coordinates", _TLC | _TLC_COORDINATES, OWN.required, *_NEW_YORK),
+    Layout("NYC TLC with zones", _TLC | _TLC_ZONES, ("request_time", *ZONES), *_NEW_YORK),
+    Layout("Chicago", _CHICAGO, OWN.required, "America/Chicago", (41.88, -87.65), "month_first", 15),
+    GPS,
+)
+ROLES = tuple(dict.fromkeys(role for layout in LAYOUTS for role in layout.names))
+
+
+@dataclass(frozen=True)
+class Match:
+    """How a header fits a layout. `positions` says where each of our columns is in the header."""
+
+    layout: Layout
+    positions: dict[str, int]
+    missing: list[str]
+    repeated: list[str]
+
+    @property
+    def rank(self) -> tuple[bool, int]:
+        return not self.missing, len(self.positions)
+
+
+def plain(name: object) -> str:
+    """A name without its case, spaces and punctuation."""
+    return re.sub(r"[\W_]", "", str(name).casefold())
+
+
+def best_match(header: Sequence[object], columns: Mapping[str, str]) -> Match:
+    """The layout that explains most of `header`. `columns` maps our names to the user's, and overrides a layout's."""
+    found = [plain(name) for name in header]
+    return max((_match(layout, found, columns) for layout in LAYOUTS), key=lambda match: match.rank)
+
+
+def _match(layout: Layout, found: list[str], columns: Mapping[str, str]) -> Match:
+    claimed = {plain(name) for name in columns.values()}
+    positions = {}
+    for role, aliases in layout.names.items():
+        names = [plain(columns[role])] if role in columns else map(plain, [role, *aliases.split()])
+        present = [name for name in names if name in found and (role in columns or name not in claimed)]
+        if present:
+            positions[role] = found.index(present[0])
+    known = {*positions, "request_time"} if "pickup_time" in positions else set(positions)
+    wanted = dict.fromkeys([*layout.required, *(role for role in columns if role in layout.names)])
+    return Match(
+        layout,
+        positions,
+        missing=[columns.get(role, role) for role in wanted if role not in (positions if role in columns else known)],
+        repeated=[role for role, position in positions.items() if found.count(found[position]) > 1],
+    )
