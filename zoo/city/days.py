@@ -39,7 +39,9 @@ class Day:
 
     @property
     def label(self) -> str:
-        return f"simulated day {self.number - FIRST_SIMULATED_DATE.astype(int)}" if self.is_simulated else str(self.date)
+        return (
+            f"simulated day {self.number - FIRST_SIMULATED_DATE.astype(int)}" if self.is_simulated else str(self.date)
+        )
 
     @property
     def number(self) -> int:

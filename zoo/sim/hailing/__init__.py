@@ -1,0 +1,1 @@
+"""Ride-hailing on hexagons: each period, a cell's idle vehicles take that cell's orders."""

@@ -1,0 +1,47 @@
+"""Hailing policies score orders; each cell's idle vehicles then take the best."""
+
+from abc import abstractmethod
+
+import numpy as np
+
+from zoo.arrays import Floats, Ints, offsets_of
+from zoo.errors import ZooError
+from zoo.sim.hailing.observation import HailingObservation
+from zoo.sim.protocol import Policy
+
+DECLINE = -np.inf
+
+
+class HailingPolicy(Policy[HailingObservation, Ints]):
+    task = "hailing"
+
+    @abstractmethod
+    def score(self, observation: HailingObservation, rng: np.random.Generator) -> Floats:
+        """[orders] higher is taken first; `-inf` declines an order."""
+
+    def act(self, observation: HailingObservation, rng: np.random.Generator) -> Ints:
+        """Positions of the orders to take."""
+        scores = np.asarray(self.score(observation, rng), dtype=np.float64)
+        if scores.shape != observation.origin.shape or np.isnan(scores).any():
+            raise ZooError(
+                f"{type(self).__name__}.score must give one number, not NaN, for each of the "
+                f"{len(observation.origin)} orders; it gave shape {scores.shape} with {np.isnan(scores).sum()} NaN."
+            )
+        best = top_n(scores, observation.origin, observation.idle)
+        return best[scores[best] > DECLINE]
+
+
+class FirstCome(HailingPolicy):
+    """The longest wait first, ties at random. It also sizes the cells and writes the offline log."""
+
+    def score(self, observation: HailingObservation, rng: np.random.Generator) -> Floats:
+        return observation.waited_min + 1e-6 * rng.random(len(observation.origin))
+
+
+def top_n(scores: Floats, group: Ints, n: Ints) -> Ints:
+    """Positions of the `n[g]` highest scores of each group `g` (NondBREM, equation 8)."""
+    best_first = np.argsort(-scores)
+    narrow = group.astype(np.min_scalar_type(len(n)))  # NumPy sorts 16-bit keys in linear time
+    ranked = best_first[np.argsort(narrow[best_first], kind="stable")]
+    sizes = np.bincount(group, minlength=len(n))
+    return ranked[np.arange(len(ranked)) < np.repeat(offsets_of(sizes)[:-1] + n, sizes)]

@@ -1,0 +1,123 @@
+"""The hailing simulator. Vehicles in a cell are alike, so it keeps counts and no identities."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from zoo.arrays import Floats, Ints
+from zoo.city import Day
+from zoo.city.grid import Grid
+from zoo.errors import ZooError
+from zoo.sim.hailing.observation import LOOKAHEAD, HailingObservation
+from zoo.sim.protocol import Outcome
+
+
+@dataclass(frozen=True, eq=False)
+class Episode:
+    """All that no policy can change about a day."""
+
+    cells: Grid
+    day: Day
+    period: Ints  # [orders] of the request, ascending
+    origin: Ints  # [orders] cell
+    destination: Ints  # [orders] cell
+    minutes: Floats  # [orders]
+    periods: Ints  # [orders]
+    joiners: Ints  # [periods, cells]
+    leavers: Ints  # [periods]
+    period_min: int
+    patience: int
+    reward_scale: float
+
+
+class HailingSimulator:
+    def __init__(self, episode: Episode, rng: np.random.Generator) -> None:
+        self.episode, self._rng = episode, rng
+        self._length = len(episode.joiners)
+        self._first_order = np.searchsorted(episode.period, np.arange(self._length + 1))
+        self._taken_in = np.full(len(episode.day), -1)  # [orders] period
+        self._offered = np.empty(0, dtype=np.int64)
+        horizon = self._length + int(episode.periods.max(initial=1)) + LOOKAHEAD
+        self._arrivals = np.zeros((horizon, len(episode.cells)), dtype=np.int64)
+        self._idle = np.zeros(len(episode.cells), dtype=np.int64)
+        self._due_to_leave = 0
+        self._period = 0
+        self._begin_period()
+
+    @property
+    def done(self) -> bool:
+        return self._period == self._length
+
+    @property
+    def busy(self) -> int:
+        return int(self._arrivals[self._period + 1 :].sum())
+
+    def observe(self) -> HailingObservation:
+        episode, now, offered = self.episode, self._period, self._offered
+        return HailingObservation(
+            cells=episode.cells,
+            period=now,
+            idle=self._idle.copy(),
+            arriving=self._arrivals[now + 1 : now + 1 + LOOKAHEAD].copy(),
+            origin=episode.origin[offered],
+            destination=episode.destination[offered],
+            minutes=episode.minutes[offered],
+            periods=episode.periods[offered],
+            price=episode.day.price[offered],
+            waited_min=(now + 1) * episode.period_min - episode.day.minute[offered],
+        )
+
+    def step(self, assignment: Ints) -> Floats:
+        """`assignment` holds the positions, in the observation, of the orders to take."""
+        episode, cells = self.episode, len(self._idle)
+        taken = self._offered[self._checked(np.asarray(assignment))]
+        departures = np.bincount(episode.origin[taken], minlength=cells)
+        if (departures > self._idle).any():
+            cell = int(np.argmax(departures - self._idle))
+            raise ZooError(
+                f"Illegal assignment: {departures[cell]} orders in cell {cell}, which has {self._idle[cell]} idle vehicles."
+            )
+        self._idle -= departures
+        self._taken_in[taken] = self._period
+        ends = np.bincount(episode.periods[taken] * cells + episode.destination[taken])
+        self._arrivals[self._period :].reshape(-1)[: len(ends)] += ends
+        self._period += 1
+        if not self.done:
+            self._begin_period()
+        return episode.reward_scale * episode.day.price[taken]
+
+    def finish(self) -> Outcome:
+        return outcome_of(self.episode, self._taken_in)
+
+    def _begin_period(self) -> None:
+        now = self._period
+        self._idle += self._arrivals[now] + self.episode.joiners[now]
+        # When too few are idle, the rest leave as they come free.
+        self._due_to_leave += int(self.episode.leavers[now])
+        if leaving := min(self._due_to_leave, int(self._idle.sum())):
+            self._idle -= self._rng.multivariate_hypergeometric(self._idle, leaving)
+            self._due_to_leave -= leaving
+        oldest = self._first_order[max(now + 1 - self.episode.patience, 0)]
+        self._offered = oldest + np.flatnonzero(self._taken_in[oldest : self._first_order[now + 1]] < 0)
+
+    def _checked(self, positions: Ints) -> Ints:
+        if positions.size == 0:
+            return np.empty(0, dtype=np.int64)
+        offered = len(self._offered)
+        if positions.ndim != 1 or positions.dtype.kind not in "iu" or positions.min() < 0 or positions.max() >= offered:
+            raise ZooError(f"Illegal assignment: expected a list of positions among the {offered} orders on offer.")
+        if (times := np.bincount(positions.astype(np.int64))).max() > 1:
+            raise ZooError(f"Illegal assignment: order {times.argmax()} is taken more than once.")
+        return positions
+
+
+def outcome_of(episode: Episode, taken_in: Ints) -> Outcome:
+    """`taken_in` is [orders] the period that served each, or -1. A period's orders are assigned when it ends."""
+    served = taken_in >= 0
+    metrics = {
+        "income": float(episode.day.price @ served),
+        "response_rate": float(served.mean()) if len(served) else np.nan,
+    }
+    assigned_min = np.where(served, (taken_in + 1.0) * episode.period_min, np.nan)
+    untracked = np.full(len(served), -1)
+    return Outcome(metrics, episode.day, untracked, assigned_min, assigned_min, assigned_min + episode.minutes)
