@@ -1,6 +1,6 @@
 """What a pooling policy sees: the present, complete enough to work out every allowed pair."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -23,9 +23,14 @@ Reward = Callable[[PairTable, "PoolingObservation"], Floats]
 def _freeze(record: Any, **dtypes: type) -> None:
     """Replace the fields by read-only copies, of the one type that the kernels are compiled for."""
     for name, dtype in dtypes.items():
-        array: Any = np.array(getattr(record, name), dtype=dtype, order="C")
-        array.flags.writeable = False
-        vars(record)[name] = array
+        vars(record)[name] = np.array(getattr(record, name), dtype=dtype, order="C")
+    _read_only(vars(record).values())
+
+
+def _read_only(arrays: Iterable[Any]) -> Iterable[Any]:
+    for array in arrays:
+        array.setflags(write=False)
+    return arrays
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,8 +117,10 @@ class PoolingObservation:
 
     @cached_property
     def plan(self) -> Plan:
-        vehicles, riders = tuple(vars(self.vehicles).values()), tuple(vars(self.riders).values())
-        return Plan(*routes.plan(routes.roads_of(self.city.travel, self.hour), *vehicles, *riders))
+        vehicles, riders = self.vehicles, self.riders
+        state = (vehicles.node, vehicles.ready_min, vehicles.capacity)
+        aboard = (riders.seats, riders.origin, riders.destination, riders.aboard_min)
+        return Plan(*_read_only(routes.plan(routes.roads_of(self.city.travel, self.hour), *state, *aboard)))
 
     @cached_property
     def pairs(self) -> PairTable:
@@ -134,9 +141,10 @@ class PoolingObservation:
             raise ZooError(f"Illegal assignment of order {order[at]} to vehicle {vehicle[at]}: {cause}.")
         return self._table(columns)
 
-    @property
+    @cached_property
     def _problem(self) -> tuple[routes.Roads, routes.Terms, routes.Fleet, routes.Trips]:
         vehicles, riders, orders, plan = self.vehicles, self.riders, self.orders, self.plan
+        km = self.city.travel.km[orders.origin, orders.destination]
         return (
             routes.roads_of(self.city.travel, self.hour),
             routes.Terms(*(float(getattr(self.scenario, term)) for term in routes.Terms._fields)),
@@ -144,11 +152,11 @@ class PoolingObservation:
                 *(vehicles.node, vehicles.ready_min, plan.riders, plan.free_seats, plan.empty_min),
                 *(riders.destination, riders.assigned_min, plan.dropoff_min, plan.detour_min),
             ),
-            routes.Trips(orders.origin, orders.destination, orders.seats, self.order_km),
+            routes.Trips(orders.origin, orders.destination, orders.seats, km),
         )
 
     def _table(self, columns: tuple[Any, ...]) -> PairTable:
-        table = PairTable((len(self.vehicles), len(self.orders)), *columns)
+        table = PairTable((len(self.vehicles), len(self.orders)), *_read_only(columns))
         if self.custom_reward is None or not len(table):
             return table
         reward = np.asarray(self.custom_reward(table, self), dtype=np.float32)

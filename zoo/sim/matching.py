@@ -1,0 +1,140 @@
+"""Maximum-weight matching on a list of weighted pairs, where any row or column may stay unmatched."""
+
+import numpy as np
+
+from zoo.arrays import Bools, Floats, Ints
+from zoo.errors import ZooError
+from zoo.sim.jit import kernel
+
+NONE = -1
+
+
+def match(row: Ints, column: Ints, weight: Floats, shape: tuple[int, int]) -> Ints:
+    """[matches] ascending positions of the pairs of the highest total weight that share no row or column.
+
+    The result is exact. A weight <= 0 is never taken; NaN and +inf are refused.
+    """
+    weight = np.array(weight, dtype=np.float64)
+    if not len(row) == len(column) == len(weight):
+        raise ZooError(f"Cannot match {len(row)} rows and {len(column)} columns by {len(weight)} scores.")
+    if not weight.max(initial=0) < np.inf:
+        raise ZooError("A matching score is NaN or +inf. To decline a pair, score it 0 or less.")
+    return np.sort(_match(_indices(row, shape[0]), _indices(column, shape[1]), weight, *shape))
+
+
+def best_in_groups(group: Ints, groups: int, merit: Floats, count: int) -> Bools:
+    """[items] whether each is among the `count` of the highest merit in its group."""
+    if len(group) != len(merit):
+        raise ZooError(f"Cannot rank {len(group)} pairs by {len(merit)} values.")
+    if count <= 0:
+        return np.zeros(len(group), dtype=np.bool_)
+    return _best_in_groups(_indices(group, groups), groups, np.array(merit, dtype=np.float64), min(count, len(group)))
+
+
+def _indices(values: Ints, count: int) -> Ints:
+    """A copy of the one type that the kernels are compiled for. They check no bounds."""
+    if len(values) and not 0 <= values.min() <= values.max() < count:
+        raise ZooError(f"An index of a pair lies outside 0 to {count - 1}.")
+    return np.array(values, dtype=np.int32)
+
+
+@kernel
+def _match(row: Ints, column: Ints, weight: Floats, rows: int, columns: int) -> Ints:
+    row_size, column_size = np.zeros(rows, np.int64), np.zeros(columns, np.int64)
+    for pair in range(len(weight)):
+        row_size[row[pair]] += weight[pair] > 0
+        column_size[column[pair]] += weight[pair] > 0
+    # Paths are short when they start from the scarcer side.
+    if np.count_nonzero(row_size) > np.count_nonzero(column_size):
+        row, column, row_size, columns = column, row, column_size, rows
+    start = np.zeros(len(row_size) + 1, np.int64)
+    start[1:] = np.cumsum(row_size)
+    cursor, edges = start.copy(), start[-1]
+    pair_of, head, gain = np.empty(edges, np.int32), np.empty(edges, np.int32), np.empty(edges)
+    for pair in range(len(weight)):
+        if weight[pair] > 0:
+            edge = cursor[row[pair]]
+            pair_of[edge], head[edge], gain[edge] = pair, column[pair], weight[pair]
+            cursor[row[pair]] += 1
+    edge_of = _augment_all(start, head, gain, columns)
+    return pair_of[edge_of[edge_of != NONE]].astype(np.int64)
+
+
+@kernel
+def _augment_all(start: Ints, head: Ints, gain: Floats, columns: int) -> Ints:
+    """[rows] each row's edge, or `NONE`: the Hungarian method by shortest augmenting paths, one row at a time.
+
+    Columns carry prices, and every row holds its most profitable edge. Dijkstra's search from a new row ends at the
+    cheapest way out: a free column, or a row that gives up its profit and stays unmatched.
+    """
+    rows = len(start) - 1
+    edge_of, owner, price = np.full(rows, NONE), np.full(columns, NONE), np.zeros(columns)
+    loss, via_edge, via_row = np.full(columns, np.inf), np.empty(columns, np.int64), np.empty(columns, np.int64)
+    seen, seen_loss = np.empty(columns, np.int64), np.empty(columns)
+    for first in range(rows):
+        # Losses count from leaving `first` unmatched. `seen[:settled]` are final, `seen[settled:count]` wait.
+        least, last_row, last_edge, settled, count = 0.0, first, NONE, 0, 0
+        row, base = first, 0.0
+        while True:
+            for edge in range(start[row], start[row + 1]):
+                column = head[edge]
+                through = base - gain[edge] + price[column]
+                if through < min(least, loss[column]):
+                    if owner[column] == NONE:
+                        least, last_row, last_edge = through, row, edge
+                        continue
+                    if loss[column] == np.inf:
+                        seen[count] = column
+                        count += 1
+                    loss[column], via_edge[column], via_row[column] = through, edge, row
+            closest, nearest = NONE, least
+            for i in range(settled, count):
+                if loss[seen[i]] < nearest:
+                    closest, nearest = i, loss[seen[i]]
+            if closest == NONE:
+                break
+            column = seen[closest]
+            seen[closest], seen[settled], seen_loss[settled] = seen[settled], column, nearest
+            loss[column] = -np.inf  # rounding must not reopen it
+            settled += 1
+            row = owner[column]
+            base = nearest + gain[edge_of[row]] - price[column]
+            if base < least:
+                least, last_row, last_edge = base, row, NONE
+        for i in range(settled):
+            price[seen[i]] += least - seen_loss[i]
+        for i in range(count):
+            loss[seen[i]] = np.inf
+        row, edge = last_row, last_edge
+        while True:
+            released, edge_of[row] = edge_of[row], edge
+            if edge != NONE:
+                owner[head[edge]] = row
+            if row == first:
+                break
+            row, edge = via_row[head[released]], via_edge[head[released]]
+    return edge_of
+
+
+@kernel
+def _best_in_groups(group: Ints, groups: int, merit: Floats, count: int) -> Bools:
+    size = np.zeros(groups, np.int64)
+    for g in group:
+        size[g] = min(size[g] + 1, count)
+    end = np.cumsum(size)
+    # Each group keeps its best so far in a stretch of `top`, best first.
+    top, filled = np.empty(size.sum(), np.int64), np.zeros(groups, np.int64)
+    for item, g in enumerate(group):
+        first = end[g] - size[g]
+        if filled[g] < size[g]:
+            filled[g] += 1
+        elif not merit[item] > merit[top[end[g] - 1]]:
+            continue
+        place = first + filled[g] - 1
+        while place > first and merit[top[place - 1]] < merit[item]:
+            top[place] = top[place - 1]
+            place -= 1
+        top[place] = item
+    kept = np.zeros(len(group), np.bool_)
+    kept[top] = True
+    return kept

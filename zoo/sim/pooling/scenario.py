@@ -1,0 +1,151 @@
+"""The sizes, limits and reward of ride-pooling, and the windows that it is played on."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from zoo.city import DAY_MIN, City, Day
+from zoo.city.demand import SLOT_MIN
+from zoo.errors import ZooError
+from zoo.sim.checks import check_range
+from zoo.sim.pooling.observation import Reward
+from zoo.sim.pooling.simulator import MAX_WAITING_ORDERS, PoolingSimulator
+from zoo.sim.protocol import Scenario
+
+MAX_VEHICLES = 100_000
+MAX_CAPACITY = 6
+MAX_UNPRUNED_VEHICLES = 20_000
+
+BENCHMARK_VEHICLES = 1000
+BENCHMARK_START_MINUTE = 18 * 60
+BENCHMARK_SPAN_MINUTES = 120
+BENCHMARK_ORDERS_PER_MINUTE = 125
+SIZING_MINUTES = 30  # the window that `orders_per_vehicle` speaks of
+# Minutes with less than this share of the peak rate lie outside the hours that the data covers.
+QUIET_SHARE = 0.05
+
+
+@dataclass(frozen=True)
+class PoolingScenario(Scenario):
+    """`configs/scenario/pooling.yaml` holds the values and says what each means."""
+
+    task = "pooling"
+    objective = "reward"
+    rules = ("myopic", "nearest", "time_priced")
+
+    vehicles: int | None
+    start_minute: int | None
+    span_minutes: int | None
+    orders_per_minute: float | None
+    start_near_demand: bool | None
+    thin: bool
+    orders_per_vehicle: float
+    minutes: int
+    capacity: int
+    count_passengers: bool
+    max_wait_min: float
+    max_pickup_min: float
+    max_detour_min: float
+    base_reward: float
+    km_reward: float
+    pickup_cost: float
+    late_cost: float
+    late_after_min: float
+    added_cost: float
+    excess_cost: float
+    excess_after_min: float
+    reward: str | Reward | None  # a path is imported only when a simulator is built
+    prune_above: int
+    candidates: int
+
+    def __post_init__(self) -> None:
+        check_range(self, "vehicles", 1, MAX_VEHICLES, whole=True, optional=True)
+        check_range(self, "start_minute", 0, DAY_MIN - 1, whole=True, optional=True)
+        check_range(self, "span_minutes", 1, DAY_MIN, whole=True, optional=True)
+        check_range(self, "orders_per_minute", 0, MAX_WAITING_ORDERS, optional=True)
+        check_range(self, "orders_per_vehicle", 0.01, 1000)
+        check_range(self, "minutes", 1, DAY_MIN, whole=True)
+        check_range(self, "capacity", 1, MAX_CAPACITY, whole=True)
+        check_range(self, "max_wait_min", 1, DAY_MIN)
+        check_range(self, "prune_above", 0, MAX_UNPRUNED_VEHICLES, whole=True)
+        check_range(self, "candidates", 1, 1000, whole=True)
+        for field in ("max_pickup_min", "max_detour_min", "late_after_min", "excess_after_min"):
+            check_range(self, field, 0, DAY_MIN)
+        for field in ("base_reward", "km_reward", "pickup_cost", "late_cost", "added_cost", "excess_cost"):
+            check_range(self, field, -1_000_000, 1_000_000)
+        for field in ("thin", "count_passengers", "start_near_demand"):
+            value = getattr(self, field)
+            if not isinstance(value, bool) and (field, value) != ("start_near_demand", None):
+                raise ZooError(f"scenario.{field} must be true or false, not {value!r}.")
+        if not (self.reward is None or isinstance(self.reward, str) or callable(self.reward)):
+            raise ZooError(f"scenario.reward must be a function or its dotted path, not {self.reward!r}.")
+
+    def resolve(self, city: City) -> Self:
+        """`orders_per_minute` stays None where every order is kept."""
+        sizes = self._benchmark_sizes() if city.is_benchmark else self._sizes_from_demand(city)
+        return replace(self, **{field: size for field, size in sizes.items() if getattr(self, field) is None})
+
+    def simulators(self, city: City, day: Day, seed: int) -> Iterator[PoolingSimulator]:
+        scenario = self.resolve(city)
+        assert scenario.start_minute is not None and scenario.span_minutes is not None
+        for window in range(max(1, scenario.span_minutes // self.minutes)):
+            if (start := scenario.start_minute + window * self.minutes) < DAY_MIN:
+                yield scenario._window(city, day, start, np.random.default_rng([seed, day.number, window]))
+
+    def training_simulator(
+        self, city: City, days: Sequence[Day], rng: np.random.Generator, minutes: int | None = None
+    ) -> PoolingSimulator:
+        """A window of a random day, from a random minute of the hours in which that day has orders."""
+        scenario = self.resolve(city)
+        scenario = scenario if minutes is None else replace(scenario, minutes=minutes)
+        if not (days := [day for day in days if len(day)]):
+            raise ZooError("There are no orders to train on.")
+        day = days[rng.integers(len(days))]
+        has_orders = np.diff(np.searchsorted(day.minute, np.arange(0, DAY_MIN + 1, 60))) > 0  # [24]
+        starts = np.flatnonzero(np.repeat(has_orders, 60))
+        # A window that ran past the last order would teach that demand stops.
+        starts = starts[starts <= max(starts[0], starts[-1] + 1 - scenario.minutes)]
+        return scenario._window(city, day, int(rng.choice(starts)), rng)
+
+    def _window(self, city: City, day: Day, start: int, rng: np.random.Generator) -> PoolingSimulator:
+        orders = day.select(slice(*np.searchsorted(day.minute, [start, start + self.minutes])))
+        if self.orders_per_minute is not None and len(orders) > (most := int(self.orders_per_minute * self.minutes)):
+            orders = orders.select(np.sort(rng.choice(len(orders), most, replace=False)))
+        shares = None
+        if self.start_near_demand:
+            rate = city.demand.origin_rate.sum(axis=0, dtype=np.float64)  # [nodes]
+            shares = rate / rate.sum()
+        assert self.vehicles is not None
+        return PoolingSimulator(city, self, orders, start, rng.choice(len(city.grid), self.vehicles, p=shares))
+
+    def _benchmark_sizes(self) -> dict[str, Any]:
+        return {
+            "vehicles": BENCHMARK_VEHICLES,
+            "start_minute": min(BENCHMARK_START_MINUTE, DAY_MIN - self.minutes),
+            "span_minutes": BENCHMARK_SPAN_MINUTES,
+            "orders_per_minute": BENCHMARK_ORDERS_PER_MINUTE if self.thin else None,
+            "start_near_demand": False,
+        }
+
+    def _sizes_from_demand(self, city: City) -> dict[str, Any]:
+        """The busiest windows, less any that the data does not cover, and a fleet for their load."""
+        rate = np.repeat(city.demand.origin_rate.sum(axis=1, dtype=np.float64) / SLOT_MIN, SLOT_MIN)  # [minutes]
+        span = max(self.span_minutes or BENCHMARK_SPAN_MINUTES, self.minutes)
+        start = self.start_minute
+        if start is None:
+            start = SLOT_MIN * int(np.convolve(rate, np.ones(span), "valid")[::SLOT_MIN].argmax())
+        in_span = rate[start : start + span]
+        covered = np.flatnonzero(in_span >= QUIET_SHARE * in_span.max())
+        first, end = int(covered[0]), int(covered[-1]) + 1
+        load = min(in_span[first:end].mean(), self.orders_per_minute or np.inf)
+        if self.start_minute is None and self.span_minutes is None:
+            start, span = start + first, end - first
+        return {
+            "vehicles": min(max(1, round(load * SIZING_MINUTES / self.orders_per_vehicle)), MAX_VEHICLES),
+            "start_minute": start,
+            "span_minutes": self.minutes * max(1, round(span / self.minutes)),
+            # A small fleet spread evenly over a wide city would start out of reach of most orders.
+            "start_near_demand": True,
+        }
