@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 
 from zoo.errors import ZooError
 from zoo.trips.zones import in_bbox
@@ -14,6 +13,7 @@ from zoo.trips.zones import in_bbox
 KM_PER_DEGREE = 111.2
 CITY_REACH_KM = 100.0
 _SAMPLE_ROWS = 20_000
+_MOST_STRAYS = 0.05  # of a file; more than that are no accident
 _EARLIEST = np.datetime64("1990-01-01")
 _DAY = np.timedelta64(1, "D")
 _MONTHLY_NAME = re.compile(r"tripdata[a-z]*_(\d{4}-(?:0[1-9]|1[0-2]))\.[^/\\]*$")
@@ -68,18 +68,21 @@ def drop_stray_days(sieve: Sieve, times: np.ndarray, file_name: str) -> None:
 def _stray_days(days: np.ndarray, counts: np.ndarray, file_name: str) -> np.ndarray:
     """[days] Which of the sorted `days` (counted from 1970), with `counts` rows each, are strays."""
     total = counts.sum()
-    if month := _MONTHLY_NAME.search(file_name):
-        outside = days.astype("datetime64[D]").astype("datetime64[M]") != np.datetime64(month[1])
+    months = days.astype("datetime64[D]").astype("datetime64[M]")
+    if named := _MONTHLY_NAME.search(file_name):
+        outside = months != np.datetime64(named[1])
         if counts[outside].sum() < total / 2:
             return outside
     ranked = np.sort(counts)
     usual = ranked[np.searchsorted(ranked.cumsum(), total / 2)]  # the size of the median row's day
     full = days[counts >= 0.02 * usual]
-    thin_edge = (days < full[0]) | (days > full[-1])
+    stray = (days < full[0]) | (days > full[-1])
     spell = np.cumsum(np.diff(days, prepend=days[0]) > 31)  # days with no month-long break between them
-    lonely = np.bincount(spell, counts)[spell] <= max(0.1 * usual, min(2, 0.02 * total))
-    stray = thin_edge | lonely
-    return stray if counts[stray].sum() <= 0.05 * total else np.zeros_like(stray)
+    stray |= np.bincount(spell, counts)[spell] < min(usual / 2, 0.1 * usual + 3)
+    outside = months != months[counts.argmax()]
+    if counts[outside].sum() <= _MOST_STRAYS * total:  # a monthly file under another name
+        stray |= outside & (counts < min(usual / 2, 3))
+    return stray & (counts[stray].sum() <= _MOST_STRAYS * total)
 
 
 def drop_missing_places(sieve: Sieve, lat: np.ndarray, lon: np.ndarray) -> None:
@@ -138,8 +141,3 @@ def time_order(times: np.ndarray, kept: np.ndarray | None = None) -> np.ndarray:
     keys.sort()
     keys &= (1 << row_bits) - 1
     return keys
-
-
-def take_rows(columns: dict[str, pd.Series], rows: np.ndarray) -> pd.DataFrame:
-    """A table of `rows`. Empties `columns` as it goes, so that the data is never held twice."""
-    return pd.DataFrame({name: columns.pop(name).array.take(rows) for name in list(columns)}, copy=False)

@@ -30,6 +30,8 @@ class Layout:
 
 _NEW_YORK = ("America/New_York", (40.73, -73.95))
 _TLC = {
+    "order_id": "order_id",
+    "vehicle_id": "vehicle_id",
     "request_time": "request_datetime",
     "pickup_time": "tpep_pickup_datetime lpep_pickup_datetime trip_pickup_datetime pickup_datetime",
     "dropoff_time": "tpep_dropoff_datetime lpep_dropoff_datetime trip_dropoff_datetime dropoff_datetime",
@@ -54,9 +56,15 @@ _CHICAGO = {
     "destination_lat": "dropoff_centroid_latitude",
     "destination_lon": "dropoff_centroid_longitude",
 }
-_GPS = {"vehicle_id": "", "time": "timestamp", "lat": "latitude", "lon": "longitude lng", "occupied": "occupancy"}
+_GPS = {
+    "vehicle_id": "vehicle_id",
+    "time": "time timestamp",
+    "lat": "lat latitude",
+    "lon": "lon longitude lng",
+    "occupied": "occupied occupancy",
+}
 
-OWN = Layout("trips", dict.fromkeys(TRIP_COLUMNS, ""), ("request_time", *COORDINATES))
+OWN = Layout("trips", {name: name for name in TRIP_COLUMNS}, ("request_time", *COORDINATES))
 GPS = Layout("GPS log", _GPS, FIX_COLUMNS)
 LAYOUTS = (
     OWN,
@@ -76,10 +84,7 @@ class Match:
     positions: dict[str, int]
     missing: list[str]
     repeated: list[str]
-
-    @property
-    def rank(self) -> tuple[bool, int]:
-        return not self.missing, len(self.positions)
+    rank: tuple[bool, int, int]  # complete; times and places found; of those, found under the layout's own names
 
 
 def plain(name: object) -> str:
@@ -97,15 +102,17 @@ def _match(layout: Layout, found: list[str], columns: Mapping[str, str]) -> Matc
     claimed = {plain(name) for name in columns.values()}
     positions = {}
     for role, aliases in layout.names.items():
-        names = [plain(columns[role])] if role in columns else map(plain, [role, *aliases.split()])
-        present = [name for name in names if name in found and (role in columns or name not in claimed)]
-        if present:
+        if role in columns:  # our own name still counts, since one mapping serves many files
+            names = [plain(columns[role]), plain(role)]
+        else:
+            names = [name for name in map(plain, aliases.split()) if name not in claimed]
+        if present := [name for name in names if name in found]:
             positions[role] = found.index(present[0])
-    known = {*positions, "request_time"} if "pickup_time" in positions else set(positions)
+    known = set(positions)
+    if "pickup_time" in positions and "request_time" not in columns:
+        known.add("request_time")
     wanted = dict.fromkeys([*layout.required, *(role for role in columns if role in layout.names)])
-    return Match(
-        layout,
-        positions,
-        missing=[columns.get(role, role) for role in wanted if role not in (positions if role in columns else known)],
-        repeated=[role for role, position in positions.items() if found.count(found[position]) > 1],
-    )
+    missing = [columns.get(role, role) for role in wanted if role not in known]
+    repeated = [role for role, position in positions.items() if found.count(found[position]) > 1]
+    telling = {*layout.required, "pickup_time"} & set(positions) - {"vehicle_id"}
+    return Match(layout, positions, missing, repeated, (not missing, len(telling), len(telling - set(columns))))

@@ -1,5 +1,6 @@
 """Reading many files into one set of typed columns, with each file's own faults sifted out."""
 
+import logging
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -11,10 +12,12 @@ from zoo.errors import ZooError
 from zoo.trips import cleaning, neuradp, zones
 from zoo.trips.cleaning import Sieve
 from zoo.trips.files import Source, is_parquet, list_parts
-from zoo.trips.layouts import ENDS, GPS, IDS, ZONES
+from zoo.trips.layouts import ENDS, GPS, IDS, TRIP_COLUMNS, ZONES
 from zoo.trips.options import Options
 from zoo.trips.tables import Table, open_table
 from zoo.trips.values import AmbiguousDatesError, Values, needs_timezone
+
+log = logging.getLogger(__name__)
 
 FILTERED = "outside the chosen dates or area"
 PICKUP_STANDS_IN = "No request time is recorded: the pick-up time stands in for it."
@@ -31,7 +34,8 @@ class Rows:
     sieve: Sieve
     estimated: list[str] = field(default_factory=list)
     rounded_minutes: int = 0
-    date_order: str | None = None
+    date_order: str | None = None  # as the rows show it
+    zone: str | None = None  # that times were converted to
 
     @property
     def is_gps(self) -> bool:
@@ -41,20 +45,29 @@ class Rows:
         return self.columns[column].to_numpy()
 
     def places(self) -> list[tuple[np.ndarray, np.ndarray]]:
-        return [(self[f"{prefix}lat"], self[f"{prefix}lon"]) for prefix in ([""] if self.is_gps else _END_PREFIXES)]
+        if self.is_gps:
+            return [(self["lat"], self["lon"])]
+        return [(self[f"{end}_lat"], self[f"{end}_lon"]) for end in ENDS]
 
-    def require_some(self, count: int, what: str = "rows") -> None:
-        if not count:
-            reasons = describe(self.sieve.dropped) or "it is empty"
-            hint = " data.bbox is [west, south, east, north]." if self.sieve.dropped[FILTERED] else ""
-            raise ZooError(f"{self.name} has no usable {what} ({reasons}). Columns found: {self.found}.{hint}")
+    def require_some(self, has_some: bool | np.bool_, what: str = "rows") -> None:
+        if not has_some:
+            raise ZooError(
+                f"{self.name} has no usable {what}. Left out: {self._dropped()}. Columns found: {self.found}."
+            )
 
+    def to_trips(self) -> pd.DataFrame:
+        """The kept rows in time order. Gives up its columns one by one, so that the data is never held twice."""
+        order = cleaning.time_order(self["request_time"], self.sieve.kept)
+        names = [name for name in TRIP_COLUMNS if name in self.columns]
+        trips = pd.DataFrame({name: self.columns.pop(name).array.take(order) for name in names}, copy=False)
+        trips.attrs = {"dropped": dict(self.sieve.dropped), "estimated": list(dict.fromkeys(self.estimated))}
+        if self.rounded_minutes:
+            trips.attrs["rounded_minutes"] = self.rounded_minutes
+        log.info("Read %s trips from %s. Left out: %s.", f"{len(trips):,}", self.name, self._dropped())
+        return trips
 
-_END_PREFIXES = [f"{end}_" for end in ENDS]
-
-
-def describe(dropped: dict[str, int]) -> str:
-    return ", ".join(f"{count:,} {reason}" for reason, count in dropped.items() if count)
+    def _dropped(self) -> str:
+        return ", ".join(f"{count:,} ({reason})" for reason, count in self.sieve.dropped.items()) or "none"
 
 
 def load(source: Source, options: Options) -> Rows:
@@ -73,7 +86,7 @@ def load(source: Source, options: Options) -> Rows:
         loaded[number] = _load_part(parts[number], options, *shown)
     rows = _join([loaded[number] for number in sorted(loaded)])
     cleaning.drop_far_places(rows.sieve, rows.places())
-    rows.require_some(int(rows.sieve.kept.any()))
+    rows.require_some(rows.sieve.kept.any())
     return rows
 
 
@@ -90,12 +103,12 @@ def _load_part(part: Path | pd.DataFrame, options: Options, date_order_elsewhere
     columns = {name: _series(fetched.pop(name), name) for name in selection}
     count = len(next(iter(columns.values())))
     rows = Rows(table.name, ", ".join(table.header), columns, Sieve(count, +Counter({FILTERED: total - count})))
-    rows.date_order, rows.rounded_minutes = values.date_order, table.layout.rounded_minutes
-    rows.estimated = _estimates(table)
+    rows.date_order, rows.zone, rows.rounded_minutes = values.date_order, values.zone, table.layout.rounded_minutes
+    rows.estimated = _estimates(table) + values.notes
     if isinstance(part, pd.DataFrame):  # perhaps one that was read here before
         rows.estimated += part.attrs.get("estimated", [])
         rows.rounded_minutes = part.attrs.get("rounded_minutes", rows.rounded_minutes)
-    _sift(rows, table, options, values.used_layout_zone)
+    _sift(rows, table, options)
     return rows
 
 
@@ -113,7 +126,7 @@ def _selection(table: Table) -> dict[str, str]:
     """SQL for each column of the result, over the view `typed`."""
     selection = {role: role for role in table.names}
     if table.layout is GPS:
-        return selection | ({"occupied": "occupied::float"} if "occupied" in selection else {})
+        return selection
     times = [role for role in ("request_time", "pickup_time") if role in selection]
     selection["request_time"] = times[0] if len(times) == 1 else "least(request_time, pickup_time)"
     if selection.pop("seconds", None):
@@ -155,7 +168,7 @@ def _filters(table: Table, options: Options) -> str:
 
 def _estimates(table: Table) -> list[str]:
     applies = {
-        PICKUP_STANDS_IN: "request_time" not in table.names,
+        PICKUP_STANDS_IN: "request_time" not in table.names and table.layout is not GPS,
         "Places are taxi zones: trips stand at zone centres, and are spread over each zone when simulated.": (
             "origin_zone" in table.names
         ),
@@ -166,7 +179,7 @@ def _estimates(table: Table) -> list[str]:
     return [sentence for sentence, is_true in applies.items() if is_true]
 
 
-def _sift(rows: Rows, table: Table, options: Options, used_layout_zone: bool) -> None:
+def _sift(rows: Rows, table: Table, options: Options) -> None:
     sieve, columns = rows.sieve, rows.columns
     times = rows["time" if rows.is_gps else "request_time"]
     cleaning.drop_bad_times(sieve, times, [rows[name] for name in ("pickup_time", "dropoff_time") if name in columns])
@@ -188,7 +201,12 @@ def _sift(rows: Rows, table: Table, options: Options, used_layout_zone: bool) ->
     middles = [cleaning.middle_of(sieve, lat, lon) for lat, lon in rows.places()]
     for middle in middles:
         cleaning.refuse_swapped(middle, table.layout.centre or middles[0], rows.name, rows.found)
-    if used_layout_zone and table.layout.centre and not cleaning.is_near(middles[0], table.layout.centre):
+    if (
+        rows.zone
+        and not options.timezone
+        and table.layout.centre
+        and not cleaning.is_near(middles[0], table.layout.centre)
+    ):
         raise needs_timezone(rows.name)  # another city's trips under New York's column names
     if options.borough and not rows.is_gps:
         for lat, lon in rows.places():
@@ -209,8 +227,9 @@ def _join(parts: list[Rows]) -> Rows:
         parts[0].found,
         {name: _join_column(parts, name) for name in names},
         sieve,
-        list(dict.fromkeys(sentence for part in parts for sentence in part.estimated)),
+        [sentence for part in parts for sentence in part.estimated],
         max(part.rounded_minutes for part in parts),
+        zone=next((part.zone for part in parts if part.zone), None),
     )
 
 

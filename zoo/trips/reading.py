@@ -1,17 +1,13 @@
-"""`read_trips`: users' files to one clean table."""
+"""The two ways in: `read_trips` and `read_gps`."""
 
-import logging
 from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from zoo.trips.cleaning import take_rows, time_order
 from zoo.trips.files import Source
-from zoo.trips.layouts import TRIP_COLUMNS
-from zoo.trips.loading import Rows, describe, load
+from zoo.trips.gps import GpsLog, rebuild
+from zoo.trips.loading import load
 from zoo.trips.options import Day, check_options
-
-log = logging.getLogger(__name__)
 
 
 def read_trips(
@@ -26,17 +22,46 @@ def read_trips(
     borough: str | None = None,
     bbox: Sequence[float] | None = None,
 ) -> pd.DataFrame:
+    """Read trips, or rebuild them from a GPS log, into one table sorted by time, in the city's local time.
+
+    Args:
+        source: A file, folder, glob or DataFrame, or a list of those.
+        columns: Our column names to the file's, as in `{"request_time": "started_at"}`.
+        date_order: `day_first` or `month_first`, for files in which no date shows it.
+        timezone: The city's, as in `Europe/Lisbon`, for files with UTC times.
+        encoding: Of text files that are not UTF-8.
+        start: The first day to keep.
+        end: The last day to keep.
+        borough: Keep the trips with both ends in this New York borough.
+        bbox: Keep the trips with both ends inside `[west, south, east, north]`.
+
+    Returns:
+        `request_time, origin_lat, origin_lon, destination_lat, destination_lon`, and where known `order_id,
+        pickup_time, dropoff_time, price, passengers, vehicle_id`. `attrs["dropped"]` counts the rows left out by
+        reason, and `attrs["estimated"]` says what was estimated rather than recorded.
+    """
     options = check_options(columns, date_order, timezone, encoding, start, end, borough, bbox)
-    return _trips_table(load(source, options))
+    rows = load(source, options)
+    return rebuild(rows, None, options).trips if rows.is_gps else rows.to_trips()
 
 
-def _trips_table(rows: Rows) -> pd.DataFrame:
-    order = time_order(rows["request_time"], rows.sieve.kept)
-    trips = take_rows({name: rows.columns.pop(name) for name in TRIP_COLUMNS if name in rows.columns}, order)
-    trips.attrs = {"dropped": dict(rows.sieve.dropped), "estimated": list(rows.estimated)}
-    if rows.rounded_minutes:
-        trips.attrs["rounded_minutes"] = rows.rounded_minutes
-    log.info(
-        "Read %s trips from %s. Left out: %s.", f"{len(trips):,}", rows.name, describe(trips.attrs["dropped"]) or "none"
-    )
-    return trips
+def read_gps(
+    source: Source,
+    *,
+    orders: Source | None = None,
+    columns: Mapping[str, str] | None = None,
+    date_order: str | None = None,
+    timezone: str | None = None,
+    encoding: str | None = None,
+    start: Day | None = None,
+    end: Day | None = None,
+    borough: str | None = None,
+    bbox: Sequence[float] | None = None,
+) -> GpsLog:
+    """Rebuild a fleet's trips, shifts and idle fixes from a log of `vehicle_id, time, lat, lon, occupied`.
+
+    `orders` is a trips file with `vehicle_id` and `dropoff_time`. It then gives the trips, unserved ones included,
+    and the log needs no `occupied`. The other options are those of `read_trips`, and apply to both files.
+    """
+    options = check_options(columns, date_order, timezone, encoding, start, end, borough, bbox)
+    return rebuild(load(source, options), orders, options)

@@ -123,8 +123,9 @@ def _open_csv(
     [(row_count, overflows)] = db.sql("select count(*), bool_or(overflows) from cells").fetchall()
     if overflows or quote_count % 2 or (quote_count and row_count != line_count):
         _refuse_broken_rows(copy, path, separator, width, header_line)
-    db.execute(f"""create view raw as select * exclude (overflows) from cells
-                   where trim(concat({", ".join(match.positions)})) != ''""")
+    has_values = " or ".join(f"trim({role}) != ''" for role in match.positions)
+    db.execute(f"delete from cells where ({has_values}) is not true")
+    db.execute("create view raw as select * exclude (overflows) from cells")
     return header, match, pa.schema([])
 
 

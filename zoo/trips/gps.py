@@ -1,0 +1,223 @@
+"""From a log of GPS fixes to what the fleet did: its trips, its shifts, and where it stood idle."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from zoo.errors import ZooError
+from zoo.trips import zones
+from zoo.trips.cleaning import KM_PER_DEGREE, Sieve, time_order
+from zoo.trips.files import Source
+from zoo.trips.layouts import ENDS, FIX_COLUMNS
+from zoo.trips.loading import FILTERED, PICKUP_STANDS_IN, Rows, load
+from zoo.trips.options import Options
+
+SHIFT_GAP = np.timedelta64(30, "m")  # a longer silence ends a shift
+TRIP_GAP = np.timedelta64(10, "m")  # a longer silence could hide a drop-off or a pick-up
+SHORTEST_TRIP, LONGEST_TRIP = np.timedelta64(1, "m"), np.timedelta64(3, "h")
+TOP_SPEED_KMH = 200.0
+_JITTER_KM = 0.5  # a smaller jump is never called wild, however quick
+_LONGEST_WILD_RUN = 5  # fixes
+
+
+@dataclass(frozen=True)
+class GpsLog:
+    """What a fleet did, in local time. `trips.attrs["dropped"]` counts both the fixes and the trips left out."""
+
+    trips: pd.DataFrame  # as from read_trips, with vehicle_id (null if unserved), pickup_time and dropoff_time
+    shifts: pd.DataFrame  # vehicle_id, start, end; sorted by vehicle, then time
+    idle: pd.DataFrame  # vehicle_id, time, lat, lon: the vacant fixes of those shifts, sorted likewise
+
+
+@dataclass(frozen=True)
+class _Track:
+    """Fixes sorted by vehicle, then time. Every array is [fixes]."""
+
+    vehicle: np.ndarray  # position in the sorted ids
+    time: np.ndarray
+    lat: np.ndarray
+    lon: np.ndarray
+    occupied: np.ndarray
+
+    def take(self, rows: np.ndarray) -> "_Track":
+        return _Track(*(column[rows] for column in vars(self).values()))
+
+    def follows_silence(self, gap: np.timedelta64) -> np.ndarray:
+        """[fixes + 1] Whether a fix is its vehicle's first, or its first for longer than `gap`. Ends with True."""
+        return np.r_[True, (np.diff(self.vehicle) != 0) | (np.diff(self.time) > gap), True]
+
+    def km(self, before: np.ndarray | slice, after: np.ndarray | slice) -> np.ndarray:
+        east = (self.lon[after] - self.lon[before]) * np.cos(np.radians(self.lat[0]))
+        return KM_PER_DEGREE * np.hypot(self.lat[after] - self.lat[before], east)
+
+    def too_fast(self, before: np.ndarray | slice, after: np.ndarray | slice) -> np.ndarray:
+        hours = (self.time[after] - self.time[before]) / np.timedelta64(1, "h")
+        return self.km(before, after) > np.maximum(_JITTER_KM, TOP_SPEED_KMH * hours)
+
+
+def rebuild(fixes: Rows, orders: Source | None, options: Options) -> GpsLog:
+    """`fixes` were read past the user's filters, which apply here, once trips and shifts have been seen whole."""
+    if not fixes.is_gps:
+        raise ZooError(f"{fixes.name} holds trips. A GPS log has {', '.join(FIX_COLUMNS)}. Found: {fixes.found}.")
+    if orders is None and "occupied" not in fixes.columns:
+        raise ZooError(
+            f"{fixes.name} is a GPS log with no occupied column. Name it with data.columns, or give an orders file "
+            f"with data=gps data.orders=FILE. Columns found: {fixes.found}."
+        )
+    trips = None if orders is None else _load_orders(orders, fixes, options)
+    track, ids = _clean_track(fixes, needs_flag=trips is None)
+    if trips is None:
+        trips = _trips_from_flags(track, ids, fixes)
+        shifts = _shifts(track.vehicle, track.time, track.time)
+    else:
+        track, shifts = _apply_orders(track, ids, trips)
+    trips.sieve.dropped.update({f"GPS fixes: {reason}": count for reason, count in fixes.sieve.dropped.items()})
+
+    trips.sieve.drop(FILTERED, ~_is_wanted(trips["request_time"], trips.places(), options))
+    trips.require_some(trips.sieve.kept.any(), "trips")
+    shifts[["start", "end"]] = shifts[["start", "end"]].clip(options.start, options.stop)
+    shifts = shifts[shifts["end"] > shifts["start"]].reset_index(drop=True)
+    is_idle = ~track.occupied & _is_wanted(track.time, [(track.lat, track.lon)], options)
+    is_idle &= _within(track, *(shifts[name].to_numpy() for name in ("vehicle_id", "start", "end")), closed=True)
+    idle = track.take(is_idle)
+    return GpsLog(
+        trips.to_trips(),
+        shifts.assign(vehicle_id=ids.take(shifts["vehicle_id"])),
+        pd.DataFrame({"vehicle_id": ids.take(idle.vehicle), "time": idle.time, "lat": idle.lat, "lon": idle.lon}),
+    )
+
+
+def _is_wanted(times: np.ndarray, places: list[tuple[np.ndarray, np.ndarray]], options: Options) -> np.ndarray:
+    wanted = np.ones(len(times), dtype=bool)
+    if options.start is not None:
+        wanted &= times >= options.start.to_datetime64()
+    if options.stop is not None:
+        wanted &= times < options.stop.to_datetime64()
+    for lat, lon in places:
+        if options.bbox:
+            wanted &= zones.in_bbox(lat, lon, options.bbox)
+        if options.borough:
+            wanted &= zones.in_borough(lat, lon, options.borough)
+    return wanted
+
+
+def _clean_track(fixes: Rows, needs_flag: bool) -> tuple[_Track, pd.Index]:
+    vehicle, ids = pd.factorize(fixes.columns["vehicle_id"], sort=True)
+    occupied = fixes["occupied"] if "occupied" in fixes.columns else np.zeros(len(vehicle), dtype=bool)
+    fixes.sieve.drop("no vehicle", vehicle < 0)
+    if needs_flag:
+        fixes.sieve.drop("occupancy unknown", np.isnan(occupied))
+    if fixes.zone:  # two hours share these local times, and their fixes would interleave
+        clocks = pd.DatetimeIndex(fixes["time"]).tz_localize(fixes.zone, ambiguous="NaT", nonexistent="shift_forward")
+        fixes.sieve.drop("in the hour that the clocks repeat", clocks.isna())
+    fixes.require_some(fixes.sieve.kept.any())
+    track = _Track(vehicle, fixes["time"], fixes["lat"], fixes["lon"], occupied > 0)
+    fixes.columns.clear()
+    track = track.take(time_order(_timeline(track.vehicle, track.time, track.time[fixes.sieve.kept]), fixes.sieve.kept))
+
+    def without(reason: str, bad: np.ndarray) -> _Track:
+        fixes.sieve.dropped += Counter({reason: int(bad.sum())})
+        fixes.require_some(not bad.all())
+        return track.take(~bad) if bad.any() else track
+
+    track = without("repeated time", ~track.follows_silence(np.timedelta64(0, "s"))[:-1])
+    for _ in range(3):  # dropping a wild run joins the good runs round it, which can show up another
+        track = without("wild jump", _wild_fixes(track))
+    return track, ids
+
+
+def _timeline(vehicle: np.ndarray, time: np.ndarray, span: np.ndarray) -> np.ndarray:
+    """Integers that sort by vehicle, then time: the vehicles' copies of the span of `span`, laid end to end."""
+    first, last = span.min() - SHIFT_GAP, span.max() + SHIFT_GAP
+    millisecond = np.timedelta64(1, "ms")
+    return vehicle * ((last - first) // millisecond + 1) + (time - first).view(np.int64) // 1000
+
+
+def _wild_fixes(track: _Track) -> np.ndarray:
+    """Short runs of fixes that no car could reach from, or leave for, the longer runs on either side."""
+    silence = track.follows_silence(TRIP_GAP)
+    jump = np.r_[False, track.too_fast(slice(-1), slice(1, None)), False] & ~silence
+    bounds = np.flatnonzero(jump | silence)
+    length = np.diff(bounds)
+    jumps_in, jumps_out = jump[bounds[:-1]], jump[bounds[1:]]
+    outvoted = (~jumps_in | (length <= np.roll(length, 1))) & (~jumps_out | (length <= np.roll(length, -1)))
+    return np.repeat((jumps_in | jumps_out) & outvoted & (length <= _LONGEST_WILD_RUN), length)
+
+
+def _trips_from_flags(track: _Track, ids: pd.Index, fixes: Rows) -> Rows:
+    """A trip runs from a vehicle's first occupied fix to its next vacant one."""
+    is_new_vehicle = np.diff(track.vehicle, prepend=-1, append=-1) != 0
+    continues = np.r_[False, track.occupied] & np.r_[track.occupied, False] & ~is_new_vehicle
+    first = np.flatnonzero(track.occupied & ~continues[:-1])
+    after = np.flatnonzero(track.occupied & ~continues[1:]) + 1
+    silences = np.r_[0, np.cumsum(track.follows_silence(TRIP_GAP))]
+    sieve = Sieve(len(first), Counter())
+    sieve.drop("trip's start or end not logged", is_new_vehicle[first] | is_new_vehicle[after])
+    sieve.drop("gap in the log during the trip", silences[after + 1] > silences[first + 1])
+    stood_still = track.km(first - 1, first) <= _JITTER_KM  # as in an airport queue with the engine off
+    sieve.drop("trip began in a gap in the log", (silences[first + 1] > silences[first]) & ~stood_still)
+    after = np.minimum(after, len(track.time) - 1)
+    duration = track.time[after] - track.time[first]
+    sieve.drop("trip under a minute", duration < SHORTEST_TRIP)
+    sieve.drop("trip over three hours", duration > LONGEST_TRIP)
+    sieve.drop("trip too fast", track.too_fast(first, after))
+    columns = {"request_time": track.time[first], "pickup_time": track.time[first], "dropoff_time": track.time[after]}
+    for end, rows in zip(ENDS, (first, after), strict=True):
+        columns |= {f"{end}_lat": track.lat[rows], f"{end}_lon": track.lon[rows]}
+    columns["vehicle_id"] = ids.take(track.vehicle[first])
+    notes = [*fixes.estimated, "Trips are rebuilt from the GPS log, which shows no unserved order.", PICKUP_STANDS_IN]
+    return Rows(fixes.name, fixes.found, {name: pd.Series(values) for name, values in columns.items()}, sieve, notes)
+
+
+def _load_orders(source: Source, fixes: Rows, options: Options) -> Rows:
+    """Orders, with ids of the log's type. Those outside the filters are read too: they keep their vehicles busy."""
+    orders = load(
+        source, replace(options, start=options.start and options.start - LONGEST_TRIP, borough=None, bbox=None)
+    )
+    missing = [name for name in ("vehicle_id", "dropoff_time") if name not in orders.columns]
+    if missing:
+        raise ZooError(f"The orders file {orders.name} needs {' and '.join(missing)}. Columns found: {orders.found}.")
+    is_served = orders.columns["vehicle_id"].notna()
+    recorded = orders.columns.get("pickup_time", orders.columns["request_time"].where(is_served))
+    orders.columns["pickup_time"] = recorded.mask(is_served & recorded.isna(), orders.columns["request_time"])
+    if any(rows.columns["vehicle_id"].dtype.kind != "i" for rows in (orders, fixes)):
+        for rows in (orders, fixes):
+            rows.columns["vehicle_id"] = rows.columns["vehicle_id"].astype("string")
+    orders.sieve.drop("served with no drop-off time", is_served.to_numpy() & np.isnat(orders["dropoff_time"]))
+    return orders
+
+
+def _apply_orders(track: _Track, ids: pd.Index, orders: Rows) -> tuple[_Track, pd.DataFrame]:
+    """Mark the fixes made during an order as occupied. An order also counts as time on shift, fixes or none."""
+    vehicle = ids.get_indexer(orders.columns["vehicle_id"])
+    if (vehicle < 0).all():
+        raise ZooError(f"No vehicle_id in {orders.name} is in the GPS log, whose ids look like {ids[0]}.")
+    start, end = orders["pickup_time"], orders["dropoff_time"]
+    overlaps_log = (end >= track.time.min()) & (start <= track.time.max())
+    plausible = orders.sieve.kept | (end - start <= LONGEST_TRIP)  # one with bad coordinates was still driven
+    driven = (vehicle >= 0) & (end >= start) & overlaps_log & plausible
+    vehicle, start, end = vehicle[driven], start[driven], end[driven]
+    track = replace(track, occupied=track.occupied | _within(track, vehicle, start, end, closed=False))
+    return track, _shifts(np.r_[track.vehicle, vehicle], np.r_[track.time, start], np.r_[track.time, end])
+
+
+def _within(track: _Track, vehicle: np.ndarray, start: np.ndarray, end: np.ndarray, closed: bool) -> np.ndarray:
+    """[fixes] Whether each fix is inside one of its vehicle's intervals, whose ends count if `closed`."""
+    span = np.r_[track.time.min(), track.time.max(), start, end]
+    fixes = _timeline(track.vehicle, track.time, span)
+    opened = np.searchsorted(fixes, _timeline(vehicle, start, span))
+    shut = np.searchsorted(fixes, _timeline(vehicle, end, span), "right" if closed else "left")
+    size = len(fixes) + 1
+    return np.cumsum(np.bincount(opened, minlength=size) - np.bincount(shut, minlength=size))[:-1] > 0
+
+
+def _shifts(vehicle: np.ndarray, start: np.ndarray, end: np.ndarray) -> pd.DataFrame:
+    """Merge each vehicle's signs of life, instants or intervals, across silences of up to SHIFT_GAP."""
+    span = np.array([start.min(), end.max()])
+    order = time_order(_timeline(vehicle, start, span))
+    vehicle, start, end = vehicle[order], start[order], end[order]
+    silence = _timeline(vehicle, start, span)[1:] - np.maximum.accumulate(_timeline(vehicle, end, span))[:-1]
+    first = np.flatnonzero(np.r_[True, silence > SHIFT_GAP / np.timedelta64(1, "ms")])
+    return pd.DataFrame({"vehicle_id": vehicle[first], "start": start[first], "end": np.maximum.reduceat(end, first)})

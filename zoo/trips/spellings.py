@@ -1,0 +1,115 @@
+"""SQL expressions that read a text cell as a time, number or flag. Each gives null for a cell it cannot read.
+
+The usual spelling is tried first, and DuckDB evaluates the costly branches only for the rows that need them.
+"""
+
+import numpy as np
+import pandas as pd
+
+_BLANKS = ("", "na", "n/a", "#n/a", "nan", "nat", "<na>", "null", "none", "-")
+_ISO = r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(\.\d+)?"
+_EPOCH = r"\d{9,10}([.,]\d+)?|\d{12,13}(\.0*)?|\d{16}|\d{19}"
+_CLOCK = r"(\d\d?)[:.](\d\d)(?:[:.](\d\d(?:[.,]\d+)?))? ?(?:([ap])\.? ?m\.?)?"
+_ZONE = r"((?:z|utc|gmt)? ?(?:([+-])(\d\d?):?(\d\d)?)?)"
+_DATE_CLOCK_ZONE = rf"^(.+?)(?:(?:t|,? |,? at ){_CLOCK} ?{_ZONE})?$"
+_PARTS = ["date", "hour", "minute", "second", "half", "zone", "sign", "zone_hour", "zone_minute"]
+_NOT_THE_NUMBER = r"[\p{Sc}\p{Zs}''\x{2019}°]|^[A-Z]{1,2}\$|^[A-Z]{3}|[A-Z]{3}$"
+
+NUMERIC_DATE = r"^(?:[A-Za-z]{3,9},? )?(\d\d?)([/.-]) ?(\d\d?)[/.-] ?\d\d"
+DECIMAL_COMMA = r",(\d\d?|\d{4,})[^\d.,]*$"
+
+
+def tidy(cell: str) -> str:
+    """The cell without padding, and null if it is a way of writing "no value"."""
+    padding = "' ' || chr(9) || chr(160)"
+    bare = f"if({cell}[1] between '!' and '~' and {cell}[-1] between '!' and '~', {cell}, trim({cell}, {padding}))"
+    return f"if(strlen({bare}) <= 4 and (lower({bare}) in {_BLANKS} or {bare} = '\\N'), null, {bare})"
+
+
+def whole(digits: str) -> str:
+    return f"coalesce(try_cast({digits} as integer), 0)"
+
+
+def flag(cell: str) -> str:
+    return f"""case when lower({cell}) in ('true', 't', 'yes', 'y', 'occupied') then 1
+        when lower({cell}) in ('false', 'f', 'no', 'n', 'vacant') then 0
+        else try_cast(replace({cell}, ',', '.') as double) end"""
+
+
+def _without_units(cell: str) -> str:
+    """$12.50 as 12.50, and an accountant's (5) as -5."""
+    bare = f"regexp_replace(replace({cell}, chr(8722), '-'), '{_NOT_THE_NUMBER}', '', 'g')"
+    return rf"regexp_replace({bare}, '^\((.*)\)$', '-\1')"
+
+
+def degrees(cell: str) -> str:
+    """A coordinate never reaches a thousand, so its comma is always a decimal one."""
+    spellings = (cell, f"replace({cell}, ',', '.')", f"replace({_without_units(cell)}, ',', '.')")
+    return f"coalesce({', '.join(f'try_cast({spelling} as double)' for spelling in spellings)})"
+
+
+def number(cell: str, decimal_comma: bool) -> str:
+    """Only a value like 1,020 or 1.020 needs `decimal_comma` to settle it; any other shows its own marks."""
+    bare = _without_units(cell)
+    with_comma, with_point = f"translate({bare}, ',.', '.')", f"replace({bare}, ',', '')"
+    spelled = rf"""try_cast(case
+        when regexp_full_match({bare}, '-?[1-9]\d{{0,2}}[.,]\d{{3}}') then {with_comma if decimal_comma else with_point}
+        when regexp_full_match({bare}, '-?[1-9]\d{{0,2}}(\.\d{{3}})+(,\d+)?|[+-]?\d*,\d+') then {with_comma}
+        when regexp_full_match({bare}, '-?\d{{1,3}}(,\d{{2,3}})+(\.\d+)?') then {with_point}
+        else {bare} end as double)"""
+    plain = f"if(contains({cell}, '.'), null, {cell})" if decimal_comma else cell
+    return f"coalesce(try_cast({plain} as double), {spelled})"
+
+
+def from_epoch(count: str) -> str:
+    """The UTC time of a count of seconds, or of milli-, micro- or nanoseconds, told apart by size."""
+    scale = f"""case when {count} >= 1e17 then 1e-3 when {count} >= 1e14 then 1
+        when {count} >= 1e11 then 1e3 when {count} >= 1e8 then 1e6 end"""
+    return f"make_timestamp(try_cast({count} * {scale} as bigint))"
+
+
+def time_parts(cell: str) -> str:
+    """A struct of the time's pieces, or null for the two spellings that need none: plain ISO, and epoch."""
+    words = rf"lower(regexp_replace({cell}, '\p{{Zs}}+', ' ', 'g'))"
+    pieces = f"regexp_extract({words}, '{_DATE_CLOCK_ZONE}', {_PARTS})"
+    return f"case when not regexp_full_match({cell}, '{_ISO}|{_EPOCH}') then {pieces} end"
+
+
+def clock_time(cell: str, parts: str, day_first: bool) -> str:
+    """The time as written, whatever offset follows it."""
+    starts = ("%d %m" if day_first else "%m %d", "%d %b", "%d %B", "%b %d", "%B %d")
+    formats = [f"{start} {year}" for start in starts for year in ("%y", "%Y")]
+    formats += ["%Y %m %d", "%Y %b %d", "%Y%m%d", "%Y%m%d%H%M%S"]
+    noise = r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(\d)(?:st|nd|rd|th)\b|(sep)t\b"
+    date = rf"trim(regexp_replace(regexp_replace({parts}.date, '{noise}', '\1\2', 'g'), '[-/., ]+', ' ', 'g'))"
+    hour, minute = whole(f"{parts}.hour"), whole(f"{parts}.minute")
+    return f"""case
+        when {parts} is null and {cell}[5] = '-' then try_cast({cell} as timestamp)
+        when {parts} is null then {from_epoch(f"try_cast(replace({cell}, ',', '.') as double)")}
+        when {hour} <= 24 and {minute} < 60 then try_strptime({date}, {formats})
+            + to_hours(case {parts}.half when 'a' then {hour} % 12 when 'p' then {hour} % 12 + 12 else {hour} end)
+            + to_minutes({minute})
+            + to_seconds(coalesce(try_cast(replace({parts}.second, ',', '.') as double), 0)) end"""
+
+
+def utc_offset(cell: str, parts: str) -> str:
+    """Minutes east of UTC, or null for a time without a zone."""
+    minutes = f"60 * {whole(f'{parts}.zone_hour')} + {whole(f'{parts}.zone_minute')}"
+    return f"""case when {parts}.zone != '' then if({parts}.sign = '-', -1, 1) * ({minutes})
+        when {parts} is null and {cell}[5] != '-' then 0 end"""
+
+
+def local_time(utc: str, zone: str, first_year: int, last_year: int) -> str:
+    """UTC to a zone's clock. A search of the zone's few clock changes is far quicker than DuckDB's `timezone`."""
+    instants = pd.date_range(f"{first_year}", f"{last_year + 1}", freq="15min", unit="us")
+    clocks = instants.tz_localize("UTC").tz_convert(zone).tz_localize(None)
+    offsets = (clocks - instants).to_numpy().view(np.int64)
+
+    def search(changes: np.ndarray) -> str:
+        if len(changes) == 1:
+            return str(offsets[changes[0]])
+        early, late = np.array_split(changes, 2)
+        return f"if({utc} < timestamp '{instants[late[0]]}', {search(early)}, {search(late)})"
+
+    changes = np.flatnonzero(np.diff(offsets, prepend=offsets[0] - 1))
+    return f"make_timestamp(epoch_us({utc}) + {search(changes)})"
