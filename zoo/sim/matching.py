@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from zoo.arrays import Bools, Floats, Ints
+from zoo.arrays import Bools, Floats, Ints, offsets_of
 from zoo.errors import ZooError
 from zoo.sim.jit import kernel
 
@@ -19,16 +19,31 @@ def match(row: Ints, column: Ints, weight: Floats, shape: tuple[int, int]) -> In
         raise ZooError(f"Cannot match {len(row)} rows and {len(column)} columns by {len(weight)} scores.")
     if not weight.max(initial=0) < np.inf:
         raise ZooError("A matching score is NaN or +inf. To decline a pair, score it 0 or less.")
-    return np.sort(_match(_indices(row, shape[0]), _indices(column, shape[1]), weight, *shape))
+    row, column = _indices(row, shape[0]), _indices(column, shape[1])
+    row_size, column_size = np.zeros(shape[0], np.int64), np.zeros(shape[1], np.int64)
+    _count_positive(row, column, weight, row_size, column_size)
+    # Paths are short when they start from the scarcer side.
+    if np.count_nonzero(row_size) > np.count_nonzero(column_size):
+        row, column, row_size, column_size = column, row, column_size, row_size
+    start = offsets_of(row_size)
+    pair_of, head, gain = _edges_by_row(start, row, column, weight)
+    edge_of, owner = np.full(len(row_size), NONE, np.int64), np.full(len(column_size), NONE, np.int64)
+    _augment_all(start, head, gain, edge_of, owner, np.zeros(len(owner)), np.full(len(owner), np.inf))
+    return np.sort(pair_of[edge_of[edge_of != NONE]])
 
 
 def best_in_groups(group: Ints, groups: int, merit: Floats, count: int) -> Bools:
     """[items] whether each is among the `count` of the highest merit in its group."""
     if len(group) != len(merit):
         raise ZooError(f"Cannot rank {len(group)} pairs by {len(merit)} values.")
-    if count <= 0:
-        return np.zeros(len(group), dtype=np.bool_)
-    return _best_in_groups(_indices(group, groups), groups, np.array(merit, dtype=np.float64), min(count, len(group)))
+    kept = np.zeros(len(group), dtype=np.bool_)
+    if count > 0:
+        group = _indices(group, groups)
+        start = offsets_of(np.minimum(np.bincount(group, minlength=groups), count))
+        top = np.empty(start[-1], np.int64)
+        _fill_best(group, np.array(merit, dtype=np.float64), start, top)
+        kept[top] = True
+    return kept
 
 
 def _indices(values: Ints, count: int) -> Ints:
@@ -39,38 +54,38 @@ def _indices(values: Ints, count: int) -> Ints:
 
 
 @kernel
-def _match(row: Ints, column: Ints, weight: Floats, rows: int, columns: int) -> Ints:
-    row_size, column_size = np.zeros(rows, np.int64), np.zeros(columns, np.int64)
+def _count_positive(row: Ints, column: Ints, weight: Floats, row_size: Ints, column_size: Ints) -> None:
     for pair in range(len(weight)):
-        row_size[row[pair]] += weight[pair] > 0
-        column_size[column[pair]] += weight[pair] > 0
-    # Paths are short when they start from the scarcer side.
-    if np.count_nonzero(row_size) > np.count_nonzero(column_size):
-        row, column, row_size, columns = column, row, column_size, rows
-    start = np.zeros(len(row_size) + 1, np.int64)
-    start[1:] = np.cumsum(row_size)
+        if weight[pair] > 0:
+            row_size[row[pair]] += 1
+            column_size[column[pair]] += 1
+
+
+@kernel
+def _edges_by_row(start: Ints, row: Ints, column: Ints, weight: Floats) -> tuple[Ints, Ints, Floats]:
+    """[edges] position, column and weight of the positive pairs, with row r's from `start[r]`."""
     cursor, edges = start.copy(), start[-1]
-    pair_of, head, gain = np.empty(edges, np.int32), np.empty(edges, np.int32), np.empty(edges)
+    pair_of, head, gain = np.empty(edges, np.int64), np.empty(edges, np.int32), np.empty(edges, np.float64)
     for pair in range(len(weight)):
         if weight[pair] > 0:
             edge = cursor[row[pair]]
             pair_of[edge], head[edge], gain[edge] = pair, column[pair], weight[pair]
             cursor[row[pair]] += 1
-    edge_of = _augment_all(start, head, gain, columns)
-    return pair_of[edge_of[edge_of != NONE]].astype(np.int64)
+    return pair_of, head, gain
 
 
 @kernel
-def _augment_all(start: Ints, head: Ints, gain: Floats, columns: int) -> Ints:
-    """[rows] each row's edge, or `NONE`: the Hungarian method by shortest augmenting paths, one row at a time.
+def _augment_all(
+    start: Ints, head: Ints, gain: Floats, edge_of: Ints, owner: Ints, price: Floats, loss: Floats
+) -> None:
+    """Fill [rows] `edge_of` and [columns] `owner`: the Hungarian method by shortest augmenting paths.
 
     Columns carry prices, and every row holds its most profitable edge. Dijkstra's search from a new row ends at the
     cheapest way out: a free column, or a row that gives up its profit and stays unmatched.
     """
-    rows = len(start) - 1
-    edge_of, owner, price = np.full(rows, NONE), np.full(columns, NONE), np.zeros(columns)
-    loss, via_edge, via_row = np.full(columns, np.inf), np.empty(columns, np.int64), np.empty(columns, np.int64)
-    seen, seen_loss = np.empty(columns, np.int64), np.empty(columns)
+    rows, columns = len(edge_of), len(owner)
+    via_edge, via_row = np.empty(columns, np.int64), np.empty(columns, np.int64)
+    seen, seen_loss = np.empty(columns, np.int64), np.empty(columns, np.float64)
     for first in range(rows):
         # Losses count from leaving `first` unmatched. `seen[:settled]` are final, `seen[settled:count]` wait.
         least, last_row, last_edge, settled, count = 0.0, first, NONE, 0, 0
@@ -113,28 +128,20 @@ def _augment_all(start: Ints, head: Ints, gain: Floats, columns: int) -> Ints:
             if row == first:
                 break
             row, edge = via_row[head[released]], via_edge[head[released]]
-    return edge_of
 
 
 @kernel
-def _best_in_groups(group: Ints, groups: int, merit: Floats, count: int) -> Bools:
-    size = np.zeros(groups, np.int64)
-    for g in group:
-        size[g] = min(size[g] + 1, count)
-    end = np.cumsum(size)
-    # Each group keeps its best so far in a stretch of `top`, best first.
-    top, filled = np.empty(size.sum(), np.int64), np.zeros(groups, np.int64)
-    for item, g in enumerate(group):
-        first = end[g] - size[g]
-        if filled[g] < size[g]:
-            filled[g] += 1
+def _fill_best(group: Ints, merit: Floats, start: Ints, top: Ints) -> None:
+    """Group g keeps its best items so far in `top[start[g] : start[g + 1]]`, best first."""
+    end = start.copy()
+    for item in range(len(group)):
+        g = group[item]
+        if end[g] < start[g + 1]:
+            end[g] += 1
         elif not merit[item] > merit[top[end[g] - 1]]:
             continue
-        place = first + filled[g] - 1
-        while place > first and merit[top[place - 1]] < merit[item]:
+        place = end[g] - 1
+        while place > start[g] and merit[top[place - 1]] < merit[item]:
             top[place] = top[place - 1]
             place -= 1
         top[place] = item
-    kept = np.zeros(len(group), np.bool_)
-    kept[top] = True
-    return kept

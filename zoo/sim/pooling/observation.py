@@ -10,7 +10,7 @@ import numpy as np
 from zoo.arrays import Bools, Floats, Ints
 from zoo.city import City
 from zoo.errors import ZooError
-from zoo.sim.pooling import routes
+from zoo.sim.pooling import insertion, routes
 from zoo.sim.pooling.pairs import Assignment, PairTable
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ def _freeze(record: Any, **dtypes: type) -> None:
     """Replace the fields by read-only copies, of the one type that the kernels are compiled for."""
     for name, dtype in dtypes.items():
         vars(record)[name] = np.array(getattr(record, name), dtype=dtype, order="C")
-    _read_only(vars(record).values())
+    _read_only([vars(record)[name] for name in dtypes])
 
 
 def _read_only(arrays: Iterable[Any]) -> Iterable[Any]:
@@ -107,6 +107,17 @@ class PoolingObservation:
     elapsed_min: float = 0.0  # only for `triple_bert_paper`: a live service has no such clock
     custom_reward: Reward | None = None
 
+    def __post_init__(self) -> None:
+        """The kernels check no bounds, so an observation built by hand is checked here."""
+        vehicles, riders, orders = self.vehicles, self.riders, self.orders
+        slots = max(1, riders.seats.shape[-1])
+        for record, shape in ((vehicles, (len(vehicles),)), (riders, (len(vehicles), slots)), (orders, (len(orders),))):
+            if any(array.shape != shape for array in vars(record).values()):
+                raise ZooError(f"Every array of {type(record).__name__} must have the shape {shape}.")
+        nodes = (vehicles.node, riders.origin, riders.destination, orders.origin, orders.destination)
+        if np.concatenate(nodes, axis=None).view(np.uint32).max(initial=0) >= len(self.city.grid):
+            raise ZooError(f"The observation names a node that the city {self.city.name!r} does not have.")
+
     @cached_property
     def order_km(self) -> Floats:  # [orders] length of the direct trip
         return self.city.travel.km[self.orders.origin, self.orders.destination]
@@ -127,7 +138,7 @@ class PoolingObservation:
         """Every allowed pair; in a fleet over `scenario.prune_above`, a sample that is densest near each order."""
         is_pruned = len(self.vehicles) > self.scenario.prune_above
         nearest = self.scenario.candidates if is_pruned else 0
-        return self._table(routes.list_pairs(*self._problem, self.plan.available, nearest))
+        return self._table(insertion.list_pairs(*self._problem, nearest))
 
     def pairs_of(self, assignment: Assignment) -> PairTable:
         """The table of an assignment's own pairs, in its order. An illegal assignment is a `ZooError`."""
@@ -135,27 +146,26 @@ class PoolingObservation:
         order = _positions(assignment.order, len(self.orders), "order")
         if len(vehicle) != len(order):
             raise ZooError(f"Illegal assignment: {len(vehicle)} vehicles for {len(order)} orders.")
-        fault, at, columns = routes.check_pairs(*self._problem, self.plan.available, vehicle, order)
+        fault, at, columns = insertion.check_pairs(*self._problem, vehicle, order)
         if fault:
-            cause = routes.FAULTS[fault].format(scenario=self.scenario)
+            cause = insertion.FAULTS[fault].format(scenario=self.scenario)
             raise ZooError(f"Illegal assignment of order {order[at]} to vehicle {vehicle[at]}: {cause}.")
         return self._table(columns)
 
     @cached_property
-    def _problem(self) -> tuple[routes.Roads, routes.Terms, routes.Fleet, routes.Trips]:
+    def _problem(self) -> tuple[routes.Roads, insertion.Terms, insertion.Fleet, insertion.Trips]:
         vehicles, riders, orders, plan = self.vehicles, self.riders, self.orders, self.plan
-        km = self.city.travel.km[orders.origin, orders.destination]
         return (
             routes.roads_of(self.city.travel, self.hour),
-            routes.Terms(*(float(getattr(self.scenario, term)) for term in routes.Terms._fields)),
-            routes.Fleet(
-                *(vehicles.node, vehicles.ready_min, plan.riders, plan.free_seats, plan.empty_min),
+            insertion.Terms(*(float(getattr(self.scenario, term)) for term in insertion.Terms._fields)),
+            insertion.Fleet(
+                *(plan.available, vehicles.node, vehicles.ready_min, plan.riders, plan.free_seats, plan.empty_min),
                 *(riders.destination, riders.assigned_min, plan.dropoff_min, plan.detour_min),
             ),
-            routes.Trips(orders.origin, orders.destination, orders.seats, km),
+            insertion.Trips(orders.origin, orders.destination, orders.seats, self.order_km),
         )
 
-    def _table(self, columns: tuple[Any, ...]) -> PairTable:
+    def _table(self, columns: insertion.Columns) -> PairTable:
         table = PairTable((len(self.vehicles), len(self.orders)), *_read_only(columns))
         if self.custom_reward is None or not len(table):
             return table

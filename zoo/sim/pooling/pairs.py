@@ -6,8 +6,7 @@ import numpy as np
 
 from zoo.arrays import Bools, Floats, Ints
 from zoo.sim.matching import best_in_groups, match
-
-COLUMNS = ("vehicle", "order", "reward", "pickup_min", "added_min", "busy_min", "late", "slot")
+from zoo.sim.pooling.insertion import Columns
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +51,7 @@ class PairTable:
         return matrix
 
     def select(self, pairs: Ints | Bools) -> "PairTable":
-        return replace(self, **{name: getattr(self, name)[pairs] for name in COLUMNS})
+        return replace(self, **{name: getattr(self, name)[pairs] for name in Columns._fields})
 
     def best(self, merit: Floats, per_order: int, per_vehicle: int = 0) -> "PairTable":
         """The pairs that are among their order's or their vehicle's best by [pairs] `merit`."""

@@ -58,7 +58,7 @@ class PoolingSimulator:
         return self._steps >= self.scenario.minutes
 
     def observe(self) -> PoolingObservation:
-        """Also works once `done`, so that a learner can bootstrap from the cut-off."""
+        """Also works once `done`, but then shows no new orders: the window has ended."""
         return self._present()[0]
 
     def step(self, assignment: Assignment) -> Floats:
