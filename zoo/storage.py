@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import yaml
+
 from zoo.errors import ZooError
 
 _PACKAGE = Path(__file__).resolve().parent
@@ -46,6 +48,22 @@ def atomic(path: Path) -> Iterator[Path]:
 def write_json(path: Path, content: Any) -> None:
     with atomic(path) as draft:
         draft.write_text(json.dumps(content, indent=2, allow_nan=False) + "\n", encoding="utf-8")
+
+
+def check_unused(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise ZooError(f"{folder} already exists and is not empty. Nothing is overwritten: choose another folder.")
+
+
+def claim_folder(folder: Path, config: dict[str, Any]) -> None:
+    """Begin a run folder with its `config.yaml`. Of two runs that want the same folder, one is refused."""
+    check_unused(folder)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with (folder / "config.yaml").open("x", encoding="utf-8") as file:
+            file.write(yaml.safe_dump(config, sort_keys=False))
+    except OSError as error:
+        raise ZooError(f"Cannot start a run in {folder}: {error.strerror}.") from None
 
 
 def read_manifest(path: Path, kind: str, newest_format: int) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from zoo.city.grid import Grid
 from zoo.city.tariff import Tariff
 from zoo.city.travel import Travel
 from zoo.errors import ZooError
-from zoo.storage import atomic, read_manifest, write_json
+from zoo.storage import atomic, check_unused, read_manifest, write_json
 
 FORMAT = 1
 BUNDLED = "manhattan"
@@ -41,8 +41,7 @@ class City:
         return self.sha256 == load_city(BUNDLED).sha256
 
     def save(self, folder: Path) -> None:
-        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-            raise ZooError(f"{folder} already exists and is not empty. Choose another folder for the city.")
+        check_unused(folder)
         manifest = {"format": FORMAT, "name": self.name, "sha256": self.sha256, "facts": self.facts}
         with atomic(folder) as draft:
             write_json(draft / "city.json", manifest)

@@ -1,14 +1,28 @@
 """The most that a hailing dispatcher could earn if it knew the whole day."""
 
+from typing import Any, NoReturn
+
 import numpy as np
 
 from zoo.arrays import Ints, ranges
 from zoo.errors import ZooError
 from zoo.sim.hailing.simulator import Episode, outcome_of
-from zoo.sim.protocol import Outcome
+from zoo.sim.protocol import Outcome, Policy
 
 # The solver takes whole costs: the dearest order is worth this many.
 COST_STEPS = 10**8
+
+
+class Hindsight(Policy):
+    """Stands in a comparison like a policy, but is shown the whole day."""
+
+    task = "hailing"
+
+    def act(self, observation: Any, rng: np.random.Generator) -> NoReturn:
+        raise ZooError("hindsight is a bound, not a dispatcher: it needs the whole day's orders in advance.")
+
+    def solve(self, simulator: Any) -> Outcome:
+        return hindsight(simulator.episode)
 
 
 def hindsight(episode: Episode) -> Outcome:

@@ -1,5 +1,6 @@
 """What training and the hub expect of every learned method."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import torch
@@ -27,6 +28,11 @@ class Method(LightningModule):
         self.means = nn.ModuleDict({name: MeanMetric(nan_strategy="disable") for name in logged})
 
     @property
+    def source(self) -> Any:
+        """The run's data module."""
+        return self.trainer.datamodule  # type: ignore[attr-defined]
+
+    @property
     def is_candidate(self) -> bool:
         """Whether today's weights may become the saved model. False during pre-training."""
         return True
@@ -34,6 +40,10 @@ class Method(LightningModule):
     def start_from(self, policy: LearnedPolicy) -> None:
         """Take over a saved model's weights, for `init=`. Methods with target networks refresh them too."""
         self.network.load_state_dict(policy.network.state_dict())
+
+    def adam(self, parameters: Iterable[Any], learning_rate: float) -> Optimizer:
+        # A fused step unscales fp16 gradients itself, after they would have been clipped.
+        return torch.optim.Adam(parameters, learning_rate, fused=self.trainer.precision != "16-mixed")
 
     def record(self, **values: Tensor) -> None:
         """Add to the means that are logged as `train/<name>` when the epoch ends."""

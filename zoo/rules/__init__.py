@@ -6,7 +6,7 @@ from typing import Any
 
 from zoo.city import City, draw_days
 from zoo.rules.hailing import BusiestDestination, HighestPrice, TVal
-from zoo.sim.hailing.log import HailingLog, first_come_log
+from zoo.sim.hailing.log import HailingLog, first_come_log, join_logs
 from zoo.sim.hailing.policy import FirstCome
 from zoo.sim.hailing.scenario import SIZING_DAY, HailingScenario
 from zoo.sim.protocol import Policy
@@ -43,4 +43,5 @@ def make_rule(name: str, city: City, scenario: Any) -> Policy:
 @lru_cache(maxsize=1)
 def _simulated_log(city: City, scenario: HailingScenario) -> HailingLog:
     count = min(1 + int(LOGGED_ORDERS / max(city.demand.orders_per_day, 1)), MOST_LOGGED_DAYS)
-    return first_come_log(city, scenario, draw_days(city, range(SIZING_DAY, SIZING_DAY + count)))
+    days = draw_days(city, range(SIZING_DAY, SIZING_DAY + count))
+    return join_logs([first_come_log(city, scenario, day) for day in days])

@@ -9,6 +9,7 @@ import numpy as np
 
 from zoo.arrays import Floats, Ints
 from zoo.city import City, Day
+from zoo.errors import ZooError
 
 Observation = TypeVar("Observation")
 Assignment = TypeVar("Assignment")
@@ -47,10 +48,15 @@ class Scenario(ABC):
 
     task: ClassVar[str]
     objective: ClassVar[str]  # the metric that policies compete on
-    rules: ClassVar[tuple[str, ...]]  # shown beside a model; gains are measured over the first
+    rules: ClassVar[tuple[str, ...]]  # gains are measured over the first
 
     name: str
     version: int
+
+    @property
+    def references(self) -> tuple[str, ...]:
+        """The built-in policies that a model is shown beside."""
+        return self.rules
 
     @abstractmethod
     def resolve(self, city: City) -> Self:
@@ -60,11 +66,20 @@ class Scenario(ABC):
     def simulators(self, city: City, day: Day, seed: int) -> Iterator[Simulator]:
         """The evaluation episodes of one day. The same arguments give the same episodes."""
 
+    def check_policy(self, name: str, policy: "Policy", city: City) -> None:
+        """Refuse a policy that cannot act here."""
+        self.check_task(name, policy.task)
+
+    def check_task(self, name: str, task: str) -> None:
+        if task != self.task:
+            raise ZooError(f"{name} is a {task} policy, and the scenario {self.name} is a {self.task} task.")
+
 
 class Policy(ABC, Generic[Observation, Assignment]):
     """Decides from the present alone and keeps no state between calls."""
 
     task: ClassVar[str]
+    name: str | None = None  # in results; by default the class's
     # Set on policies that were made for one city or scenario.
     city: City | None = None
     scenario: Scenario | None = None

@@ -1,6 +1,6 @@
 """Scenarios by name and from plain values."""
 
-from dataclasses import asdict, fields
+from dataclasses import fields
 from importlib import import_module
 from typing import Any
 
@@ -30,7 +30,14 @@ def scenario_from(values: dict[str, Any]) -> Any:
 
 
 def scenario_values(scenario: Scenario) -> dict[str, Any]:
-    return {"task": scenario.task, **asdict(scenario)}
+    """Plain values, fit for JSON: a function is given by its dotted name."""
+    values = {field.name: getattr(scenario, field.name) for field in fields(scenario)}
+    named = {
+        key: f"{x.__module__}.{getattr(x, '__qualname__', type(x).__name__)}"
+        for key, x in values.items()
+        if callable(x)
+    }
+    return {"task": scenario.task, **values, **named}
 
 
 def _named_values(name: str) -> dict[str, Any]:

@@ -109,16 +109,12 @@ def join_logs(logs: Sequence[HailingLog]) -> HailingLog:
     return HailingLog(_stack([log.states for log in logs]), _stack(shifted))
 
 
-def first_come_log(city: City, scenario: HailingScenario, days: Sequence[Day], replays: int = 1) -> HailingLog:
-    """Trip files hold no idle vehicles, so the days are replayed under `first_come`, each with `replays` seeds."""
-
-    def replay(day: Day, seed: int) -> HailingLog:
-        decisions = []
-        simulator, rng = scenario.simulator(city, day, seed), np.random.default_rng([seed, day.number, 1])
-        rollout(simulator, FirstCome(), rng, lambda observation, taken, _: decisions.append((observation, taken)))
-        return log_of_day(decisions)
-
-    return join_logs([replay(day, seed) for day in days for seed in range(replays)])
+def first_come_log(city: City, scenario: HailingScenario, day: Day, seed: int = 0) -> HailingLog:
+    """Trip files hold no idle vehicles, so the day is replayed under `first_come`."""
+    decisions = []
+    simulator, rng = scenario.simulator(city, day, seed), np.random.default_rng([seed, day.number, 1])
+    rollout(simulator, FirstCome(), rng, lambda observation, taken, _: decisions.append((observation, taken)))
+    return log_of_day(decisions)
 
 
 def _stack(parts: Sequence[Table]) -> Table:

@@ -15,7 +15,7 @@ from zoo.errors import ZooError
 from zoo.sim.checks import check_range
 from zoo.sim.hailing.policy import FirstCome
 from zoo.sim.hailing.simulator import Episode, HailingSimulator
-from zoo.sim.protocol import Scenario
+from zoo.sim.protocol import Policy, Scenario
 from zoo.sim.rollout import rollout
 
 BENCHMARK_RESOLUTION = 8
@@ -32,7 +32,7 @@ SIZING_DAY = 9000
 class HailingScenario(Scenario):
     task = "hailing"
     objective = "income"
-    rules = ("first_come", "highest_price", "busiest_destination", "tval", "hindsight")
+    rules = ("first_come", "highest_price", "busiest_destination", "tval")
 
     period_min: int
     resolution: int | None
@@ -58,12 +58,28 @@ class HailingScenario(Scenario):
         """Periods in a day."""
         return DAY_MIN // self.period_min
 
+    @property
+    def references(self) -> tuple[str, ...]:
+        return (*self.rules, "hindsight") if self.patience == 1 else self.rules
+
     def resolve(self, city: City) -> Self:
         if self.resolution is None:
             return replace(self, resolution=BENCHMARK_RESOLUTION) if city.is_benchmark else self._serving_half(city)
         if self.resolution > city.grid.resolution:
             raise ZooError(f"scenario.resolution can be at most the city's own, {city.grid.resolution}.")
         return self
+
+    def check_policy(self, name: str, policy: Policy, city: City) -> None:
+        super().check_policy(name, policy, city)
+        if policy.city is None or not isinstance(own := policy.scenario, HailingScenario):
+            return
+        if own.period_min != self.period_min or not np.array_equal(
+            own.cells(policy.city)[0].cells, self.cells(city)[0].cells
+        ):
+            raise ZooError(
+                f"{name} knows only the cells and periods it learned on: city {policy.city.name!r}, "
+                f"scenario.resolution={own.resolution}, scenario.period_min={own.period_min}. Train a model for this set-up."
+            )
 
     def cells(self, city: City) -> tuple[Grid, Ints]:
         """The hexagons, and [nodes] the one that holds each node of the city."""

@@ -1,0 +1,5 @@
+defaults:
+  - default
+  - _self_
+
+source: neuradp  # downloaded, unless path names a copy

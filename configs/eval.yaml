@@ -1,0 +1,14 @@
+# Compare policies on the same days, orders and seeds.
+#   dispatch-zoo eval scenario=pooling policies=[myopic,runs/mine/model] data.path=day.csv episodes=3 out=cmp
+# Without scenario=, the first trained policy's own. Any field can be set, as in scenario.minutes=120.
+
+defaults:
+  - _self_
+  - data: default
+  - scenario: null
+
+policies: null  # rules, published names, model folders or my_module.MyPolicy; null: the published models and the rules
+city: null  # manhattan, or a folder from fit-city; null: a trained policy's own, else as in training
+episodes: 5  # seeds for each day
+seed: 0  # the first of them
+out: null  # a new folder; null: under outputs/

@@ -1,0 +1,1 @@
+kind: csv  # metrics.csv in the run folder

@@ -1,0 +1,140 @@
+"""Comparing policies, for Python and for `eval.py` alike."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from zoo.city import City, load_city
+from zoo.errors import ZooError
+from zoo.evaluation.compare import episode_seeds
+from zoo.evaluation.dataset import Dataset, evaluation_dataset
+from zoo.evaluation.outputs import compare_into
+from zoo.evaluation.results import Results
+from zoo.hub.folder import read_description
+from zoo.hub.loading import BUILT_IN_TASKS, load, load_named
+from zoo.hub.published import published_folders
+from zoo.sim.protocol import Policy, Scenario
+from zoo.sim.scenarios import load_scenario, scenario_from, scenario_values
+from zoo.storage import claim_folder
+
+DEFAULT_SCENARIO = "hailing"
+Entry = Policy | str | Path
+Entries = Sequence[Entry] | Mapping[str, Entry] | None
+
+
+@dataclass(frozen=True)
+class Comparison:
+    policies: dict[str, Policy]
+    asked: Scenario  # before the city filled in its open fields
+    scenario: Scenario
+    dataset: Dataset
+
+
+def evaluate(
+    policies: Entries = None,
+    scenario: Scenario | str | None = None,
+    data: Any = None,
+    city: City | str | Path | None = None,
+    episodes: int = 5,
+    seed: int = 0,
+    out: str | Path | None = None,
+) -> Results:
+    """Compare policies on the same days, orders and seeds.
+
+    `policies`: names, model folders or policy objects, or a dict that names them; by default the published models
+    and the rules. `scenario` and `city` default to those of the first trained policy. `data`: a path, a glob or a
+    DataFrame of trips, or a dict of the `data` settings; by default, days drawn from the city. `out`: a new folder
+    for the result files.
+    """
+    seeds = episode_seeds(episodes, seed)
+    plan = plan_comparison(policies, scenario, {}, data if isinstance(data, Mapping) else {"path": data}, city)
+    folder = None if out is None else Path(out)
+    if folder is not None:
+        settings = {"policies": list(plan.policies), "scenario": scenario_values(plan.scenario)}
+        claim_folder(folder, settings | {"episodes": episodes, "seed": seed})
+    return compare_into(folder, plan.policies, plan.scenario, plan.dataset, seeds)
+
+
+def plan_comparison(
+    entries: Entries,
+    scenario: Scenario | str | None,
+    changes: Mapping[str, Any],
+    data: Mapping[str, Any],
+    city: City | str | Path | None,
+) -> Comparison:
+    """Load and check everything. `changes` are fields that replace the scenario's."""
+    chosen = load_scenario(scenario) if isinstance(scenario, str) else scenario
+    if entries is None:
+        chosen = chosen or load_scenario(DEFAULT_SCENARIO)
+        entries = [*_published_for(chosen), *_changed(chosen, changes).references]
+    named = _named(entries)
+    # Rules wait until the city and scenario are known.
+    loaded = {name: x if isinstance(x, Policy) else load_named(str(x)) for name, x in named.items() if not _is_rule(x)}
+    own_city = next((policy.city for policy in loaded.values() if policy.city is not None), None)
+    given_city = load_city(city) if isinstance(city, str | Path) else city
+    if chosen is None:
+        own = next((policy.scenario for policy in loaded.values() if policy.scenario is not None), None)
+        name, first = next(iter(named.items()))
+        task = loaded[name].task if name in loaded else BUILT_IN_TASKS[str(first)]
+        is_transfer = given_city is not None and own_city is not None and given_city.sha256 != own_city.sha256
+        chosen = (
+            load_scenario(task)
+            if own is None
+            else load_scenario(own.name)
+            if is_transfer
+            else _without_code(own, changes)
+        )
+    chosen = _changed(chosen, changes)
+    for name, entry in named.items():
+        chosen.check_task(name, loaded[name].task if name in loaded else BUILT_IN_TASKS[str(entry)])
+
+    dataset = evaluation_dataset(data, given_city or own_city)
+    resolved = chosen.resolve(dataset.city)
+    for name, policy in loaded.items():
+        resolved.check_policy(name, policy, dataset.city)
+    policies = {
+        name: loaded[name] if name in loaded else load(str(x), dataset.city, resolved) for name, x in named.items()
+    }
+    return Comparison(policies, chosen, resolved, dataset)
+
+
+def _is_rule(entry: Entry) -> bool:
+    return isinstance(entry, str) and entry in BUILT_IN_TASKS
+
+
+def _named(entries: Sequence[Entry] | Mapping[str, Entry]) -> dict[str, Entry]:
+    if isinstance(entries, str | Path | Policy):
+        entries = [entries]
+    pairs = list(entries.items()) if isinstance(entries, Mapping) else [(None, entry) for entry in entries]
+    if not pairs:
+        raise ZooError("policies is empty. Name at least one.")
+    named: dict[str, Entry] = {}
+    for given, entry in pairs:
+        if not isinstance(entry, Policy | str | Path):
+            raise ZooError(f"{entry!r} is not a policy: give a name, a folder, or an instance of a policy class.")
+        name = given or (entry.name or type(entry).__name__ if isinstance(entry, Policy) else str(entry))
+        if name in named:
+            raise ZooError(f"Two policies are named {name!r}. List each once, or pass a dict that names them.")
+        named[name] = entry
+    return named
+
+
+def _published_for(scenario: Scenario) -> list[str]:
+    tasks = {name: read_description(folder)["scenario"]["task"] for name, folder in published_folders().items()}
+    return [name for name, task in tasks.items() if task == scenario.task]
+
+
+def _changed(scenario: Scenario, changes: Mapping[str, Any]) -> Scenario:
+    return scenario_from(scenario_values(scenario) | dict(changes)) if changes else scenario
+
+
+def _without_code(stored: Scenario, changes: Mapping[str, Any]) -> Scenario:
+    """A model folder may name a reward function, but only the user may have it imported."""
+    reward = getattr(stored, "reward", None)
+    if isinstance(reward, str) and "reward" not in changes:
+        raise ZooError(
+            f"This model was trained with the custom reward {reward}. To run that code, add scenario.reward={reward}; "
+            f"for the standard reward, add scenario={stored.name}."
+        )
+    return stored

@@ -1,0 +1,50 @@
+"""What the commands print."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from rich.console import Console
+from rich.progress import Progress
+from rich.table import Table
+
+from zoo.evaluation.dataset import Dataset, summary_lines
+from zoo.evaluation.outputs import compare_into
+from zoo.evaluation.results import Results
+from zoo.sim.protocol import Policy, Scenario
+from zoo.sim.scenarios import scenario_values
+
+WIDTH_OF_LOGS = 140
+
+
+def make_console(quiet: bool = False) -> Console:
+    """Names and paths are users' text, so nothing printed is read as markup."""
+    console = Console(markup=False, highlight=False, emoji=False, quiet=quiet)
+    if not console.is_terminal:
+        console.width = WIDTH_OF_LOGS
+    return console
+
+
+def show_set_up(console: Console, dataset: Dataset, asked: Scenario, resolved: Scenario) -> None:
+    before, after = scenario_values(asked), scenario_values(resolved)
+    choices = ", ".join(f"{key}={value}" for key, value in after.items() if value != before[key])
+    table = Table.grid(padding=(0, 2))
+    for line in [*summary_lines(dataset.summary), ("Scenario", f"{resolved.name}-v{resolved.version} {choices}")]:
+        table.add_row(*line)
+    console.print(table)
+
+
+def show_comparison(
+    console: Console,
+    out: Path,
+    policies: Mapping[str, Policy],
+    scenario: Scenario,
+    dataset: Dataset,
+    seeds: Sequence[int],
+) -> Results:
+    windows = sum(1 for _ in scenario.simulators(dataset.city, dataset.test[0], seeds[0]))
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task("Comparing", total=len(policies) * len(dataset.test) * len(seeds) * windows)
+        results = compare_into(out, policies, scenario, dataset, seeds, [lambda *_: bar.advance(task)])
+    console.print(results.table())
+    console.print(f"Saved in {out}", soft_wrap=True)
+    return results

@@ -1,0 +1,87 @@
+"""Play every policy on the same days, orders and seeds."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from zoo.arrays import Floats
+from zoo.city import City, Day
+from zoo.errors import ZooError
+from zoo.evaluation.hindsight import Hindsight
+from zoo.evaluation.intervals import coverage, defined_mean, estimate, gain, share
+from zoo.evaluation.results import Results
+from zoo.sim.protocol import Outcome, Policy, Scenario
+from zoo.sim.rollout import rollout
+from zoo.sim.scenarios import scenario_values
+
+MAX_EPISODES = 1000
+Listener = Callable[[str, int, Outcome], None]  # policy name, episode number, outcome
+
+
+def play(policy: Policy, scenario: Scenario, city: City, day: Day, seed: int) -> list[Outcome]:
+    """The episodes of one day under one seed."""
+    rng = np.random.default_rng([seed, day.number, 2])
+    simulators = scenario.simulators(city, day, seed)
+    return [policy.solve(each) if isinstance(policy, Hindsight) else rollout(each, policy, rng) for each in simulators]
+
+
+def mean_metrics(outcomes: Sequence[Outcome]) -> dict[str, float]:
+    rows = [outcome.metrics | outcome.timings for outcome in outcomes]
+    return {name: float(defined_mean(np.array([row[name] for row in rows], float), 0)) for name in rows[0]}
+
+
+def compare(
+    policies: Mapping[str, Policy],
+    scenario: Scenario,
+    city: City,
+    days: Sequence[Day],
+    seeds: Sequence[int],
+    listeners: Iterable[Listener] = (),
+) -> Results:
+    tables: dict[str, dict[str, Floats]] = {}  # policy, metric: [days, seeds]
+    for name, policy in policies.items():
+        rows, episode = [], 0
+        for day in days:
+            for seed in seeds:
+                outcomes = play(policy, scenario, city, day, seed)
+                rows.append(mean_metrics(outcomes))
+                for outcome in outcomes:
+                    for listen in listeners:
+                        listen(name, episode, outcome)
+                    episode += 1
+        tables[name] = {key: np.array([row[key] for row in rows]).reshape(len(days), -1) for key in rows[0]}
+    return _summarise(tables, scenario, city, days, seeds)
+
+
+def episode_seeds(episodes: Any, first: int = 0) -> range:
+    if not isinstance(episodes, int) or not 1 <= episodes <= MAX_EPISODES:
+        raise ZooError(f"episodes must be a whole number from 1 to {MAX_EPISODES}, not {episodes!r}.")
+    return range(first, first + episodes)
+
+
+def _summarise(
+    tables: dict[str, dict[str, Floats]], scenario: Scenario, city: City, days: Sequence[Day], seeds: Sequence[int]
+) -> Results:
+    objective = {name: table[scenario.objective] for name, table in tables.items()}
+    baseline = scenario.rules[0] if scenario.rules[0] in tables else next(iter(tables))
+    paired = {
+        name: {other: gain(own, objective[other]) for other in tables if other != name}
+        for name, own in objective.items()
+    }
+    policies = {name: {key: estimate(values) for key, values in table.items()} for name, table in tables.items()}
+    for name, metrics in policies.items():
+        metrics["gain"] = gain(objective[name], objective[baseline])
+        if "hindsight" in tables:
+            metrics["hindsight_share"] = share(objective[name], objective["hindsight"])
+    return Results(
+        scenario=scenario_values(scenario) | {"id": f"{scenario.name}-v{scenario.version}"},
+        city={"name": city.name, "sha256": city.sha256},
+        days=[day.label for day in days],
+        seeds=list(seeds),
+        objective=scenario.objective,
+        baseline=baseline,
+        intervals=coverage(len(days), len(seeds)),
+        policies=policies,
+        paired=paired,
+    )

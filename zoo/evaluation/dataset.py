@@ -1,0 +1,163 @@
+"""From the `data` settings to a city and its days for training, validation and test."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from zoo.city import BUNDLED, City, Day, draw_days, load_city, place_trips
+from zoo.errors import ZooError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+READING_OPTIONS = ("columns", "date_order", "timezone", "encoding", "start", "end", "borough", "bbox")
+MIN_DAYS_TO_SPLIT = 3
+# A day with under this share of a busy day's trips is a stray, such as the minutes before a file's first midnight.
+THIN_DAY_SHARE = 0.1
+# Simulated days: the first one's number, the orders wanted, and the fewest and most days.
+SIMULATED = {"train": (0, 2_000_000, 4, 60), "validation": (1000, 200_000, 1, 7), "test": (2000, 200_000, 1, 7)}
+
+
+@dataclass(frozen=True)
+class Dataset:
+    city: City
+    train: Sequence[Day]
+    validation: Sequence[Day]
+    test: Sequence[Day]
+    summary: dict[str, Any]
+
+
+def training_dataset(data: Mapping[str, Any], city: City | None) -> Dataset:
+    """Split by date. Without a `city`, one is fitted from the training days alone."""
+    trips = read_data(data)
+    city = city or _default_city(data, trips)
+    if trips is None:
+        assert city is not None
+        return _dataset(city, {part: simulated_days(city, part) for part in SIMULATED}, None, [])
+    trips = without_thin_days(trips)
+    parts = _split(trips, data)
+    if parts is not None:
+        city = city or _fit(parts["train"], data)
+        return _dataset(city, {part: place_trips(city, own) for part, own in parts.items()}, trips, [])
+    note = f"Under {MIN_DAYS_TO_SPLIT} days of trips: training and validation days are drawn from the city."
+    if city is None:
+        city, note = _fit(trips, data), f"{note} It was fitted on the test days, so this test is not independent."
+    days = {part: simulated_days(city, part) for part in ("train", "validation")}
+    return _dataset(city, days | {"test": place_trips(city, trips)}, trips, [note])
+
+
+def evaluation_dataset(data: Mapping[str, Any], city: City | None) -> Dataset:
+    """Every given day is a test day, unless `data.split` names the part that training would make of them."""
+    if (part := data.get("split")) is not None:
+        if part not in SIMULATED:
+            raise ZooError(f"data.split is one of {', '.join(SIMULATED)}, not {part!r}.")
+        whole = training_dataset(data, city)
+        return Dataset(whole.city, [], [], getattr(whole, part), whole.summary)
+    trips, notes = read_data(data), []
+    city = city or _default_city(data, trips)
+    if city is None:
+        city, notes = _fit(without_thin_days(trips), data), ["The city was fitted on the days that are replayed."]
+    return _dataset(
+        city, {"test": simulated_days(city, "test") if trips is None else place_trips(city, trips)}, trips, notes
+    )
+
+
+def simulated_days(city: City, part: str) -> list[Day]:
+    first, orders, fewest, most = SIMULATED[part]
+    count = int(np.clip(np.ceil(orders / max(city.demand.orders_per_day, 1)), fewest, most))
+    return draw_days(city, range(first, first + count))
+
+
+def read_data(data: Mapping[str, Any]) -> "pd.DataFrame | None":
+    """The trips that the settings name, ready to simulate; None stands for simulated days."""
+    source, path = data.get("source", "trips"), data.get("path")
+    options = {name: data[name] for name in READING_OPTIONS if data.get(name)}
+    if path is None and source == "trips":
+        if options:
+            raise ZooError(f"data.{next(iter(options))} applies to a trips file; give one with data.path.")
+        return None
+    from zoo import trips
+
+    if path is None:
+        path = trips.download_neuradp() if source == "neuradp" else trips.download_tlc(data["kind"], data["month"])
+    return trips.spread(trips.read_trips(path, **options), seed=0)
+
+
+def without_thin_days(trips: "pd.DataFrame") -> "pd.DataFrame":
+    sizes = _day_sizes(trips)
+    is_usual = np.repeat(sizes >= THIN_DAY_SHARE * np.quantile(sizes, 0.9, method="higher"), sizes)
+    if is_usual.all():
+        return trips
+    kept = trips[is_usual]
+    kept.attrs = trips.attrs | {"dropped": trips.attrs["dropped"] | {"on a nearly empty day": len(trips) - len(kept)}}
+    return kept
+
+
+def _day_sizes(trips: "pd.DataFrame") -> np.ndarray:
+    dates = trips["request_time"].to_numpy().astype("datetime64[D]")
+    return np.diff(np.flatnonzero(dates[1:] != dates[:-1]) + 1, prepend=0, append=len(dates))
+
+
+def _split(trips: "pd.DataFrame", data: Mapping[str, Any]) -> "dict[str, pd.DataFrame] | None":
+    sizes = _day_sizes(trips)
+    if len(sizes) < MIN_DAYS_TO_SPLIT:
+        return None
+    test = data.get("test_days") or max(round(0.2 * len(sizes)), 1)
+    validation = data.get("validation_days") or max(round(0.1 * len(sizes)), 1)
+    if min(test, validation, len(sizes) - test - validation) < 1:
+        raise ZooError(
+            f"{len(sizes)} days do not split into {test} to test, {validation} to validate and some to train."
+        )
+    first, second = sizes[: -test - validation].sum(), sizes[:-test].sum()
+    return {"train": trips.iloc[:first], "validation": trips.iloc[first:second], "test": trips.iloc[second:]}
+
+
+def _default_city(data: Mapping[str, Any], trips: "pd.DataFrame | None") -> City | None:
+    return load_city(BUNDLED) if trips is None or data.get("source") == "neuradp" else None
+
+
+def _fit(trips: "pd.DataFrame", data: Mapping[str, Any]) -> City:
+    from zoo.city.fit import fit_city
+
+    path = data.get("path")
+    name = Path(path).name.split(".")[0].strip("*") if isinstance(path, str | Path) else ""
+    return fit_city(trips, name or "your city")
+
+
+def _dataset(city: City, days: dict[str, list[Day]], trips: "pd.DataFrame | None", notes: list[str]) -> Dataset:
+    summary: dict[str, Any] = {
+        "city": city.name,
+        "nodes": len(city.grid),
+        "travel_error": city.facts.get("travel_error"),
+    }
+    summary["days"] = {part: [day.label for day in own] for part, own in days.items()}
+    summary["orders"] = {part: sum(map(len, own)) for part, own in days.items()}
+    estimated = city.facts.get("estimated", [])
+    if trips is not None:
+        kept = sum(len(day) for own in days.values() for day in own if not day.is_simulated)
+        outside = {"outside the city": len(trips) - kept} if len(trips) > kept else {}
+        summary |= {"kept": kept, "dropped": trips.attrs["dropped"] | outside}
+        estimated = trips.attrs["estimated"] + estimated
+    summary["notes"] = estimated + notes
+    return Dataset(city, days.get("train", []), days.get("validation", []), days["test"], summary)
+
+
+def summary_lines(summary: Mapping[str, Any]) -> list[tuple[str, str]]:
+    """The data summary as labelled lines of text."""
+    lines = []
+    if "kept" in summary:
+        dropped = "; ".join(f"{count:,} {reason}" for reason, count in summary["dropped"].items())
+        lines += [("Trips", f"{summary['kept']:,} kept"), ("Dropped", dropped or "none")]
+    for part, labels in summary["days"].items():
+        span = labels[0] if len(labels) == 1 else f"{len(labels)} days, {labels[0]} to {labels[-1]}"
+        lines.append((part.capitalize(), f"{span}; {summary['orders'][part]:,} orders"))
+    error = summary["travel_error"]
+    fit = "" if error is None else f"; travel times miss held-out trips by {error:.1%} (median)"
+    return [
+        *lines,
+        ("City", f"{summary['city']}, {summary['nodes']:,} nodes{fit}"),
+        *(("Note", x) for x in summary["notes"]),
+    ]

@@ -1,0 +1,55 @@
+"""Means with 95% intervals, from a table of [days, seeds] values."""
+
+from typing import TypedDict
+
+import numpy as np
+
+from zoo.arrays import Floats
+
+# With fewer days than this, their spread says too little, and the interval covers seeds alone.
+ENOUGH_DAYS = 5
+
+
+class Estimate(TypedDict):
+    mean: float | None
+    low: float | None  # None with a single episode
+    high: float | None
+
+
+def covers_days(days: int, seeds: int) -> bool:
+    return days >= ENOUGH_DAYS or seeds == 1
+
+
+def coverage(days: int, seeds: int) -> str:
+    if days == seeds == 1:
+        return "A single episode gives no interval."
+    if covers_days(days, seeds):
+        return f"95% intervals cover the spread between {days} days."
+    return f"95% intervals cover {seeds} seeds on {'this day' if days == 1 else f'these {days} days'}, not the spread between days."
+
+
+def defined_mean(values: Floats, axis: int) -> Floats:
+    """The mean of what is not NaN, and NaN where nothing is."""
+    counts = np.isfinite(values).sum(axis=axis)
+    return np.nansum(values, axis=axis) / np.where(counts > 0, counts, np.nan)
+
+
+def estimate(values: Floats) -> Estimate:
+    """Student's t interval over days or over seeds, as `coverage` says."""
+    from scipy.special import stdtrit
+
+    samples = defined_mean(values, axis=1 if covers_days(*values.shape) else 0)
+    samples = samples[np.isfinite(samples)]
+    if len(samples) < 2:
+        return {"mean": float(samples[0]) if len(samples) else None, "low": None, "high": None}
+    mean, reach = samples.mean(), stdtrit(len(samples) - 1, 0.975) * samples.std(ddof=1) / np.sqrt(len(samples))
+    return {"mean": float(mean), "low": float(mean - reach), "high": float(mean + reach)}
+
+
+def gain(values: Floats, baseline: Floats) -> Estimate:
+    """The paired difference, as a share of the baseline's mean."""
+    return estimate((values - baseline) / (abs(baseline.mean()) or np.nan))
+
+
+def share(values: Floats, whole: Floats) -> Estimate:
+    return estimate(1 + (values - whole) / (whole.mean() or np.nan))

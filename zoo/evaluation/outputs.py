@@ -1,0 +1,82 @@
+"""Run a comparison and write its files."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from zoo.arrays import Floats
+from zoo.evaluation.compare import Listener, compare
+from zoo.evaluation.dataset import Dataset
+from zoo.evaluation.results import Results
+from zoo.sim.protocol import Outcome, Policy, Scenario
+from zoo.storage import atomic, write_json
+
+
+def compare_into(
+    out: Path | None,
+    policies: Mapping[str, Policy],
+    scenario: Scenario,
+    dataset: Dataset,
+    seeds: Sequence[int],
+    listeners: Sequence[Listener] = (),
+) -> Results:
+    """Compare on the data set's test days. `results.json` comes last, so it marks a finished run."""
+    with ExitStack() as stack:
+        if out is not None:
+            listeners = [
+                *listeners,
+                stack.enter_context(_OrderWriter(stack.enter_context(atomic(out / "orders.parquet")))),
+            ]
+        results = compare(policies, scenario, dataset.city, dataset.test, seeds, listeners)
+    results.data = dataset.summary
+    if out is not None:
+        write_json(out / "results.json", results.to_dict())
+    return results
+
+
+class _OrderWriter:
+    """Writes each episode as it ends, so that memory does not grow with their number."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.writer: pq.ParquetWriter | None = None
+
+    def __enter__(self) -> "_OrderWriter":
+        return self
+
+    def __exit__(self, *_: Any) -> None:
+        if self.writer is not None:
+            self.writer.close()
+
+    def __call__(self, name: str, episode: int, outcome: Outcome) -> None:
+        orders = outcome.orders
+
+        def times(minutes: Floats) -> pa.Array:
+            microseconds = np.round(np.nan_to_num(minutes) * 60e6).astype("timedelta64[us]")
+            return pa.array(orders.date + microseconds, mask=np.isnan(minutes))
+
+        id_type = None if orders.order_id.dtype.kind in "iuf" else pa.string()
+        columns = {
+            "policy": pa.repeat(name, len(orders)),
+            "episode": np.full(len(orders), episode, dtype=np.int32),
+            "order_id": pa.array(orders.order_id, from_pandas=True).cast(
+                id_type or pa.from_numpy_dtype(orders.order_id.dtype)
+            ),
+            "request_time": times(orders.minute),
+            "price": orders.price,
+            "vehicle_id": pa.array(outcome.vehicle.astype(np.int32), mask=outcome.vehicle < 0),
+            "assigned_time": times(outcome.assigned_min),
+            "pickup_time": times(outcome.pickup_min),
+            "dropoff_time": times(outcome.dropoff_min),
+        }
+        table = pa.table(columns)
+        if self.writer is None:
+            self.writer = pq.ParquetWriter(
+                self.path, table.schema, compression="zstd", use_dictionary=["policy", "episode"]
+            )
+        self.writer.write_table(table)

@@ -1,0 +1,91 @@
+"""The result of a comparison, as data and as a table."""
+
+from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from zoo.evaluation.intervals import Estimate
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FORMAT = 1
+# The metrics that a table shows, with their headings and formats.
+COLUMNS = {
+    "reward": ("reward", ",.0f"),
+    "income": ("income", ",.0f"),
+    "gain": ("gain", "+.1%"),
+    "hindsight_share": ("of hindsight", ".1%"),
+    "response_rate": ("served", ".1%"),
+    "service_rate": ("served", ".1%"),
+    "pickup_min": ("pick-up min", ".1f"),
+    "detour_min": ("detour min", ".1f"),
+    "decision_ms": ("decision ms", ".2f"),
+}
+
+
+@dataclass
+class Results:
+    """What `results.json` holds. `results["policies"]` and `results.policies` are the same."""
+
+    scenario: dict[str, Any]
+    city: dict[str, str]
+    days: list[str]
+    seeds: list[int]
+    objective: str
+    baseline: str  # the policy that `gain` is measured over
+    intervals: str  # what they cover
+    policies: dict[str, dict[str, Estimate]]
+    paired: dict[str, dict[str, Estimate]]  # the gain of each policy over each other one
+    data: dict[str, Any] = field(default_factory=dict)  # the data summary
+
+    def __getitem__(self, key: str) -> Any:
+        return vars(self)[key]
+
+    def __str__(self) -> str:
+        console = Console(width=200, color_system=None)
+        with console.capture() as capture:
+            console.print(self.table())
+        return "\n".join(line.rstrip() for line in capture.get().splitlines())
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"format": FORMAT, **asdict(self)}
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row for each policy and metric: `policy, metric, mean, low, high`."""
+        import pandas as pd
+
+        rows = [{"policy": name, "metric": key, **x} for name, own in self.policies.items() for key, x in own.items()]
+        return pd.DataFrame(rows)
+
+    @property
+    def title(self) -> str:
+        days = ", ".join(self.days) if len(self.days) < 3 else f"{self.days[0]} to {self.days[-1]}"
+        return f"{self.scenario['id']} in {self.city['name']}, {days}"
+
+    def cells(self) -> tuple[list[str], list[list[str]]]:
+        """Headings and rows as text, the best policy first."""
+        shown = [key for key in COLUMNS if any(key in own for own in self.policies.values())]
+        headings = [f"gain over {self.baseline}" if key == "gain" else COLUMNS[key][0] for key in shown]
+        ranked = sorted(self.policies.items(), key=lambda item: -(item[1][self.objective]["mean"] or 0))
+        rows = [[name, *(self._cell(name, key, own.get(key)) for key in shown)] for name, own in ranked]
+        return ["policy", *headings], rows
+
+    def table(self) -> Table:
+        headings, rows = self.cells()
+        table = Table(title=Text(self.title), caption=self.intervals, box=box.SIMPLE_HEAD, pad_edge=False)
+        for heading in headings:
+            table.add_column(Text(heading), justify="left" if heading == "policy" else "right", overflow="fold")
+        for row in rows:
+            table.add_row(*map(Text, row))
+        return table
+
+    def _cell(self, name: str, key: str, value: Estimate | None) -> str:
+        if value is None or value["mean"] is None or (key == "gain" and name == self.baseline):
+            return ""
+        text = format(value["mean"], COLUMNS[key][1])
+        return f"{text} ± {value['high'] - value['mean']:.1%}" if key == "gain" and value["high"] is not None else text

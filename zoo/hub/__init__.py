@@ -1,0 +1,1 @@
+"""Saved models: their folders, the published ones, and loading."""

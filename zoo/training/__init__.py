@@ -1,0 +1,1 @@
+"""Training runs: the Lightning trainer, its callbacks and its loggers."""

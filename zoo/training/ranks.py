@@ -1,0 +1,24 @@
+"""Working across the processes of a distributed run."""
+
+import os
+from typing import TypeVar
+
+Value = TypeVar("Value")
+
+
+def is_first_process() -> bool:
+    """The one process that writes. Known from the launcher's variables, before Lightning is imported."""
+    if "RANK" in os.environ:  # torchrun
+        return os.environ["RANK"] == "0"
+    return all(os.environ.get(name, "0") == "0" for name in ("LOCAL_RANK", "NODE_RANK", "SLURM_PROCID"))
+
+
+def gather(value: Value) -> list[Value]:
+    """Every rank's value, on every rank."""
+    from torch import distributed
+
+    if not distributed.is_available() or not distributed.is_initialized():
+        return [value]
+    values = [value] * distributed.get_world_size()
+    distributed.all_gather_object(values, value)
+    return values

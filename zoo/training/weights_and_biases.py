@@ -1,0 +1,53 @@
+"""Logging a run to Weights & Biases."""
+
+import uuid
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from zoo.errors import ZooError
+from zoo.evaluation.results import Results
+
+if TYPE_CHECKING:
+    from lightning.pytorch.loggers import WandbLogger
+
+
+def check_login() -> None:
+    """W&B would prompt or fail only once training starts."""
+    import wandb
+
+    settings = wandb.setup().settings
+    if settings.mode in ("offline", "dryrun", "disabled") or settings.api_key or settings.identity_token_file:
+        return
+    from requests.utils import get_netrc_auth
+
+    if not get_netrc_auth(settings.base_url):
+        raise ZooError(
+            "logger=wandb needs a login: run `wandb login` or set WANDB_API_KEY. "
+            "To log without an account, set WANDB_MODE=offline."
+        )
+
+
+def start(config: Mapping[str, Any], out: Path) -> "WandbLogger":
+    """The run's id is in its config, so a resumed run continues the same W&B run."""
+    from lightning.pytorch.loggers import WandbLogger
+
+    settings = {key: value for key, value in config["logger"].items() if key != "kind"}
+    return WandbLogger(save_dir=out, config=dict(config), **settings | {"name": settings["name"] or out.name})
+
+
+def new_run_id() -> str:
+    return uuid.uuid4().hex[:12]
+
+
+def finish(logger: "WandbLogger", name: str, results: Results, out: Path) -> None:
+    import wandb
+
+    run = logger.experiment
+    plots = {f"plots/{file.stem}": wandb.Image(str(file)) for file in sorted((out / "figures").glob("*.png"))}
+    run.log({"results": wandb.Table(dataframe=results.to_frame()), **plots})
+    run.summary.update({f"test/{key}": value["mean"] for key, value in results.policies[name].items()})
+    artifact = wandb.Artifact(f"{name}-{run.id}", type="model")
+    artifact.add_dir(str(out / "model"))
+    run.log_artifact(artifact)
+    run.finish()
