@@ -71,6 +71,7 @@ def play_peer(ours: PoolingSimulator, network: Any) -> tuple[float, float, float
         order_timeout=scenario.max_wait_min,
         order_generator=DataFrameOrderGenerator(table),
         road_network=network,
+        relocation_grid=(1, 1),  # nobody relocates, so it need not look up regions
     )
     observations, _ = env.reset(seed=0)
     step_s, assigned, started = [], 0, perf_counter()
@@ -128,11 +129,12 @@ def matching(city: City, day: Day) -> None:
 
 def pruning(city: City, day: Day) -> None:
     print("| Vehicles | Pairs | `myopic` episode, s | Against 1,000 vehicles | Reward |\n|---|---|---|---|---|")
-    small_s = None
-    for label, scale, fields in (("all", 1, {}), ("pruned", 10, {}), ("all", 10, {"prune_above": 10_000})):
-        runs = [play(window(city, day, scale, seed, **fields), Myopic()) for seed in range(3)]
+    cases = (("all", 1, {}), ("pruned", 10, {}), ("all", 10, {"prune_above": 10_000}))
+    # Seed by seed, so that a busy machine slows all three alike.
+    rounds = [[play(window(city, day, scale, seed, **own), Myopic()) for _, scale, own in cases] for seed in range(3)]
+    small_s = median(runs[0][0] for runs in rounds)
+    for (label, scale, _), runs in zip(cases, zip(*rounds, strict=True), strict=True):
         seconds, reward = median(s for s, _ in runs), mean(outcome.metrics["reward"] for _, outcome in runs)
-        small_s = small_s or seconds
         print(f"| {1000 * scale:,} | {label} | {seconds:.3f} | {seconds / small_s:.1f} | {reward:,.0f} |")
 
 

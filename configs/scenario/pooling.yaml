@@ -33,4 +33,4 @@ reward: null # or the dotted path of your own function
 
 # In a fleet over `prune_above`, an order is paired with its nearest `candidates` vehicles and a sample of the rest.
 prune_above: 2000
-candidates: 16
+candidates: 24

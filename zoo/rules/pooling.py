@@ -6,7 +6,7 @@ from zoo.arrays import Floats
 from zoo.sim.pooling import PoolingObservation, PoolingPolicy, PoolingScenario
 
 # What a minute of pick-up and a minute of vehicle time cost, from `benchmarks/tune_time_priced.py`.
-PRICES = {"short": (0.0, 0.1), "long": (0.0, 0.1), "rush": (0.0, 0.1)}
+PRICES = {"short": (0.075, 0.075), "long": (-0.05, 0.15), "rush": (0.075, 0.125)}
 LONG_WINDOW_MIN = 60
 
 

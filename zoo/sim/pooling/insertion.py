@@ -100,7 +100,7 @@ def list_pairs(roads: Roads, terms: Terms, fleet: Fleet, trips: Trips, nearest: 
         )
     out = _empty_columns(room)  # room that is never written costs no memory
     count = _list_pairs(roads, terms, fleet, trips, takers, np.argsort(trips.origin, kind="stable"), nearest, out)
-    return Columns(*(column[:count].copy() for column in out))
+    return Columns._make(column[:count].copy() for column in out)
 
 
 def check_pairs(
@@ -122,7 +122,7 @@ def _takers_of(fleet: Fleet, terms: Terms) -> Takers:
 
 
 def _empty_columns(size: int) -> Columns:
-    return Columns(*(np.empty(size, dtype) for dtype in COLUMN_TYPES))
+    return Columns._make(np.empty(size, dtype) for dtype in COLUMN_TYPES)
 
 
 @kernel
@@ -131,7 +131,7 @@ def _list_pairs(
 ) -> int:
     size = len(takers.vehicle)
     reach, sample, pickup_min = np.empty(size, np.int32), np.empty(size, np.int32), np.empty(size)
-    count, in_reach, origin = np.int64(0), 0, -1
+    count, in_reach, origin = 0, 0, -1
     for rank in range(len(by_origin)):
         order = by_origin[rank]
         if trips.origin[order] != origin:  # orders from one node share their vehicles

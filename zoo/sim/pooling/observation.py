@@ -129,9 +129,9 @@ class PoolingObservation:
     @cached_property
     def plan(self) -> Plan:
         vehicles, riders = self.vehicles, self.riders
-        state = (vehicles.node, vehicles.ready_min, vehicles.capacity)
+        roads = routes.roads_of(self.city.travel, self.hour)
         aboard = (riders.seats, riders.origin, riders.destination, riders.aboard_min)
-        return Plan(*_read_only(routes.plan(routes.roads_of(self.city.travel, self.hour), *state, *aboard)))
+        return Plan(*_read_only(routes.plan(roads, vehicles.node, vehicles.ready_min, vehicles.capacity, *aboard)))
 
     @cached_property
     def pairs(self) -> PairTable:

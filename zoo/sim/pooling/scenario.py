@@ -100,9 +100,10 @@ class PoolingScenario(Scenario):
         """A window of a random day, from a random minute of the hours in which that day has orders."""
         scenario = self.resolve(city)
         scenario = scenario if minutes is None else replace(scenario, minutes=minutes)
-        if not (days := [day for day in days if len(day)]):
+        sizes = np.array([len(day) for day in days])
+        if not sizes.any():
             raise ZooError("There are no orders to train on.")
-        day = days[rng.integers(len(days))]
+        day = days[rng.choice(len(days), p=sizes / sizes.sum())]  # a stray, thin day is seldom drawn
         has_orders = np.diff(np.searchsorted(day.minute, np.arange(0, DAY_MIN + 1, 60))) > 0  # [24]
         starts = np.flatnonzero(np.repeat(has_orders, 60))
         # A window that ran past the last order would teach that demand stops.

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from zoo.arrays import Floats, Ints
+from zoo.arrays import Bools, Floats, Ints
 from zoo.city import City, Day
 from zoo.errors import ZooError
 from zoo.sim.pooling import motion
@@ -37,7 +37,9 @@ class PoolingSimulator:
             np.array(start_node, dtype=np.int32),
             np.zeros(len(start_node)),
             np.full((len(start_node), scenario.capacity), motion.EMPTY, dtype=np.int32),
-            *(np.array(column, dtype=np.int32) for column in (orders.origin, orders.destination, seats)),
+            orders.origin.astype(np.int32),
+            orders.destination.astype(np.int32),
+            seats.astype(np.int32),
             *np.full((3, len(orders)), np.nan),
         )
         self._vehicle = np.full(len(orders), -1)
@@ -136,7 +138,7 @@ def _load_reward(reward: str | Reward | None) -> Reward | None:
     return function
 
 
-def _mean(values: np.ndarray) -> float:
+def _mean(values: Floats | Bools) -> float:
     return float(values.mean()) if len(values) else np.nan
 
 
