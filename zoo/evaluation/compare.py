@@ -12,18 +12,20 @@ from zoo.evaluation.hindsight import Hindsight
 from zoo.evaluation.intervals import coverage, defined_mean, estimate, gain, share
 from zoo.evaluation.results import Results
 from zoo.sim.protocol import Outcome, Policy, Scenario
-from zoo.sim.rollout import rollout
+from zoo.sim.rollout import Recorder, rollout
 from zoo.sim.scenarios import scenario_values
 
 MAX_EPISODES = 1000
 Listener = Callable[[str, int, Outcome], None]  # policy name, episode number, outcome
 
 
-def play(policy: Policy, scenario: Scenario, city: City, day: Day, seed: int) -> list[Outcome]:
+def play(
+    policy: Policy, scenario: Scenario, city: City, day: Day, seed: int, record: Recorder | None = None
+) -> list[Outcome]:
     """The episodes of one day under one seed."""
     rng = np.random.default_rng([seed, day.number, 2])
     simulators = scenario.simulators(city, day, seed)
-    return [policy.solve(each) if isinstance(policy, Hindsight) else rollout(each, policy, rng) for each in simulators]
+    return [policy.solve(x) if isinstance(policy, Hindsight) else rollout(x, policy, rng, record) for x in simulators]
 
 
 def mean_metrics(outcomes: Sequence[Outcome]) -> dict[str, float]:
@@ -38,13 +40,14 @@ def compare(
     days: Sequence[Day],
     seeds: Sequence[int],
     listeners: Iterable[Listener] = (),
+    recorders: Mapping[str, Recorder] | None = None,
 ) -> Results:
     tables: dict[str, dict[str, Floats]] = {}  # policy, metric: [days, seeds]
     for name, policy in policies.items():
         rows, episode = [], 0
         for day in days:
             for seed in seeds:
-                outcomes = play(policy, scenario, city, day, seed)
+                outcomes = play(policy, scenario, city, day, seed, (recorders or {}).get(name))
                 rows.append(mean_metrics(outcomes))
                 for outcome in outcomes:
                     for listen in listeners:
