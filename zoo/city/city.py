@@ -11,6 +11,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
 from zoo.city.demand import Demand
+from zoo.city.drivers import Fleet
 from zoo.city.grid import Grid
 from zoo.city.tariff import Tariff
 from zoo.city.travel import Travel
@@ -29,6 +30,7 @@ class City:
     tariff: Tariff
     demand: Demand
     facts: dict[str, Any] = field(default_factory=dict)  # how the fit went, for people
+    fleet: Fleet | None = None  # only from a GPS log
 
     @cached_property
     def sha256(self) -> str:
@@ -48,7 +50,8 @@ class City:
             (draft / "figures.safetensors").write_bytes(self._figures())
 
     def _figures(self) -> bytes:
-        parts = {part: asdict(getattr(self, part)) for part in ("grid", "travel", "tariff", "demand")}
+        names = ["grid", "travel", "tariff", "demand", *(["fleet"] if self.fleet else [])]
+        parts = {part: asdict(getattr(self, part)) for part in names}
         return save({f"{part}.{key}": np.asarray(x, order="C") for part in parts for key, x in parts[part].items()})
 
 
@@ -77,7 +80,7 @@ def _read(folder: Path) -> City:
         return {key: x if x.ndim else x.item() for key, x in own.items()}
 
     parts = Grid(**part("grid")), Travel(**part("travel")), Tariff(**part("tariff")), Demand(**part("demand"))
-    city = City(manifest["name"], *parts, manifest["facts"])
+    city = City(manifest["name"], *parts, manifest["facts"], Fleet(**part("fleet")) if part("fleet") else None)
     # The stored hash stays the city's name even if a later safetensors lays the bytes out differently.
     vars(city)["sha256"] = manifest["sha256"]
     return city

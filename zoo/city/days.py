@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from zoo.arrays import Bools, Floats, Ints
 from zoo.city.city import City
+from zoo.city.drivers import Drivers
 from zoo.city.grid import OUTSIDE, Grid
 from zoo.errors import ZooError
 
@@ -33,6 +34,7 @@ class Day:
     destination: Ints  # [orders] node
     price: Floats  # [orders]
     passengers: Ints  # [orders]
+    drivers: Drivers | None = None  # what the real fleet did, where a GPS log shows it
 
     def __len__(self) -> int:
         return len(self.minute)
@@ -49,7 +51,7 @@ class Day:
         return int(self.date.astype("datetime64[D]").astype(int)) % 2**31
 
     def select(self, orders: Ints | Bools | slice) -> "Day":
-        return replace(self, **{name: getattr(self, name)[orders] for name in PER_ORDER})
+        return replace(self, drivers=None, **{name: getattr(self, name)[orders] for name in PER_ORDER})
 
 
 def tariff_price(city: City, minute: Floats, origin: Ints, destination: Ints) -> Floats:

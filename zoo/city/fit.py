@@ -11,7 +11,9 @@ from zoo.city.city import City
 from zoo.city.days import dates_and_minutes, locate_ends
 from zoo.city.demand import Demand, fit_demand
 from zoo.city.fit_travel import STATED_KMH, fit_travel, stated_travel
+from zoo.city.gps_days import fit_fleet
 from zoo.city.grid import OUTSIDE, Grid, cells_at, parents_of
+from zoo.city.roads import Roads, road_travel
 from zoo.city.tariff import MIN_PRICES, Tariff, fit_tariff
 from zoo.city.travel import Travel
 from zoo.errors import ZooError
@@ -27,15 +29,25 @@ MIN_DURATIONS = 50
 HELD_OUT_SHARE = 0.2
 
 
-def fit_city(trips: pd.DataFrame, name: str, resolution: int | None = None) -> City:
-    """`trips` is a `read_trips` table after `spread`. Without a resolution, the finest that keeps the graph small."""
+def fit_city(
+    trips: pd.DataFrame,
+    name: str,
+    resolution: int | None = None,
+    roads: Roads | None = None,
+    shifts: pd.DataFrame | None = None,
+) -> City:
+    """`trips` is a `read_trips` table after `spread`. Without a resolution, the finest that keeps the graph small.
+
+    `shifts`, from a GPS log, give the fleet's schedule; only those on the dates of `trips` count.
+    """
     grid = choose_grid(_sample(trips), resolution)
-    travel, tariff, facts = fit_travel_and_tariff(grid, trips)
-    return City(name, grid, travel, tariff, fit_demand_of(grid, trips), facts)
+    travel, tariff, facts = fit_travel_and_tariff(grid, trips, roads)
+    fleet = None if shifts is None else fit_fleet(shifts, np.unique(trips["request_time"].to_numpy().astype("M8[D]")))
+    return City(name, grid, travel, tariff, fit_demand_of(grid, trips), facts, fleet)
 
 
 def choose_grid(trips: pd.DataFrame, resolution: int | None) -> Grid:
-    if resolution is not None and not 4 <= resolution <= 11:
+    if resolution is not None and (not isinstance(resolution, int) or not 4 <= resolution <= 11):
         raise ZooError(f"resolution must be an H3 resolution from 4 to 11, not {resolution}.")
     lat, lon = (np.concatenate([trips[f"origin_{x}"], trips[f"destination_{x}"]]) for x in ("lat", "lon"))
     level = resolution or FINEST_RESOLUTION
@@ -53,12 +65,17 @@ def choose_grid(trips: pd.DataFrame, resolution: int | None) -> Grid:
     return Grid(used)
 
 
-def fit_travel_and_tariff(grid: Grid, trips: pd.DataFrame) -> tuple[Travel, Tariff, dict[str, Any]]:
+def fit_travel_and_tariff(
+    grid: Grid, trips: pd.DataFrame, roads: Roads | None = None
+) -> tuple[Travel, Tariff, dict[str, Any]]:
     """Also returns the facts of the fit. The travel error is measured on trips that the fit never saw."""
     trips, origin, destination = _inside(grid, _sample(trips))
     hour = trips.get("pickup_time", trips["request_time"]).fillna(trips["request_time"]).dt.hour.to_numpy(np.int64)
     travel, tariff = stated_travel(grid), Tariff()
     facts: dict[str, Any] = {"nodes": len(grid), "resolution": grid.resolution, "travel_error": None, "estimated": []}
+    if roads is not None:
+        travel, share = road_travel(grid, roads)
+        facts["cells_with_roads"] = round(share, 3)
 
     minutes = np.zeros(len(trips))
     if {"pickup_time", "dropoff_time"} <= set(trips):
@@ -70,7 +87,8 @@ def fit_travel_and_tariff(grid: Grid, trips: pd.DataFrame) -> tuple[Travel, Tari
         misses = travel.minutes(origin[held], destination[held], hour[held]) / minutes[held] - 1
         facts |= {"travel_error": round(float(np.median(np.abs(misses))), 4), "held_out_trips": len(held)}
     else:
-        facts["estimated"].append(f"Too few recorded durations: travel times assume {STATED_KMH:.0f} km/h.")
+        basis = f"assume {STATED_KMH:.0f} km/h" if roads is None else "are the road graph's own, at every hour"
+        facts["estimated"].append(f"Too few recorded durations: travel times {basis}.")
 
     price = trips["price"].to_numpy(np.float64) if "price" in trips else np.zeros(len(trips))
     if (priced := price > 0).sum() >= MIN_PRICES:

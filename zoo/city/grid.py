@@ -94,7 +94,7 @@ class Grid:
 
     @cached_property
     def _raster(self) -> tuple[Floats, float, Ints]:
-        """South-west corner, pixel size, and per pixel its cell + 2 (0: not looked up, so untouched pages cost nothing)."""
+        """South-west corner, pixel size, and per pixel its cell + 2 (0: not looked up, which costs no memory)."""
         margin = (REACH + 1) * self.spacing_km
         corner = self.xy_km.min(axis=0) - margin
         extent = self.xy_km.max(axis=0) + margin - corner

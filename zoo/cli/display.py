@@ -45,6 +45,6 @@ def show_comparison(
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task("Comparing", total=len(policies) * len(dataset.test) * len(seeds) * windows)
         results = compare_into(out, policies, scenario, dataset, seeds, [lambda *_: bar.advance(task)])
-    console.print(results.table())
+    console.print(*results.tables())
     console.print(f"Saved in {out}", soft_wrap=True)
     return results

@@ -3,9 +3,10 @@
 from pathlib import Path
 
 from zoo.city.fit import fit_city
+from zoo.city.roads import read_roads
 from zoo.cli.config import read_config
 from zoo.errors import ZooError
-from zoo.evaluation.dataset import read_data, without_thin_days
+from zoo.evaluation.dataset import dropped_text, read_data, without_thin_days
 from zoo.storage import check_unused
 
 
@@ -13,16 +14,26 @@ def run(arguments: list[str]) -> None:
     config = read_config("fit-city", arguments)
     out = Path(config["out"]).expanduser()
     check_unused(out)
-    trips = read_data(config["data"])
+    tables = [Path(path).expanduser() for path in (config["roads"]["nodes"], config["roads"]["edges"]) if path]
+    if len(tables) == 1:
+        raise ZooError("A road graph needs both roads.nodes=FILE and roads.edges=FILE.")
+    roads = read_roads(*tables) if tables else None
+    trips, log = read_data(config["data"])
     if trips is None:
         raise ZooError("fit-city needs trips: give data.path=FILE.")
-    city = fit_city(without_thin_days(trips), str(config["name"] or out.resolve().name), config["resolution"])
+    name, trips = str(config["name"] or out.resolve().name), without_thin_days(trips)
+    city = fit_city(trips, name, config["resolution"], roads, None if log is None else log.shifts)
     city.save(out)
     facts, tariff = city.facts, city.tariff
-    print(
-        f"{len(city.grid):,} nodes at H3 resolution {city.grid.resolution}, {city.demand.orders_per_day:,.0f} orders a day"
-    )
+    print(f"{len(trips):,} trips kept. Dropped: {dropped_text(trips.attrs['dropped'])}")
+    print(f"{len(city.grid):,} nodes at H3 resolution {city.grid.resolution}")
+    print(f"{city.demand.orders_per_day:,.0f} orders a day")
     print(f"Tariff: {tariff.base:.2f} + {tariff.per_km:.2f} per km + {tariff.per_min:.2f} per minute")
     if facts["travel_error"] is not None:
         print(f"Travel times miss {facts['held_out_trips']:,} held-out trips by {facts['travel_error']:.1%} (median)")
-    print(*facts["estimated"], f"Saved in {out}. Use it with city={out}", sep="\n")
+    if roads is not None:
+        print(f"{facts['cells_with_roads']:.0%} of the nodes lie on the road graph")
+    if city.fleet is not None:
+        on_shift = city.fleet.on_shift
+        print(f"Shifts: {on_shift.mean():,.0f} vehicles on average, {on_shift.max():,.0f} at the peak")
+    print(*trips.attrs["estimated"], *facts["estimated"], f"Saved in {out}. Use it with city={out}", sep="\n")

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +12,9 @@ from lightning.pytorch import LightningModule
 from zoo.arrays import Ints
 from zoo.city import City, Day
 from zoo.datamodules.base import TupleSource
-from zoo.datamodules.log_store import log_name, stored_log
+from zoo.datamodules.log_store import logs_of
 from zoo.errors import ZooError
-from zoo.sim.hailing.log import HailingLog, States, first_come_log, join_logs
+from zoo.sim.hailing.log import HailingLog, States, join_logs
 from zoo.sim.hailing.scenario import HailingScenario
 from zoo.storage import cache_folder
 
@@ -34,7 +33,7 @@ class LoggedBatch:
 class LoggedTuples(TupleSource):
     """Each epoch draws its batches from a few logged days, so its cost does not grow with the log.
 
-    `replays`: seeds under which each day is logged. `share`: the part of the tuples that is kept.
+    `replays`: seeds under which a day with no GPS log is replayed. `share`: the part of the tuples that is kept.
     `orders_per_epoch`: days are added to an epoch until they hold this many.
     `supply_jitter`: the spread of a log-normal factor on each cell's vehicles, drawn anew for each day of each epoch.
     """
@@ -65,9 +64,7 @@ class LoggedTuples(TupleSource):
             return
         folder = Path(self.folder) if self.folder else cache_folder("tuples")
         for day in self.days:
-            for seed in range(self.replays):
-                inputs = (self.city, self.scenario, day, seed)
-                log = stored_log(folder / log_name(*inputs), partial(first_come_log, *inputs))
+            for log in logs_of(folder, self.city, self.scenario, day, self.replays):
                 self.logs.append(_thinned(log, self.share))
         self.logs = [log for log in self.logs if len(log.tuples.state) and len(log.states.price)]
         if not self.logs:

@@ -1,7 +1,7 @@
 """From the `data` settings to a city and its days for training, validation and test."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +13,10 @@ from zoo.errors import ZooError
 if TYPE_CHECKING:
     import pandas as pd
 
+    from zoo.trips import GpsLog
+
 READING_OPTIONS = ("columns", "date_order", "timezone", "encoding", "start", "end", "borough", "bbox")
+SOURCES = ("trips", "neuradp", "tlc", "gps")
 MIN_DAYS_TO_SPLIT = 3
 # A day with under this share of a busy day's trips is a stray, such as the minutes before a file's first midnight.
 THIN_DAY_SHARE = 0.1
@@ -32,7 +35,7 @@ class Dataset:
 
 def training_dataset(data: Mapping[str, Any], city: City | None) -> Dataset:
     """Split by date. Without a `city`, one is fitted from the training days alone."""
-    trips = read_data(data)
+    trips, log = read_data(data)
     city = city or _default_city(data, trips)
     if trips is None:
         assert city is not None
@@ -40,13 +43,14 @@ def training_dataset(data: Mapping[str, Any], city: City | None) -> Dataset:
     trips = without_thin_days(trips)
     parts = _split(trips, data)
     if parts is not None:
-        city = city or _fit(parts["train"], data)
-        return _dataset(city, {part: place_trips(city, own) for part, own in parts.items()}, trips, [])
+        city = city or _fit(parts["train"], log, data)
+        days = {part: _place(city, own, log) for part, own in parts.items()}
+        return _dataset(city, days, trips, _gps_notes(city, log, days["train"]))
     note = f"Under {MIN_DAYS_TO_SPLIT} days of trips: training and validation days are drawn from the city."
     if city is None:
-        city, note = _fit(trips, data), f"{note} It was fitted on the test days, so this test is not independent."
+        city, note = _fit(trips, log, data), f"{note} It was fitted on the test days, so this test is not independent."
     days = {part: simulated_days(city, part) for part in ("train", "validation")}
-    return _dataset(city, days | {"test": place_trips(city, trips)}, trips, [note])
+    return _dataset(city, days | {"test": _place(city, trips, log)}, trips, [note, *_gps_notes(city, log, [])])
 
 
 def evaluation_dataset(data: Mapping[str, Any], city: City | None) -> Dataset:
@@ -56,13 +60,15 @@ def evaluation_dataset(data: Mapping[str, Any], city: City | None) -> Dataset:
             raise ZooError(f"data.split is one of {', '.join(SIMULATED)}, not {part!r}.")
         whole = training_dataset(data, city)
         return Dataset(whole.city, [], [], getattr(whole, part), whole.summary)
-    trips, notes = read_data(data), []
+    (trips, log), notes = read_data(data), []
     city = city or _default_city(data, trips)
+    if trips is None:
+        assert city is not None
+        return _dataset(city, {"test": simulated_days(city, "test")}, None, [])
+    trips = without_thin_days(trips, only_eves=True)
     if city is None:
-        city, notes = _fit(without_thin_days(trips), data), ["The city was fitted on the days that are replayed."]
-    return _dataset(
-        city, {"test": simulated_days(city, "test") if trips is None else place_trips(city, trips)}, trips, notes
-    )
+        city, notes = _fit(without_thin_days(trips), log, data), ["The city was fitted on the days that are replayed."]
+    return _dataset(city, {"test": _place(city, trips, log)}, trips, notes + _gps_notes(city, log, []))
 
 
 def simulated_days(city: City, part: str) -> list[Day]:
@@ -71,27 +77,44 @@ def simulated_days(city: City, part: str) -> list[Day]:
     return draw_days(city, range(first, first + count))
 
 
-def read_data(data: Mapping[str, Any]) -> "pd.DataFrame | None":
-    """The trips that the settings name, ready to simulate; None stands for simulated days."""
+def read_data(data: Mapping[str, Any]) -> "tuple[pd.DataFrame | None, GpsLog | None]":
+    """The trips that the settings name, ready to simulate (None stands for simulated days), and their GPS log."""
     source, path = data.get("source", "trips"), data.get("path")
+    if source not in SOURCES:
+        raise ZooError(f"data.source is one of {', '.join(SOURCES)}, not {source!r}.")
+    if data.get("orders") is not None and source != "gps":
+        raise ZooError("data.orders goes with a GPS log: add data=gps.")
     options = {name: data[name] for name in READING_OPTIONS if data.get(name)}
     if path is None and source == "trips":
         if options:
             raise ZooError(f"data.{next(iter(options))} applies to a trips file; give one with data.path.")
-        return None
+        return None, None
     from zoo import trips
 
+    if source == "gps":
+        if path is None:
+            raise ZooError("data=gps needs a log: give data.path=FILE.")
+        log = trips.read_gps(path, orders=data.get("orders"), **options)
+        log = replace(log, trips=trips.spread(log.trips, seed=0))
+        return log.trips, log
     if path is None:
-        path = trips.download_neuradp() if source == "neuradp" else trips.download_tlc(data["kind"], data["month"])
-    return trips.spread(trips.read_trips(path, **options), seed=0)
+        path = (
+            trips.download_neuradp()
+            if source == "neuradp"
+            else trips.download_tlc(data.get("kind", "yellow"), data.get("month"))
+        )
+    return trips.spread(trips.read_trips(path, **options), seed=0), None
 
 
-def without_thin_days(trips: "pd.DataFrame") -> "pd.DataFrame":
+def without_thin_days(trips: "pd.DataFrame", only_eves: bool = False) -> "pd.DataFrame":
+    """`only_eves` spares a thin day unless it is just the requests made in the last hour before a real one."""
     sizes = _day_sizes(trips)
-    is_usual = np.repeat(sizes >= THIN_DAY_SHARE * np.quantile(sizes, 0.9, method="higher"), sizes)
-    if is_usual.all():
+    is_thin = sizes < THIN_DAY_SHARE * np.quantile(sizes, 0.9, method="higher")
+    if only_eves:
+        is_thin &= trips["request_time"].iloc[np.cumsum(sizes) - sizes].dt.hour.to_numpy() == 23
+    if not is_thin.any():
         return trips
-    kept = trips[is_usual]
+    kept = trips[np.repeat(~is_thin, sizes)]
     kept.attrs = trips.attrs | {"dropped": trips.attrs["dropped"] | {"on a nearly empty day": len(trips) - len(kept)}}
     return kept
 
@@ -103,6 +126,9 @@ def _day_sizes(trips: "pd.DataFrame") -> np.ndarray:
 
 def _split(trips: "pd.DataFrame", data: Mapping[str, Any]) -> "dict[str, pd.DataFrame] | None":
     sizes = _day_sizes(trips)
+    for name in ("test_days", "validation_days"):
+        if (count := data.get(name)) is not None and (not isinstance(count, int) or count < 1):
+            raise ZooError(f"data.{name} must be a whole number of days, at least 1, not {count!r}.")
     if len(sizes) < MIN_DAYS_TO_SPLIT:
         return None
     test = data.get("test_days") or max(round(0.2 * len(sizes)), 1)
@@ -119,12 +145,35 @@ def _default_city(data: Mapping[str, Any], trips: "pd.DataFrame | None") -> City
     return load_city(BUNDLED) if trips is None or data.get("source") == "neuradp" else None
 
 
-def _fit(trips: "pd.DataFrame", data: Mapping[str, Any]) -> City:
+def _fit(trips: "pd.DataFrame", log: "GpsLog | None", data: Mapping[str, Any]) -> City:
     from zoo.city.fit import fit_city
 
     path = data.get("path")
     name = Path(path).name.split(".")[0].strip("*") if isinstance(path, str | Path) else ""
-    return fit_city(trips, name or "your city")
+    return fit_city(trips, name or "your city", shifts=None if log is None else log.shifts)
+
+
+def _place(city: City, trips: "pd.DataFrame", log: "GpsLog | None") -> list[Day]:
+    if log is None:
+        return place_trips(city, trips)
+    from zoo.city.gps_days import with_drivers
+
+    return with_drivers(city, place_trips(city, trips), log)
+
+
+def _gps_notes(city: City, log: "GpsLog | None", train: Sequence[Day]) -> list[str]:
+    if log is None:
+        return []
+    logged = sum(day.drivers is not None for day in train)
+    served_by = log.trips["vehicle_id"].dropna()
+    unknown = int((~served_by.isin(log.shifts["vehicle_id"].unique())).sum())
+    applies = {
+        "Offline hailing models learn from what the logged drivers did.": logged,
+        f"The GPS log misses {len(train) - logged} of the training days, which are replayed.": logged < len(train),
+        f"{unknown:,} orders were served by vehicles that the GPS log lacks, so its fleet is too small.": unknown,
+        "The city has no logged shifts, so the hailing fleet is sized from its demand.": city.fleet is None,
+    }
+    return [note for note, is_true in applies.items() if is_true]
 
 
 def _dataset(city: City, days: dict[str, list[Day]], trips: "pd.DataFrame | None", notes: list[str]) -> Dataset:
@@ -133,6 +182,11 @@ def _dataset(city: City, days: dict[str, list[Day]], trips: "pd.DataFrame | None
         "nodes": len(city.grid),
         "travel_error": city.facts.get("travel_error"),
     }
+    if city.fleet is not None:
+        summary["logged_fleet"] = {
+            "mean": round(float(city.fleet.on_shift.mean())),
+            "peak": round(float(city.fleet.on_shift.max())),
+        }
     summary["days"] = {part: [day.label for day in own] for part, own in days.items()}
     summary["orders"] = {part: sum(map(len, own)) for part, own in days.items()}
     estimated = city.facts.get("estimated", [])
@@ -145,19 +199,21 @@ def _dataset(city: City, days: dict[str, list[Day]], trips: "pd.DataFrame | None
     return Dataset(city, days.get("train", []), days.get("validation", []), days["test"], summary)
 
 
+def dropped_text(dropped: Mapping[str, int]) -> str:
+    return "; ".join(f"{count:,} {reason}" for reason, count in dropped.items()) or "none"
+
+
 def summary_lines(summary: Mapping[str, Any]) -> list[tuple[str, str]]:
     """The data summary as labelled lines of text."""
     lines = []
     if "kept" in summary:
-        dropped = "; ".join(f"{count:,} {reason}" for reason, count in summary["dropped"].items())
-        lines += [("Trips", f"{summary['kept']:,} kept"), ("Dropped", dropped or "none")]
+        lines += [("Trips", f"{summary['kept']:,} kept"), ("Dropped", dropped_text(summary["dropped"]))]
     for part, labels in summary["days"].items():
         span = labels[0] if len(labels) == 1 else f"{len(labels)} days, {labels[0]} to {labels[-1]}"
         lines.append((part.capitalize(), f"{span}; {summary['orders'][part]:,} orders"))
     error = summary["travel_error"]
     fit = "" if error is None else f"; travel times miss held-out trips by {error:.1%} (median)"
-    return [
-        *lines,
-        ("City", f"{summary['city']}, {summary['nodes']:,} nodes{fit}"),
-        *(("Note", x) for x in summary["notes"]),
-    ]
+    lines.append(("City", f"{summary['city']}, {summary['nodes']:,} nodes{fit}"))
+    if fleet := summary.get("logged_fleet"):
+        lines.append(("Shifts", f"{fleet['mean']:,} logged vehicles on average, {fleet['peak']:,} at the peak"))
+    return [*lines, *(("Note", x) for x in summary["notes"])]

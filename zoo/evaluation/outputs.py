@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 from zoo.arrays import Floats
 from zoo.evaluation.compare import Listener, compare
 from zoo.evaluation.dataset import Dataset
+from zoo.evaluation.fleet_check import FleetCheck
 from zoo.evaluation.results import Results
 from zoo.sim.protocol import Outcome, Policy, Scenario
 from zoo.storage import atomic, write_json
@@ -26,14 +27,15 @@ def compare_into(
     listeners: Sequence[Listener] = (),
 ) -> Results:
     """Compare on the data set's test days. `results.json` comes last, so it marks a finished run."""
+    fleet = FleetCheck(scenario, dataset.city, dataset.test)
     with ExitStack() as stack:
         if out is not None:
             listeners = [
                 *listeners,
                 stack.enter_context(_OrderWriter(stack.enter_context(atomic(out / "orders.parquet")))),
             ]
-        results = compare(policies, scenario, dataset.city, dataset.test, seeds, listeners)
-    results.data = dataset.summary
+        results = compare(policies, scenario, dataset.city, dataset.test, seeds, [*listeners, fleet])
+    results.data, results.fleet = dataset.summary, fleet.figures()
     if out is not None:
         write_json(out / "results.json", results.to_dict())
     return results

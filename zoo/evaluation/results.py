@@ -8,6 +8,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from zoo.evaluation.fleet_check import fleet_table
 from zoo.evaluation.intervals import Estimate
 
 if TYPE_CHECKING:
@@ -42,6 +43,7 @@ class Results:
     policies: dict[str, dict[str, Estimate]]
     paired: dict[str, dict[str, Estimate]]  # the gain of each policy over each other one
     data: dict[str, Any] = field(default_factory=dict)  # the data summary
+    fleet: dict[str, Any] = field(default_factory=dict)  # a GPS log's fleet beside the simulated one
 
     def __getitem__(self, key: str) -> Any:
         return vars(self)[key]
@@ -49,7 +51,7 @@ class Results:
     def __str__(self) -> str:
         console = Console(width=200, color_system=None)
         with console.capture() as capture:
-            console.print(self.table())
+            console.print(*self.tables())
         return "\n".join(line.rstrip() for line in capture.get().splitlines())
 
     def to_dict(self) -> dict[str, Any]:
@@ -83,6 +85,9 @@ class Results:
         for row in rows:
             table.add_row(*map(Text, row))
         return table
+
+    def tables(self) -> list[Table]:
+        return [self.table(), *([fleet_table(self.fleet)] if self.fleet else [])]
 
     def _cell(self, name: str, key: str, value: Estimate | None) -> str:
         if value is None or value["mean"] is None or (key == "gain" and name == self.baseline):

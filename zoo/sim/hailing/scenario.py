@@ -86,12 +86,13 @@ class HailingScenario(Scenario):
         return _cells(city.grid, self.resolve(city).resolution)
 
     def fleet(self, city: City) -> Ints:
-        """[periods] vehicles on shift."""
+        """[periods] vehicles on shift: `supply` times the city's logged fleet, or else the one that its demand needs."""
         if self.vehicles is not None:
             return np.full(self.length, self.vehicles)
-        busy = _busy_on_average(city, self.period_min)
+        logged = city.fleet and city.fleet.on_shift.reshape(self.length, -1).mean(axis=1)
+        usual = _busy_on_average(city, self.period_min) if logged is None else logged
         window = np.arange(self.smoothing) - self.smoothing // 2
-        fleet = np.ceil(self.supply * np.mean([np.roll(busy, shift) for shift in window], axis=0)).astype(np.int64)
+        fleet = np.ceil(self.supply * np.mean([np.roll(usual, shift) for shift in window], axis=0)).astype(np.int64)
         if fleet.max() > MAX_VEHICLES:
             raise ZooError(f"This fleet would have {fleet.max():,} vehicles; the limit is {MAX_VEHICLES:,}.")
         return fleet

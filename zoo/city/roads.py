@@ -1,0 +1,145 @@
+"""A travel graph between cells that follows a road network: its bridges, one-way streets and speeds."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow.parquet as pq
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components, dijkstra
+from scipy.spatial import KDTree
+
+from zoo.arrays import Floats, Ints
+from zoo.city.fit_travel import STATED_KMH, stated_travel
+from zoo.city.grid import KM_PER_DEGREE, Grid
+from zoo.city.travel import Travel
+from zoo.errors import ZooError
+from zoo.trips.files import is_parquet
+from zoo.trips.layouts import plain
+
+# Our name, and those that a table may use, OSMnx's among them. The first one found counts.
+NODE_COLUMNS = {"id": "osmid node nodeid id", "lat": "lat latitude y", "lon": "lon longitude lng x"}
+EDGE_COLUMNS = {"tail": "u source from", "head": "v target to"}
+EDGE_EXTRAS = {"seconds": "traveltime seconds", "metres": "length", "kmh": "speedkph"}
+SHORTEST_MIN = 1e-4  # a sparse matrix has no room for an edge of zero
+DISTANCES_AT_ONCE = 20_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Roads:
+    """The largest part of a network in which every junction can reach every other."""
+
+    lat: Floats  # [junctions]
+    lon: Floats  # [junctions]
+    minutes: csr_array  # [from, to] of each road
+    km: csr_array  # [from, to]
+
+
+def read_roads(nodes_file: Path, edges_file: Path) -> Roads:
+    """Edges are directed. One with no time is driven at its speed or `STATED_KMH`; one with no length is straight."""
+    nodes = _table(nodes_file, NODE_COLUMNS, {}).drop_duplicates("id")
+    edges = _table(edges_file, EDGE_COLUMNS, EDGE_EXTRAS)
+    lat, lon = _numbers(nodes, "lat", nodes_file), _numbers(nodes, "lon", nodes_file)
+    if not ((np.abs(lat) <= 180) & (np.abs(lon) <= 180)).all():
+        raise ZooError(f"{nodes_file} has coordinates that are missing or not degrees. Export an unprojected graph.")
+    tail, head = (pd.Index(nodes["id"]).get_indexer(edges[end]) for end in EDGE_COLUMNS)
+    if (unknown := (tail < 0) | (head < 0)).any():
+        raise ZooError(f"Edge {unknown.argmax() + 1} of {edges_file} names a node that is not in {nodes_file}.")
+
+    seconds, metres, kmh = (_numbers(edges, name, edges_file) for name in EDGE_EXTRAS)
+    straight = KM_PER_DEGREE * np.hypot(lat[tail] - lat[head], (lon[tail] - lon[head]) * np.cos(np.radians(lat[tail])))
+    km = np.where(metres > 0, metres / 1000, straight)
+    minutes = np.where(seconds > 0, seconds / 60, km / np.where(kmh > 0, kmh, STATED_KMH) * 60).clip(SHORTEST_MIN)
+    quickest_first = np.argsort(minutes)  # of parallel roads, the quickest counts
+    kept = quickest_first[np.unique((tail * len(nodes) + head)[quickest_first], return_index=True)[1]]
+    ends = (tail[kept].astype(np.int32), head[kept].astype(np.int32))
+    times, lengths = (csr_array((x[kept], ends), shape=(len(nodes), len(nodes))) for x in (minutes, km))
+    part = connected_components(times, connection="strong")[1]
+    main = np.flatnonzero(part == np.bincount(part).argmax())
+    if 2 * len(main) <= len(np.union1d(tail, head)):
+        raise ZooError(
+            f"Most junctions in {edges_file} cannot reach each other. List a two-way road in both directions."
+        )
+    return Roads(lat[main], lon[main], times[main][:, main], lengths[main][:, main])
+
+
+def road_travel(grid: Grid, roads: Roads) -> tuple[Travel, float]:
+    """Also returns the share of cells that have a road. The others keep their straight links.
+
+    A cell stands at the junction nearest its centre, and is joined by the fastest route to the cells up to two away
+    along the roads. The second ring saves a route from turning off to every junction on its way.
+    """
+    away_km, junction = KDTree(np.stack(grid.project(roads.lat, roads.lon), axis=1)).query(grid.xy_km)
+    near = np.argsort(away_km)[: np.count_nonzero(away_km <= grid.spacing_km)]
+    junctions, first = np.unique(junction[near], return_index=True)
+    if len(junctions) < 2:
+        raise ZooError("The road graph lies outside the area of the trips, or has latitude and longitude swapped.")
+    on_road = near[first]  # [junctions] cell
+    nearest = dijkstra(roads.minutes, directed=False, indices=junctions, min_only=True, return_predecessors=True)[2]
+    one, other = (np.searchsorted(junctions, nearest[end]) for end in roads.minutes.nonzero())
+    touches = csr_array((np.ones(len(one)), (one, other)), shape=(len(junctions), len(junctions)))
+    touches = touches + touches.T
+    one, other = (touches + touches @ touches).nonzero()
+    one, other = one[one != other], other[one != other]
+    minutes, km = _fastest(roads, junctions[one], junctions[other])
+
+    stated = stated_travel(grid)
+    off_road = ~(np.isin(stated.tail, on_road) & np.isin(stated.head, on_road))
+    travel = replace(
+        stated,
+        tail=np.concatenate([on_road[one], stated.tail[off_road]]).astype(np.int32),
+        head=np.concatenate([on_road[other], stated.head[off_road]]).astype(np.int32),
+        edge_min=np.concatenate([minutes, stated.edge_min[off_road]]),
+        edge_km=np.concatenate([km.clip(1e-3), stated.edge_km[off_road]]),
+    )
+    return travel, len(near) / len(grid)
+
+
+def _fastest(roads: Roads, start: Ints, goal: Ints) -> tuple[Floats, Floats]:
+    """[pairs] minutes and km by road. Searches widen only where they must, so a large network costs little more."""
+    minutes, km = np.full(len(start), np.inf), np.zeros(len(start))
+    limit, at_once = 8.0, max(DISTANCES_AT_ONCE // len(roads.lat), 1)
+    while len(sources := np.unique(start[np.isinf(minutes)])):
+        for some in np.split(sources, range(at_once, len(sources), at_once)):
+            times, before = dijkstra(roads.minutes, indices=some, limit=limit, return_predecessors=True)
+            pair = np.flatnonzero(np.isinf(minutes) & np.isin(start, some))
+            row, at = np.searchsorted(some, start[pair]), goal[pair]
+            minutes[pair] = times[row, at]
+            while (moving := before[row, at] >= 0).any():
+                pair, row, at = pair[moving], row[moving], at[moving]
+                km[pair] += roads.km[before[row, at], at]
+                at = before[row, at]
+        limit *= 4
+    return minutes, km
+
+
+def _table(path: Path, required: dict[str, str], optional: dict[str, str]) -> pd.DataFrame:
+    try:
+        table = (
+            pq.read_table(path).to_pandas(ignore_metadata=True)
+            if is_parquet(path)
+            else pd.read_csv(path, low_memory=False)
+        )
+    except (OSError, ValueError) as error:
+        raise ZooError(f"Cannot read the road table {path}: {error}") from None
+    found, chosen = {plain(name): name for name in table.columns}, {}
+    for ours, names in (required | optional).items():
+        if present := [found[name] for name in names.split() if name in found]:
+            chosen[ours] = table[present[0]]
+        elif ours in required:
+            raise ZooError(
+                f"{path} needs a column named {' or '.join(names.split())}. Columns found: {', '.join(table.columns)}."
+            )
+    if table.empty:
+        raise ZooError(f"{path} has no rows.")
+    return pd.DataFrame(chosen)
+
+
+def _numbers(table: pd.DataFrame, column: str, path: Path) -> Floats:
+    """NaN where a value, or the whole column, is missing."""
+    try:
+        values = table[column].to_numpy(np.float64) if column in table else np.full(len(table), np.nan)
+    except (ValueError, TypeError) as error:
+        raise ZooError(f"{path} has a value for {column} that is not a number: {error}.") from None
+    return np.where(np.isfinite(values), values, np.nan)
