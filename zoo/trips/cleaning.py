@@ -34,8 +34,9 @@ class Sieve:
 
     def sample(self) -> np.ndarray:
         """Positions of kept rows, evenly spaced and few enough to take medians of at no cost."""
-        rows = np.flatnonzero(self.kept)
-        return rows[:: len(rows) // _SAMPLE_ROWS + 1].copy()
+        step = np.count_nonzero(self.kept) // _SAMPLE_ROWS + 1
+        rows = step * np.flatnonzero(self.kept[::step])
+        return rows if len(rows) > _SAMPLE_ROWS / 4 else np.flatnonzero(self.kept)
 
 
 def drop_bad_times(sieve: Sieve, times: np.ndarray, later: Sequence[np.ndarray] = ()) -> None:
@@ -132,12 +133,10 @@ def time_order(times: np.ndarray, kept: np.ndarray | None = None) -> np.ndarray:
     # Sorting plain integers is several times quicker than a stable argsort, so each row rides in its time's low bits.
     row_bits = len(times).bit_length()
     keys -= keys.min()
-    if int(keys.max()).bit_length() + row_bits > 63:
-        keys //= np.gcd.reduce(keys)
-    if int(keys.max()).bit_length() + row_bits > 63:
-        return rows[np.argsort(keys, kind="stable")]
+    lost_bits = max(0, int(keys.max()).bit_length() + row_bits - 63)
+    keys >>= lost_bits
     keys <<= row_bits
     keys |= rows
     keys.sort()
     keys &= (1 << row_bits) - 1
-    return keys
+    return keys[np.argsort(times.view(np.int64)[keys], kind="stable")] if lost_bits else keys  # all but sorted: quick

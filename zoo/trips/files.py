@@ -7,13 +7,13 @@ import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
+from typing import TextIO, TypeAlias
 
 import pandas as pd
 
 from zoo.errors import ZooError
 
-Source = str | os.PathLike[str] | pd.DataFrame | Sequence[str | os.PathLike[str] | pd.DataFrame]
+Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Sequence[str | os.PathLike[str] | pd.DataFrame]
 
 NEURADP_NODES = "zone_latlong.csv"
 PARQUET_SUFFIXES = (".parquet", ".parq", ".pq")
@@ -23,15 +23,15 @@ _UNREAD_SUFFIXES = (".xlsx", ".xls", ".ods", ".zip", ".json", ".jsonl", ".feathe
 
 def list_parts(source: Source) -> list[Path | pd.DataFrame]:
     """The files and DataFrames that `source` names, each file once."""
-    items = [source] if isinstance(source, str | os.PathLike | pd.DataFrame) else source
-    if not isinstance(items, Sequence) or not items:
-        raise ZooError(f"Trips come from a file, folder, glob, DataFrame or a list of those, not {source!r}.")
+    items = source if isinstance(source, Sequence) and not isinstance(source, str) else [source]
     parts: dict[object, Path | pd.DataFrame] = {}
-    for item in items:
+    for item in items or [None]:
         if isinstance(item, pd.DataFrame):
             parts[len(parts)] = item
-        else:
+        elif isinstance(item, str | os.PathLike) and item:
             parts |= {path.resolve(): path for path in _files(Path(item).expanduser())}
+        else:
+            raise ZooError(f"Trips come from a file, folder, glob, DataFrame or a list of those, not {source!r}.")
     return list(parts.values())
 
 

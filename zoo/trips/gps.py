@@ -80,7 +80,8 @@ def rebuild(fixes: Rows, orders: Source | None, options: Options) -> GpsLog:
     shifts[["start", "end"]] = shifts[["start", "end"]].clip(options.start, options.stop)
     shifts = shifts[shifts["end"] > shifts["start"]].reset_index(drop=True)
     is_idle = ~track.occupied & _is_wanted(track.time, [(track.lat, track.lon)], options)
-    is_idle &= _within(track, *(shifts[name].to_numpy() for name in ("vehicle_id", "start", "end")), closed=True)
+    vehicle, start, end = (column.to_numpy() for _, column in shifts.items())
+    is_idle &= _within(track, vehicle, start, end, closed=True)
     idle = track.take(is_idle)
     return GpsLog(
         trips.to_trips(),

@@ -48,6 +48,8 @@ _TLC_ZONES = {"origin_zone": "pu_location_id", "destination_zone": "do_location_
 _CHICAGO = {
     "order_id": "trip_id",
     "vehicle_id": "taxi_id",
+    "request_time": "request_time",
+    "passengers": "passengers",
     "pickup_time": "trip_start_timestamp",
     "seconds": "trip_seconds",
     "price": "fare",

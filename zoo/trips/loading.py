@@ -2,6 +2,7 @@
 
 import logging
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -57,9 +58,14 @@ class Rows:
 
     def to_trips(self) -> pd.DataFrame:
         """The kept rows in time order. Gives up its columns one by one, so that the data is never held twice."""
+        for name in ("pickup_time", "dropoff_time", *IDS):
+            if name in self.columns and self.columns[name].isna().all():
+                del self.columns[name]
         order = cleaning.time_order(self["request_time"], self.sieve.kept)
         names = [name for name in TRIP_COLUMNS if name in self.columns]
-        trips = pd.DataFrame({name: self.columns.pop(name).array.take(order) for name in names}, copy=False)
+        with ThreadPoolExecutor(max_workers=2) as pool:  # gathering waits on memory, and releases the GIL
+            ordered = pool.map(lambda name: self.columns.pop(name).array.take(order), names)
+            trips = pd.DataFrame(dict(zip(names, ordered, strict=True)), copy=False)
         trips.attrs = {"dropped": dict(self.sieve.dropped), "estimated": list(dict.fromkeys(self.estimated))}
         if self.rounded_minutes:
             trips.attrs["rounded_minutes"] = self.rounded_minutes
@@ -157,9 +163,8 @@ def _filters(table: Table, options: Options) -> str:
             wanted &= known.borough == options.borough
         conditions += [f"{role} in {(-1, -2, *np.flatnonzero(wanted).tolist())}" for role in ZONES]
     else:
-        for west, south, east, north in filter(
-            None, [options.bbox, options.borough and zones.borough_bbox(options.borough)]
-        ):
+        boxes = [options.bbox, zones.borough_bbox(options.borough) if options.borough else None]
+        for west, south, east, north in filter(None, boxes):
             conditions += [
                 f"{end}_lat between {south} and {north} and {end}_lon between {west} and {east}" for end in ENDS
             ]
@@ -189,10 +194,10 @@ def _sift(rows: Rows, table: Table, options: Options) -> None:
             sieve.drop("drop-off before pick-up", rows["dropoff_time"] < rows[start])
     if "origin_zone" in columns:
         for end in ENDS:
-            zone = columns.pop(f"{end}_zone").to_numpy()
+            zone = columns.pop(f"{end}_zone").to_numpy(np.intp)
             sieve.drop("unknown zone", zone == 0)
             for axis, centre in zip(("lat", "lon"), zones.zone_table().centre, strict=True):
-                columns[f"{end}_{axis}"] = pd.Series(centre[zone], copy=False)
+                columns[f"{end}_{axis}"] = pd.Series(centre.take(zone), copy=False)
         return
     for lat, lon in rows.places():
         cleaning.drop_missing_places(sieve, lat, lon)

@@ -17,7 +17,7 @@ ESTIMATED = [
 
 
 def read_neuradp_nodes(folder: str | Path) -> pd.DataFrame:
-    """`lat, lon` of the benchmark's nodes, indexed by node, from the `zone_latlong.csv` in `folder` or just above it."""
+    """`lat, lon` of the benchmark's nodes by node number, from `zone_latlong.csv` in `folder` or its parent."""
     folder = Path(folder).expanduser().absolute()
     path = next((place / NEURADP_NODES for place in (folder, folder.parent) if (place / NEURADP_NODES).is_file()), None)
     if path is None:

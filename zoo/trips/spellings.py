@@ -1,14 +1,14 @@
 """SQL expressions that read a text cell as a time, number or flag. Each gives null for a cell it cannot read.
 
-The usual spelling is tried first, and DuckDB evaluates the costly branches only for the rows that need them.
+A `plain_` expression is quick and reads the usual spelling. The others are run only on the cells that it leaves.
 """
 
 import numpy as np
 import pandas as pd
 
 _BLANKS = ("", "na", "n/a", "#n/a", "nan", "nat", "<na>", "null", "none", "-")
-_ISO = r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(\.\d+)?"
 _EPOCH = r"\d{9,10}([.,]\d+)?|\d{12,13}(\.0*)?|\d{16}|\d{19}"
+_SPREADSHEET_DAYS = r"[3-5]\d{4}([.,]\d+)?"  # since 30 December 1899
 _CLOCK = r"(\d\d?)[:.](\d\d)(?:[:.](\d\d(?:[.,]\d+)?))? ?(?:([ap])\.? ?m\.?)?"
 _ZONE = r"((?:z|utc|gmt)? ?(?:([+-])(\d\d?):?(\d\d)?)?)"
 _DATE_CLOCK_ZONE = rf"^(.+?)(?:(?:t|,? |,? at ){_CLOCK} ?{_ZONE})?$"
@@ -21,9 +21,21 @@ DECIMAL_COMMA = r",(\d\d?|\d{4,})[^\d.,]*$"
 
 def tidy(cell: str) -> str:
     """The cell without padding, and null if it is a way of writing "no value"."""
-    padding = "' ' || chr(9) || chr(160)"
-    bare = f"if({cell}[1] between '!' and '~' and {cell}[-1] between '!' and '~', {cell}, trim({cell}, {padding}))"
-    return f"if(strlen({bare}) <= 4 and (lower({bare}) in {_BLANKS} or {bare} = '\\N'), null, {bare})"
+    bare = f"trim({cell}, ' ' || chr(9) || chr(160))"
+    return f"if(lower({bare}) in {_BLANKS} or {bare} = '\\N', null, {bare})"
+
+
+def plain_time(cell: str) -> str:
+    """ISO with no zone. Anything more is left alone, since a cast would ignore PM or an offset."""
+    has_fraction = rf"regexp_full_match({cell}, '[-\d]{{10}}.[:\d]{{8}}\.\d+')"
+    return f"case when {cell} like '____-__-_____:__:__' or {has_fraction} then try_cast({cell} as timestamp) end"
+
+
+def plain_number(cell: str, decimal_comma: bool) -> str:
+    value = f"try_cast({cell} as double)"
+    if decimal_comma:
+        return f"if(contains({cell}, '.'), null, {value})"  # the point may mark thousands
+    return value
 
 
 def whole(digits: str) -> str:
@@ -44,21 +56,19 @@ def _without_units(cell: str) -> str:
 
 def degrees(cell: str) -> str:
     """A coordinate never reaches a thousand, so its comma is always a decimal one."""
-    spellings = (cell, f"replace({cell}, ',', '.')", f"replace({_without_units(cell)}, ',', '.')")
-    return f"coalesce({', '.join(f'try_cast({spelling} as double)' for spelling in spellings)})"
+    values = (f"try_cast(replace({text}, ',', '.') as double)" for text in (cell, _without_units(cell)))
+    return f"coalesce({', '.join(values)})"
 
 
 def number(cell: str, decimal_comma: bool) -> str:
     """Only a value like 1,020 or 1.020 needs `decimal_comma` to settle it; any other shows its own marks."""
     bare = _without_units(cell)
     with_comma, with_point = f"translate({bare}, ',.', '.')", f"replace({bare}, ',', '')"
-    spelled = rf"""try_cast(case
+    return rf"""try_cast(case
         when regexp_full_match({bare}, '-?[1-9]\d{{0,2}}[.,]\d{{3}}') then {with_comma if decimal_comma else with_point}
         when regexp_full_match({bare}, '-?[1-9]\d{{0,2}}(\.\d{{3}})+(,\d+)?|[+-]?\d*,\d+') then {with_comma}
         when regexp_full_match({bare}, '-?\d{{1,3}}(,\d{{2,3}})+(\.\d+)?') then {with_point}
         else {bare} end as double)"""
-    plain = f"if(contains({cell}, '.'), null, {cell})" if decimal_comma else cell
-    return f"coalesce(try_cast({plain} as double), {spelled})"
 
 
 def from_epoch(count: str) -> str:
@@ -69,10 +79,10 @@ def from_epoch(count: str) -> str:
 
 
 def time_parts(cell: str) -> str:
-    """A struct of the time's pieces, or null for the two spellings that need none: plain ISO, and epoch."""
+    """A struct of the time's pieces, or null for a time that is one number."""
     words = rf"lower(regexp_replace({cell}, '\p{{Zs}}+', ' ', 'g'))"
     pieces = f"regexp_extract({words}, '{_DATE_CLOCK_ZONE}', {_PARTS})"
-    return f"case when not regexp_full_match({cell}, '{_ISO}|{_EPOCH}') then {pieces} end"
+    return f"case when not regexp_full_match({cell}, '{_EPOCH}|{_SPREADSHEET_DAYS}') then {pieces} end"
 
 
 def clock_time(cell: str, parts: str, day_first: bool) -> str:
@@ -83,9 +93,10 @@ def clock_time(cell: str, parts: str, day_first: bool) -> str:
     noise = r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(\d)(?:st|nd|rd|th)\b|(sep)t\b"
     date = rf"trim(regexp_replace(regexp_replace({parts}.date, '{noise}', '\1\2', 'g'), '[-/., ]+', ' ', 'g'))"
     hour, minute = whole(f"{parts}.hour"), whole(f"{parts}.minute")
+    count = f"try_cast(replace({cell}, ',', '.') as double)"
     return f"""case
-        when {parts} is null and {cell}[5] = '-' then try_cast({cell} as timestamp)
-        when {parts} is null then {from_epoch(f"try_cast(replace({cell}, ',', '.') as double)")}
+        when {parts} is null and {count} < 1e5 then timestamp '1899-12-30' + to_seconds(round({count} * 86400))
+        when {parts} is null then {from_epoch(count)}
         when {hour} <= 24 and {minute} < 60 then try_strptime({date}, {formats})
             + to_hours(case {parts}.half when 'a' then {hour} % 12 when 'p' then {hour} % 12 + 12 else {hour} end)
             + to_minutes({minute})
@@ -96,7 +107,13 @@ def utc_offset(cell: str, parts: str) -> str:
     """Minutes east of UTC, or null for a time without a zone."""
     minutes = f"60 * {whole(f'{parts}.zone_hour')} + {whole(f'{parts}.zone_minute')}"
     return f"""case when {parts}.zone != '' then if({parts}.sign = '-', -1, 1) * ({minutes})
-        when {parts} is null and {cell}[5] != '-' then 0 end"""
+        when regexp_full_match({cell}, '{_EPOCH}') then 0 end"""
+
+
+def is_date_only(cell: str, parts: str) -> str:
+    return (
+        f"if({parts} is null, strlen({cell}) = 5, {parts}.hour = '' and not regexp_full_match({cell}, '[0-9]{{14}}'))"
+    )
 
 
 def local_time(utc: str, zone: str, first_year: int, last_year: int) -> str:

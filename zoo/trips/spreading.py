@@ -23,7 +23,7 @@ def spread(trips: pd.DataFrame, seed: int) -> pd.DataFrame:
         moved |= _spread_times(trips, minutes, random)
     if not moved:
         return trips
-    result = pd.DataFrame({name: moved.get(name, trips[name].array) for name in trips.columns}, copy=False)
+    result = trips.assign(**moved)
     if minutes:
         result = result.take(time_order(moved["request_time"])).reset_index(drop=True)
     result.attrs = {key: value for key, value in trips.attrs.items() if key != "rounded_minutes"}

@@ -60,12 +60,16 @@ def open_table(part: Path | pd.DataFrame, options: Options) -> Iterator[Table]:
                 raise ZooError(f"{name} is damaged or cut off: {str(error).splitlines()[0]}") from error
 
 
+def _lacks_columns(match: Match, header: Sequence[str], name: object) -> ZooError:
+    return ZooError(
+        f"{name} has no column for {', '.join(match.missing)}. Columns found: {', '.join(header) or 'none'}. "
+        "Name yours with data.columns, as in {request_time: started_at}."
+    )
+
+
 def _require(match: Match, header: Sequence[str], name: object) -> Match:
     if match.missing:
-        raise ZooError(
-            f"{name} has no column for {', '.join(match.missing)}. Columns found: {', '.join(header) or 'none'}. "
-            "Name yours with data.columns, as in {request_time: started_at}."
-        )
+        raise _lacks_columns(match, header, name)
     if match.repeated:
         raise ZooError(f"{name} has two columns for {match.repeated[0]}. Columns found: {', '.join(header)}.")
     return match
@@ -107,26 +111,42 @@ def _open_csv(
             line_count += chunk.count("\n")
             quote_count += chunk.count('"')
     width = len(header)
-    cells = ", ".join(f"c{position} as {role}" for role, position in match.positions.items())
-    spare = ", ".join(f"c{position}" for position in range(width, width + _SPARE_COLUMNS))
-    db.execute(
-        f"""create table cells as select {cells}, trim(concat({spare})) != '' as overflows
-        from read_csv($path, columns=$columns, delim=$separator, header=false, auto_detect=false, strict_mode=false,
-                      null_padding=true, parallel=$parallel, quote='"', escape='"', comment='', new_line='\\n')""",
-        {
-            "path": glob.escape(str(copy)),
-            "columns": {f"c{position}": "varchar" for position in range(width + _SPARE_COLUMNS)},
-            "separator": separator,
-            "parallel": quote_count == 0,  # padding short rows in parallel needs every line end to end a row
-        },
-    )
+    try:
+        # Short rows can be padded in parallel only where every line end ends a row.
+        _load_cells(db, copy, separator, match, width, parallel=quote_count == 0)
+    except duckdb.Error:
+        _refuse_broken_rows(copy, path, separator, width, header_line)
+        raise
     [(row_count, overflows)] = db.sql("select count(*), bool_or(overflows) from cells").fetchall()
     if overflows or quote_count % 2 or (quote_count and row_count != line_count):
         _refuse_broken_rows(copy, path, separator, width, header_line)
-    has_values = " or ".join(f"trim({role}) != ''" for role in match.positions)
-    db.execute(f"delete from cells where ({has_values}) is not true")
+    if overflows:
+        raise ZooError(f"{path} has more values in a row than columns in its header. Remove any spaces before quotes.")
+    roles = list(match.positions)
+    db.execute(f"delete from cells where if({roles[0]} >= '!', false, trim(concat({', '.join(roles)})) = '')")
     db.execute("create view raw as select * exclude (overflows) from cells")
     return header, match, pa.schema([])
+
+
+def _load_cells(
+    db: duckdb.DuckDBPyConnection, rows: Path, separator: str, match: Match, width: int, parallel: bool
+) -> None:
+    """Create `cells`: our columns as text, and whether each row has values past the header's last column."""
+    names = [f"c{position}" for position in range(width + _SPARE_COLUMNS)]
+    ours = ", ".join(f"{names[position]} as {role}" for role, position in match.positions.items())
+    spare = ", ".join(names[width:])
+    db.execute(
+        f"""create table cells as
+        select {ours}, if(coalesce({spare}) is null, false, trim(concat({spare})) != '') as overflows
+        from read_csv($path, columns=$columns, delim=$separator, header=false, auto_detect=false, strict_mode=false,
+                      null_padding=true, parallel=$parallel, quote='"', escape='"', comment='', new_line='\\n')""",
+        {
+            "path": glob.escape(str(rows)),
+            "columns": dict.fromkeys(names, "varchar"),
+            "separator": separator,
+            "parallel": parallel,
+        },
+    )
 
 
 def _find_header(text: TextIO, path: Path, options: Options) -> tuple[list[str], str, Match, int]:
@@ -145,8 +165,7 @@ def _find_header(text: TextIO, path: Path, options: Options) -> tuple[list[str],
                 return header, separator, _require(match, header, path), number
             if match.rank > nearest[1].rank or (len(nearest[0]) < 2 and not re.match(r'"?sep=', line)):
                 nearest = header, match
-    _require(nearest[1], nearest[0], path)
-    raise AssertionError("a header without missing columns returns above")
+    raise _lacks_columns(nearest[1], nearest[0], path)
 
 
 def _refuse_broken_rows(copy: Path, path: Path, separator: str, width: int, header_line: int) -> None:

@@ -51,24 +51,36 @@ class Values:
         texts = [role for role, kind in types.items() if kind == "VARCHAR"]
         times = [role for role in texts if role in TIMES]
         numbers = [role for role in texts if role not in (*TIMES, *IDS, "occupied")]
-        tidied = ", ".join(f"{spellings.tidy(role)} as {role}" for role in texts)
         day_first = bool(times) and self._find_date_order(times, date_order_elsewhere) == "day_first"
         decimal_comma = self._has_decimal_commas(numbers)
 
+        plain = {role: spellings.plain_time(role) for role in times}
         parsers = {role: spellings.clock_time(role, f"{role}_parts", day_first) for role in times}
         for role in numbers:
+            plain[role] = spellings.plain_number(role, decimal_comma and role not in _DEGREES)
             parsers[role] = spellings.degrees(role) if role in _DEGREES else spellings.number(role, decimal_comma)
         if "occupied" in texts:
-            parsers["occupied"] = spellings.flag("occupied")
-        parts = ["*", *(f"{spellings.time_parts(role)} as {role}_parts" for role in times)]
-        values = ["*", *(f"{parser} as {role}_value" for role, parser in parsers.items())]
+            plain["occupied"], parsers["occupied"] = (
+                spellings.plain_number("occupied", False),
+                spellings.flag("occupied"),
+            )
+
+        tidied = [f"if({role}_plain is null, {spellings.tidy(role)}, null) as {role}" for role in parsers]
+        tidied += [f"{spellings.tidy(role)} as {role}" for role in texts if role in IDS]
+        values = [f"if({role} is null, {role}_plain, {parser}) as {role}_value" for role, parser in parsers.items()]
         kept = [role for role in types if role not in parsers]
         kept += [f"{role}_value, if({role}_value is null, {role}, null) as {role}_unread" for role in parsers]
         for role in times:
             kept += [f"{spellings.utc_offset(role, f'{role}_parts')} as {role}_offset"]
-            kept += [f"{role}_parts.hour = '' and strlen({role}_parts.date) != 14 as {role}_is_date"]
-        query = f"select * replace ({tidied}) from raw"
-        for selection in (parts, values, kept):
+            kept += [f"{spellings.is_date_only(role, f'{role}_parts')} as {role}_is_date"]
+        query = "from raw"
+        for selection in (
+            ["*", *(f"{parser} as {role}_plain" for role, parser in plain.items())],
+            [f"* replace ({', '.join(tidied)})"],
+            ["*", *(f"{spellings.time_parts(role)} as {role}_parts" for role in times)],
+            ["*", *values],
+            kept,
+        ):
             query = f"select {', '.join(selection)} from ({query})"
         self._table.db.execute(f"create table parsed as {query}; drop table if exists cells")
         self._source = "parsed"
@@ -77,7 +89,9 @@ class Values:
 
     def _find_date_order(self, times: list[str], elsewhere: str | None) -> str:
         first, second = spellings.whole("date.first"), spellings.whole("date.second")
-        cells = " union all ".join(f"select trim({role}) as cell from raw where {role}[5] != '-'" for role in times)
+        cells = " union all ".join(
+            f"select trim({role}) as cell from raw where {role} not like '____-%'" for role in times
+        )
         day_first, month_first, unclear = self._ask(f"""
             select any_value(cell) filter ({first} between 13 and 31 and {second} <= 12),
                    any_value(cell) filter ({second} between 13 and 31 and {first} <= 12),
@@ -104,7 +118,7 @@ class Values:
 
     def _has_decimal_commas(self, numbers: list[str]) -> bool:
         signs = [
-            f"contains({role}, ',')" if role in _DEGREES else f"regexp_matches({role}, '{spellings.DECIMAL_COMMA}')"
+            f"contains({role}, ',') and ({role in _DEGREES} or regexp_matches({role}, '{spellings.DECIMAL_COMMA}'))"
             for role in numbers
         ]
         return bool(signs) and self._any_row(" or ".join(signs))

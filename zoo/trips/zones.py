@@ -31,7 +31,7 @@ def _stored() -> dict[str, Any]:
 
 @cache
 def zone_table() -> ZoneTable:
-    zones = [{"borough": "", "centre": [np.nan, np.nan], "cells": ""}, *_stored()["zones"]]
+    zones: list[dict[str, Any]] = [{"borough": "", "centre": [np.nan, np.nan], "cells": ""}, *_stored()["zones"]]
     cells = [zone["cells"].split() for zone in zones]
     return ZoneTable(
         borough=np.array([zone["borough"] for zone in zones]),
