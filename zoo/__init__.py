@@ -6,6 +6,7 @@ from typing import Any
 # Imported on first use, so that `import zoo` is instant.
 _HOMES = {
     "evaluate": "zoo.api",
+    "list_models": "zoo.hub.published",
     "load": "zoo.hub.loading",
     "load_city": "zoo.city",
     "load_scenario": "zoo.sim.scenarios",

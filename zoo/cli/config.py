@@ -16,7 +16,7 @@ from zoo.errors import ZooError
 from zoo.storage import shipped
 
 GROUPS = ("model", "scenario", "data", "trainer", "logger", "debug", "experiment")
-PATHS = ("data.path", "data.orders", "roads.nodes", "roads.edges", "out", "resume", "init", "city")
+PATHS = ("data.path", "data.orders", "roads.nodes", "roads.edges", "out", "resume", "init", "city", "run", "results")
 # Keys under these need not be in the config file.
 OPEN = ("trainer.", "logger.", "data.columns", "scenario.")
 

@@ -8,7 +8,9 @@ from zoo.errors import ZooError
 COMMANDS = {
     "train": "train a model and compare it with the rules",
     "eval": "compare policies on the same days",
+    "models": "list the published models",
     "fit-city": "fit a city to a trips file",
+    "publish": "turn a run into a model that can be passed on",
 }
 USAGE = "\n".join(
     [

@@ -6,7 +6,9 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from zoo.city import BUNDLED, load_city
+from safetensors import SafetensorError, safe_open
+
+from zoo.city import BUNDLED, City, load_city
 from zoo.errors import ZooError
 from zoo.hub.kinds import KINDS
 from zoo.sim.scenarios import scenario_from, scenario_values
@@ -18,6 +20,15 @@ if TYPE_CHECKING:
 FORMAT = 1
 # These decide how a model acts, so the weights file carries their hash and an edit to them is noticed.
 SEALED = ("kind", "settings", "scenario", "city")
+REQUIRED = {"kind": str, "settings": dict, "scenario": dict, "city": dict, "sha256": str}
+# All that a model can consist of, and the most bytes that a download or an archive may give each.
+FILES = {
+    "model.json": 2**22,
+    "weights.safetensors": 2**30,
+    "README.md": 2**22,
+    "city/city.json": 2**22,
+    "city/figures.safetensors": 2**27,
+}
 
 
 def save_model(folder: Path, policy: "LearnedPolicy", about: dict[str, Any]) -> None:
@@ -43,41 +54,68 @@ def save_model(folder: Path, policy: "LearnedPolicy", about: dict[str, Any]) -> 
 
 
 def read_description(folder: Path) -> dict[str, Any]:
-    return read_manifest(folder / "model.json", "model", FORMAT)
+    description = read_manifest(folder / "model.json", "model", FORMAT)
+    for key, kind in REQUIRED.items():
+        if not isinstance(description.get(key), kind):
+            raise ZooError(f"{folder / 'model.json'} is damaged: it has no {key}.")
+    if not {"name", "sha256", "bundled"} <= description["city"].keys():
+        raise ZooError(f"{folder / 'model.json'} is damaged: it does not name its city.")
+    return description
+
+
+def verify(folder: Path) -> tuple[dict[str, Any], City]:
+    """The description and the city, once both and the weights are known to belong together."""
+    description, weights = read_description(folder), folder / "weights.safetensors"
+    if not weights.is_file() or file_sha256(weights) != description["sha256"]:
+        raise ZooError(f"{weights} is missing, cut short or altered: it does not match the sha256 in model.json.")
+    try:
+        with safe_open(weights, "numpy") as stored:
+            seal = (stored.metadata() or {}).get("seal")
+    except SafetensorError as error:
+        raise ZooError(f"{weights} is not a safetensors file: {error}") from None
+    if seal != _seal(description):
+        raise ZooError(f"{folder / 'model.json'} was altered: it no longer describes the weights beside it.")
+    city = load_city(BUNDLED if description["city"]["bundled"] else folder / "city")
+    if city.sha256 != description["city"]["sha256"]:
+        raise ZooError(f"{folder} was trained on another fit of the city {city.name!r} than the one it finds.")
+    return description, city
+
+
+def check_pin(folder: Path, sha256: str | None) -> None:
+    """The weights carry the hash of all else that decides how a model acts, so their own hash names the model."""
+    if sha256 is not None and (found := read_description(folder)["sha256"]) != sha256:
+        raise ZooError(f"{folder} is not the model asked for: its sha256 is {found}, not {sha256}.")
 
 
 def load_model(folder: Path) -> "LearnedPolicy":
     """Strict, and without pickle: the folder chooses among the package's own classes and nothing else."""
-    description, weights = read_description(folder), folder / "weights.safetensors"
-    if not weights.is_file() or hashlib.sha256(weights.read_bytes()).hexdigest() != description.get("sha256"):
-        raise ZooError(f"{weights} is missing, cut short or altered: it does not match the sha256 in model.json.")
-    import torch
-    from safetensors import safe_open
-
-    with safe_open(weights, "pt") as stored:
-        seal, tensors = (stored.metadata() or {}).get("seal"), {name: stored.get_tensor(name) for name in stored.keys()}  # noqa: SIM118
-    if seal != _seal(description):
-        raise ZooError(f"{folder / 'model.json'} was altered: it no longer describes the weights beside it.")
+    description, city = verify(folder)
     if description["kind"] not in KINDS:
         raise ZooError(
             f"{folder} holds a {description['kind']!r} model, which this release lacks. Upgrade dispatch-zoo."
         )
-    city = load_city(BUNDLED if description["city"]["bundled"] else folder / "city")
-    if city.sha256 != description["city"]["sha256"]:
-        raise ZooError(f"{folder} was trained on another fit of the city {city.name!r} than the one it finds.")
+    import torch
+    from safetensors.torch import load
+
     module, name = KINDS[description["kind"]].split(":")
-    with torch.random.fork_rng(
-        devices=[]
-    ):  # building a network draws random numbers; the caller's stream stays as it was
-        policy = getattr(import_module(module), name)(
-            city, scenario_from(description["scenario"]), **description["settings"]
-        )
+    kind = getattr(import_module(module), name)
     try:
-        policy.network.load_state_dict(tensors)
+        # Building a network draws random numbers; the caller's stream stays as it was.
+        with torch.random.fork_rng(devices=[]):
+            policy = kind(city, scenario_from(description["scenario"]), **description["settings"])
+    except (TypeError, KeyError, ImportError) as error:
+        raise ZooError(f"This release cannot build the model in {folder} ({error}). Upgrade dispatch-zoo.") from error
+    try:
+        policy.network.load_state_dict(load((folder / "weights.safetensors").read_bytes()))
     except RuntimeError as error:
         raise ZooError(f"The weights in {folder} do not fit its model: {error}") from None
     policy.network.eval()
     return policy
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _seal(description: dict[str, Any]) -> str:

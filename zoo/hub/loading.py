@@ -1,5 +1,6 @@
 """From the name of a policy, as users type it, to the policy."""
 
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -7,23 +8,36 @@ from typing import Any
 from zoo.city import BUNDLED, City, load_city
 from zoo.errors import ZooError
 from zoo.evaluation.hindsight import Hindsight
-from zoo.hub.folder import load_model
+from zoo.hub.folder import check_pin, load_model
 from zoo.hub.published import published_folders
 from zoo.rules import RULES, make_rule
 from zoo.sim.protocol import Policy, Scenario
-from zoo.sim.scenarios import load_scenario
+from zoo.sim.scenarios import load_scenario, scenario_values
 
 BUILT_IN_TASKS = {name: task for name, (task, _) in RULES.items()} | {"hindsight": Hindsight.task}
 
 
-def load(source: str | Path, city: City | str | None = None, scenario: Scenario | str | None = None) -> Policy:
-    """A rule, a published model or a model folder. `city` and `scenario` are for rules; a model brings its own."""
+def load(
+    source: str | Path,
+    city: City | str | Path | None = None,
+    scenario: Scenario | str | None = None,
+    *,
+    revision: str | None = None,
+    sha256: str | None = None,
+    refresh: bool = False,
+) -> Policy:
+    """A rule, a published model, a folder, a zip archive, an https address or `hf://user/repo`.
+
+    `city` and `scenario` replace a model's own, or a rule's defaults. `revision` is a branch, tag or commit on the
+    Hub. With `sha256`, the model's (see its card) or its archive's, any other model is refused. `refresh` downloads
+    an address again.
+    """
     if source in BUILT_IN_TASKS:
         policy = _built_in(str(source), city or BUNDLED, scenario or BUILT_IN_TASKS[str(source)])
-    elif city is not None or scenario is not None:
-        raise ZooError("city and scenario apply to rules; a trained model brings its own.")
     else:
-        policy = load_model(model_folder(source))
+        policy = load_model(model_folder(source, revision, sha256, refresh))
+        if city is not None or scenario is not None:
+            _transfer(str(source), policy, city, scenario)
     policy.name = str(source)
     return policy
 
@@ -42,20 +56,45 @@ def load_named(name: str) -> Policy:
     return kind()
 
 
-def model_folder(source: str | Path) -> Path:
-    """A run folder stands for the model inside it."""
-    published = published_folders()
-    if source in published:
-        return published[str(source)]
-    folder = Path(source).expanduser()
+def model_folder(
+    source: str | Path, revision: str | None = None, sha256: str | None = None, refresh: bool = False
+) -> Path:
+    """Where a model's files lie, after any download. A run folder stands for the model inside it."""
+    text, published, sha256 = str(source), published_folders(), sha256 and sha256.lower().removeprefix("sha256:")
+    if sha256 == "":
+        raise ZooError("sha256 is empty. Give the model's hash, or None.")
+    if revision is not None and not text.startswith("hf://"):
+        raise ZooError("revision applies to hf://user/repo only.")
+    folder = published[text] if source in published else Path(source).expanduser()
+    if "://" in text or (folder.suffix == ".zip" and folder.is_file()):
+        from zoo.hub import remote  # brings an HTTP library
+
+        if text.startswith("hf://"):
+            return remote.from_hub(text, revision, sha256, refresh)
+        return remote.from_web(text, sha256, refresh) if "://" in text else remote.from_archive(folder, sha256)
     if not folder.is_dir():
         names = ", ".join([*BUILT_IN_TASKS, *published])
-        raise ZooError(f"Unknown policy {str(source)!r}: it is no folder, and none of {names}.")
-    return folder / "model" if (folder / "model").is_dir() else folder
+        raise ZooError(f"Unknown policy {text!r}: it is no folder or zip archive, and none of {names}.")
+    folder = folder / "model" if (folder / "model").is_dir() else folder
+    check_pin(folder, sha256)
+    return folder
 
 
-def _built_in(name: str, city: City | str, scenario: Scenario | str) -> Policy:
-    city = load_city(city) if isinstance(city, str) else city
+def _transfer(name: str, policy: Policy, city: City | str | Path | None, scenario: Scenario | str | None) -> None:
+    """In another city, the sizes that the model's own city filled in are derived anew."""
+    assert policy.city is not None and policy.scenario is not None
+    city = load_city(city) if isinstance(city, str | Path) else city or policy.city
+    if scenario is None:
+        sizes = {key: None for key, x in scenario_values(load_scenario(policy.task)).items() if x is None}
+        sizes.pop("reward", None)
+        scenario = policy.scenario if city.sha256 == policy.city.sha256 else replace(policy.scenario, **sizes)  # type: ignore[arg-type]
+    resolved = (load_scenario(scenario) if isinstance(scenario, str) else scenario).resolve(city)
+    resolved.check_policy(name, policy, city)
+    policy.city, policy.scenario = city, resolved
+
+
+def _built_in(name: str, city: City | str | Path, scenario: Scenario | str) -> Policy:
+    city = load_city(city) if isinstance(city, str | Path) else city
     resolved = (load_scenario(scenario) if isinstance(scenario, str) else scenario).resolve(city)
     resolved.check_task(name, BUILT_IN_TASKS[name])
     return Hindsight() if name == "hindsight" else make_rule(name, city, resolved)

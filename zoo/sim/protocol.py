@@ -3,13 +3,16 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Protocol, Self, TypeVar
 
 import numpy as np
 
 from zoo.arrays import Floats, Ints
 from zoo.city import City, Day
 from zoo.errors import ZooError
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Observation = TypeVar("Observation")
 Assignment = TypeVar("Assignment")
@@ -29,6 +32,8 @@ class Outcome:
 
 
 class Simulator(Protocol):
+    orders: Day  # the episode's own
+
     @property
     def done(self) -> bool: ...
 
@@ -86,3 +91,20 @@ class Policy(ABC, Generic[Observation, Assignment]):
 
     @abstractmethod
     def act(self, observation: Observation, rng: np.random.Generator) -> Assignment: ...
+
+    def dispatch(
+        self, vehicles: Any, orders: Any, now: Any, riders: Any = None, seed: int = 0, window_min: float | None = None
+    ) -> "pd.DataFrame":
+        """Match the caller's own tables (pandas, polars, Arrow or lists of dicts). Safe to call from several threads.
+
+        `vehicles`: `vehicle_id, lat, lon`, and optionally `capacity, ready_min`.
+        `orders`: `order_id, request_time, origin_lat, origin_lon, destination_lat, destination_lon`, and optionally
+        `price, passengers`.
+        `riders`: orders already assigned, in drop-off order, with `vehicle_id, assigned_time, pickup_time`.
+        `window_min`: the minutes between calls, if a hailing policy is not asked once a period.
+
+        Returns `vehicle_id, order_id, pickup_min, score`. Rows that could take no part are in `attrs["skipped"]`.
+        """
+        from zoo.sim.dispatch.call import dispatch
+
+        return dispatch(self, vehicles, orders, now, riders, seed, window_min)

@@ -1,5 +1,6 @@
 """NondBREM's decision: filter each cell's orders by similarity, then take the top n by mean Q."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -51,7 +52,9 @@ class NondBREMPolicy(HailingPolicy, LearnedPolicy):
     def score(self, observation: HailingObservation, rng: np.random.Generator) -> Floats:
         states, by_cell = states_of(observation)
         cell = np.arange(states.idle.size)
-        actions = StateTensors(states, self.network.scaler).actions(*order_sets(states, cell))
+        idle, orders = observation.period_counts()
+        whole_period = replace(states, idle=idle[None], orders=orders[None])
+        actions = StateTensors(whole_period, self.network.scaler).actions(*order_sets(states, cell))
         values = self.network.q(actions).mean(dim=(1, 2)).cpu().numpy()  # equation 12
         scores = np.empty(len(values))
         scores[by_cell] = np.where(self.similar(actions, states.orders[0], states.idle[0], rng), values, DECLINE)

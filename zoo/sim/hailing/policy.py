@@ -21,6 +21,10 @@ class HailingPolicy(Policy[HailingObservation, Ints]):
 
     def act(self, observation: HailingObservation, rng: np.random.Generator) -> Ints:
         """Positions of the orders to take."""
+        return self.choose(observation, rng)[0]
+
+    def choose(self, observation: HailingObservation, rng: np.random.Generator) -> tuple[Ints, Floats]:
+        """Those positions, and the [orders] scores behind them."""
         scores = np.asarray(self.score(observation, rng), dtype=np.float64)
         if scores.shape != observation.origin.shape or np.isnan(scores).any():
             raise ZooError(
@@ -28,7 +32,7 @@ class HailingPolicy(Policy[HailingObservation, Ints]):
                 f"{len(observation.origin)} orders; it gave shape {scores.shape} with {np.isnan(scores).sum()} NaN."
             )
         best = top_n(scores, observation.origin, observation.idle)
-        return best[scores[best] > DECLINE]
+        return best[scores[best] > DECLINE], scores
 
 
 class FirstCome(HailingPolicy):

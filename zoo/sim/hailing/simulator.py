@@ -32,7 +32,7 @@ class Episode:
 
 class HailingSimulator:
     def __init__(self, episode: Episode, rng: np.random.Generator) -> None:
-        self.episode, self._rng = episode, rng
+        self.episode, self.orders, self._rng = episode, episode.day, rng
         self._length = len(episode.joiners)
         self._first_order = np.searchsorted(episode.period, np.arange(self._length + 1))
         self._taken_in = np.full(len(episode.day), -1)  # [orders] period
@@ -51,6 +51,11 @@ class HailingSimulator:
     @property
     def busy(self) -> int:
         return int(self._arrivals[self._period + 1 :].sum())
+
+    @property
+    def offered(self) -> Ints:
+        """[orders] the position in the day of each order on offer."""
+        return self._offered.copy()
 
     def observe(self) -> HailingObservation:
         episode, now, offered = self.episode, self._period, self._offered

@@ -1,0 +1,8 @@
+# Turn a run into a model that can be passed on: its weights, a card and a check score.
+#   dispatch-zoo publish run=runs/mine out=mine.zip
+
+run: null  # a training run or a model folder
+out: null  # a new folder, or a file name that ends in .zip
+results: null  # the folder of an evaluation of this model; its scores replace the run's own
+repo: null  # user/name on the Hugging Face Hub; nothing is uploaded without it
+private: true  # applies if the upload creates the repository

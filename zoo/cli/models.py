@@ -1,0 +1,31 @@
+"""`dispatch-zoo models`."""
+
+from rich import box
+from rich.table import Table
+
+from zoo.cli.config import read_config
+from zoo.cli.display import make_console
+from zoo.errors import ZooError
+from zoo.hub.card import estimate_text
+from zoo.hub.folder import read_description
+from zoo.hub.published import published_folders
+
+
+def run(arguments: list[str]) -> None:
+    name, folders = read_config("models", arguments)["name"], published_folders()
+    if name is not None:
+        if str(name) not in folders:
+            raise ZooError(f"Unknown model {name!r}. Choose from: {', '.join(folders)}.")
+        print((folders[str(name)] / "README.md").read_text(encoding="utf-8"), end="")
+        return
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, caption="dispatch-zoo models name=NAME prints a model's card.")
+    table.add_column("model", no_wrap=True)
+    for heading in ("score", "gain (95% interval)", "over", "measured on"):
+        table.add_column(heading, overflow="fold")
+    for name, folder in folders.items():
+        description = read_description(folder)
+        scores = description.get("scores", {})
+        metric = next((key for key in ("reward", "income") if key in scores), None)
+        score = f"{scores[metric]['mean']:,.0f} {metric}" if metric else ""
+        table.add_row(name, score, estimate_text("gain", scores.get("gain")), scores.get("baseline"), scores.get("on"))
+    make_console().print(table)

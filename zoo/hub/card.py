@@ -1,0 +1,114 @@
+"""The model card: a Markdown page made from `model.json`."""
+
+import re
+import shlex
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from zoo.evaluation.dataset import summary_lines
+from zoo.evaluation.results import COLUMNS
+
+FRONT_MATTER = "---\nlibrary_name: dispatch-zoo\npipeline_tag: reinforcement-learning\n---"
+UNRECORDED = "Not recorded."
+
+
+def model_card(name: str, source: str, description: Mapping[str, Any]) -> str:
+    """`source` is what `zoo.load` takes."""
+    scenario, check = description["scenario"], description["check"]
+    command = description.get("command")
+    blocks = [
+        FRONT_MATTER,
+        f"# {_text(name)}",
+        _text(
+            f"A {description.get('model', description['kind'])} model of Dispatch Zoo, trained for "
+            f"{scenario['name']}-v{scenario['version']} in {description['city']['name']}."
+        ),
+        _code(["import zoo", f"policy = zoo.load({source!r})", "matches = policy.dispatch(vehicles, orders, now)"]),
+        "## Command",
+        UNRECORDED if command is None else _code([shlex.join(["dispatch-zoo", "train", *command])]),
+        "## Data",
+        _list(f"{label}: {line}" for label, line in summary_lines(description["data"]))
+        if "data" in description
+        else UNRECORDED,
+        "## Budget",
+        _budget(description) if "budget" in description else UNRECORDED,
+        "## Scores",
+        *(_scores(description["scores"]) if "scores" in description else [UNRECORDED]),
+        "## Check",
+        f"On {check['episode']}, its {check['metric']} is {check['value']:,.2f}. A sound copy comes within "
+        f"{check['tolerance']:.0%} of that.",
+        f"sha256: `{description['sha256']}`",
+        "## Limits",
+        _list(_limits(description)),
+    ]
+    return "\n\n".join(blocks) + "\n"
+
+
+def estimate_text(metric: str, estimate: Mapping[str, float | None] | None) -> str:
+    """A mean, with its 95% interval if it has one."""
+    if not estimate or estimate["mean"] is None:
+        return ""
+    mean, low, high = (estimate[key] for key in ("mean", "low", "high"))
+    style = COLUMNS[metric][1]
+    return format(mean, style) + ("" if low is None else f" ({low:{style}} to {high:{style}})")
+
+
+def _budget(description: Mapping[str, Any]) -> str:
+    budget = description["budget"]
+    lines = [
+        f"{budget['epochs']:,} epochs in {budget['seconds'] / 60:,.1f} minutes",
+        *([f"{budget['cpu_seconds'] / 60:,.1f} minutes of CPU time"] if "cpu_seconds" in budget else []),
+        ", ".join(f"{key}: {budget[key]}" for key in ("device", "precision", "processes", "threads") if key in budget),
+    ]
+    if "validation" in description:
+        lines.append(f"The weights are those of epoch {description['validation']['epoch']}, the best in validation")
+    return _list(lines)
+
+
+def _scores(scores: Mapping[str, Any]) -> list[str]:
+    over = f" over {_text(scores['baseline'])}"
+    rows = [
+        f"| {heading}{over * (metric == 'gain')} | {text} |"
+        for metric, (heading, _) in COLUMNS.items()
+        if metric != "decision_ms" and (text := estimate_text(metric, scores.get(metric)))
+    ]
+    seeds = len(scores["seeds"])
+    covers = scores.get("intervals") or f"Seeds for each day: {seeds}."
+    return [_text(f"{scores['on']}. {covers}"), "\n".join(["| Metric | Mean (95% interval) |", "|---|---|", *rows])]
+
+
+def _limits(description: Mapping[str, Any]) -> list[str]:
+    scenario, city = description["scenario"], description["city"]["name"]
+    shared = "The scores come from a simulator with fitted travel times, and no cancellations or drivers who refuse."
+    if scenario["task"] == "hailing":
+        return [
+            shared,
+            f"It knows only the cells of {city} at H3 resolution {scenario['resolution']}, and periods of "
+            f"{scenario['period_min']} minutes. Another city needs its own model.",
+            "A vehicle takes only orders from its own cell, and is never sent anywhere empty.",
+            "It is trained for the day's income, not for short waits or even service across the city.",
+        ]
+    custom = [f"It was trained with the custom reward {scenario['reward']}; the check uses the standard one."]
+    return [
+        shared,
+        f"It was trained in {city} for {scenario['vehicles'] or 0:,} vehicles of {scenario['capacity']} seats. "
+        "It runs on other fleets and cities, but these scores say nothing of them.",
+        f"It keeps pick-ups within {scenario['max_pickup_min']} minutes and detours within "
+        f"{scenario['max_detour_min']}, by the fitted travel times. Idle vehicles stay put.",
+        "It is trained for the scenario's reward, not for the most orders served or even service across the city.",
+        *(custom if scenario["reward"] else []),
+    ]
+
+
+def _list(lines: Iterable[str]) -> str:
+    return "\n".join(f"- {_text(line)}" for line in lines)
+
+
+def _code(lines: Iterable[str]) -> str:
+    """Indented, since no text can close such a block."""
+    return "\n".join(f"    {part}" for line in lines for part in line.splitlines())
+
+
+def _text(text: str) -> str:
+    """Names come from users, so nothing in them is read as Markdown or HTML."""
+    return re.sub(r"[\\`*\[\]<>|&#!~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(text.split()))

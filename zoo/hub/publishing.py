@@ -1,0 +1,105 @@
+"""From a run to a model that can be passed on: a folder or zip archive with a card, and an upload if asked for."""
+
+import shutil
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from zoo.errors import ZooError
+from zoo.evaluation.results import FORMAT as RESULTS_FORMAT
+from zoo.evaluation.results import Results
+from zoo.hub.archive import pack
+from zoo.hub.card import model_card
+from zoo.hub.check import check_score
+from zoo.hub.folder import FILES, load_model, read_description
+from zoo.hub.loading import model_folder
+from zoo.storage import atomic, check_unused, read_manifest, shipped, write_json
+
+OTHER_ARCHIVES = (".tar", ".gz", ".tgz", ".bz2", ".xz", ".7z")
+
+
+def publish(
+    run: str | Path,
+    out: Path | None = None,
+    results: Path | None = None,
+    repo: str | None = None,
+    private: bool = True,
+) -> dict[str, Any]:
+    """Returns the new `model.json`. `results` is an evaluation's folder, whose scores replace the run's own."""
+    if out is None and repo is None:
+        raise ZooError("Give out=FOLDER or out=FILE.zip, or repo=user/name to upload to the Hugging Face Hub.")
+    if out is not None:
+        _check_target(out)
+    if repo is not None:
+        _check_upload(repo)
+    source = model_folder(run)
+    policy, description = load_model(source), read_description(source)
+    name, address = _name_and_address(out, repo)
+    if results is not None:
+        description["scores"] = _scores_in(results, source, description)
+    description["check"] = check_score(policy)
+    with TemporaryDirectory() as scratch:
+        folder = Path(scratch) / "model"
+        write_json(folder / "model.json", description)
+        (folder / "README.md").write_text(model_card(name, address, description), encoding="utf-8")
+        shutil.copyfile(source / "weights.safetensors", folder / "weights.safetensors")
+        if not description["city"]["bundled"]:
+            (folder / "city").mkdir()
+            for file in ("city/city.json", "city/figures.safetensors"):
+                shutil.copyfile(source / file, folder / file)
+        if out is not None and out.suffix == ".zip":
+            pack(folder, out)
+        elif out is not None:
+            with atomic(out) as draft:
+                shutil.copytree(folder, draft)
+        if repo is not None:
+            _upload(folder, repo, private)
+    return description
+
+
+def _check_target(out: Path) -> None:
+    if out.suffix in OTHER_ARCHIVES:
+        raise ZooError(f"An archive's name ends in .zip, not {out.suffix}.")
+    check_unused(out)
+
+
+def _name_and_address(out: Path | None, repo: str | None) -> tuple[str, str]:
+    if repo is not None:
+        return repo.split("/")[1], f"hf://{repo}"
+    assert out is not None
+    is_shipped = out.resolve().parent == shipped("checkpoints")
+    return out.name.removesuffix(".zip"), out.name if is_shipped or out.suffix == ".zip" else f"./{out.name}"
+
+
+def _scores_in(folder: Path, source: Path, description: dict[str, Any]) -> dict[str, Any]:
+    stored = read_manifest(folder / "results.json", "results", RESULTS_FORMAT)
+    results = Results(**{key: value for key, value in stored.items() if key != "format"})
+    for name, metrics in results.policies.items():
+        try:
+            if "://" not in name and read_description(model_folder(name))["sha256"] == description["sha256"]:
+                about = {"on": results.title, "baseline": results.baseline, "seeds": results.seeds}
+                return {**about, "intervals": results.intervals, **metrics}
+        except ZooError:  # a rule, or a model that has moved
+            continue
+    raise ZooError(f"None of the policies in {folder} is the model in {source}: {', '.join(results.policies)}.")
+
+
+def _check_upload(repo: str) -> None:
+    from huggingface_hub import get_token
+
+    if repo.count("/") != 1 or "@" in repo:
+        raise ZooError(f"repo is written user/name, not {repo!r}.")
+    if get_token() is None:
+        raise ZooError("An upload needs a Hugging Face token: run `hf auth login`, or set HF_TOKEN.")
+
+
+def _upload(folder: Path, repo: str, private: bool) -> None:
+    """One commit, so that nobody downloads half of a new version."""
+    from huggingface_hub import CommitOperationAdd, HfApi
+
+    files = [CommitOperationAdd(name, folder / name) for name in FILES if (folder / name).is_file()]
+    try:
+        HfApi().create_repo(repo, private=private, exist_ok=True)
+        HfApi().create_commit(repo, files, commit_message="Publish the model")
+    except Exception as error:  # its HTTP library, and so the errors' classes, differ between releases
+        raise ZooError(f"Could not upload to {repo}: {' '.join(str(error).split())}") from error

@@ -1,0 +1,62 @@
+"""The moment of a call, and other times as minutes before it."""
+
+import datetime as dt
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import pandas as pd
+
+from zoo.arrays import Floats
+from zoo.city import DAY_MIN, City
+from zoo.errors import ZooError
+
+BUNDLED_ZONE = "America/New_York"
+MINUTE = np.timedelta64(1, "m")
+
+
+def timestamp(value: Any) -> pd.Timestamp:
+    """NaT for all but a date-time or ISO 8601 text: other text and bare numbers would need a guess."""
+    if isinstance(value, str):
+        return pd.to_datetime(value, format="ISO8601", errors="coerce")
+    return pd.Timestamp(value) if isinstance(value, dt.datetime | np.datetime64) else pd.NaT
+
+
+class Clock:
+    """A time without a zone is the city's local time."""
+
+    def __init__(self, now: Any, city: City) -> None:
+        self._city, self._now = city, timestamp(now)
+        if self._now is pd.NaT:
+            raise ZooError(f"now must be a date and time, such as '2024-07-01 18:30', not {now!r}.")
+        local = self._now if self._now.tz is None else self._now.tz_convert(self._zone(self._now.tz)).tz_localize(None)
+        self._local = local.to_datetime64()
+        # In (0, 1440]: as in the simulators, a decision belongs to the minute, period and hour that it ends.
+        self.minute = float((self._local - self._local.astype("datetime64[D]")) / MINUTE) or float(DAY_MIN)
+
+    @property
+    def hour(self) -> int:
+        return self.span_ending(60)
+
+    def span_ending(self, span_min: int) -> int:
+        """The number, since midnight, of the span of this length that the moment lies in or ends."""
+        return int(np.ceil(self.minute / span_min)) - 1
+
+    def minutes_since(self, times: pd.Series) -> Floats:
+        """[times] NaN where a time is missing. `times` has a date-time type."""
+        if isinstance(times.dtype, np.dtype):
+            return (self._local - times.to_numpy()) / MINUTE
+        if self._now.tz is None:
+            return self.minutes_since(times.dt.tz_convert(self._zone(times.dt.tz)).dt.tz_localize(None))
+        # Between two instants, so that a change of clocks adds no hour.
+        return (self._now.to_datetime64() - times.to_numpy("datetime64[ns]")) / MINUTE
+
+    def _zone(self, given: dt.tzinfo) -> dt.tzinfo:
+        if self._city.is_benchmark:
+            return ZoneInfo(BUNDLED_ZONE)
+        if given.tzname(None) == "UTC":
+            raise ZooError(
+                f"The time zone of the city {self._city.name!r} is not known, so its hour cannot be told from UTC. "
+                "Give now in the city's own zone, as in now.astimezone(ZoneInfo('Europe/Lisbon'))."
+            )
+        return given

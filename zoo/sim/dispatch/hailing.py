@@ -1,0 +1,118 @@
+"""A hailing decision on the caller's tables: the policy picks each cell's orders, and each then gets a vehicle."""
+
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from zoo.arrays import Floats, Ints, offsets_of, ranges
+from zoo.city import City
+from zoo.errors import ZooError
+from zoo.sim.dispatch.present import MAX_SEATS, Matches, Present
+from zoo.sim.hailing.observation import LOOKAHEAD, HailingObservation
+from zoo.sim.hailing.policy import HailingPolicy
+from zoo.sim.hailing.scenario import MAX_ORDERS_PER_PERIOD, MAX_VEHICLES, HailingScenario
+
+LIMITS = MAX_VEHICLES, MAX_ORDERS_PER_PERIOD
+
+_resolved = lru_cache(maxsize=16)(HailingScenario.resolve)
+
+
+def seating(scenario: HailingScenario) -> tuple[int, bool]:
+    """Hailing counts no seats: an order takes a whole vehicle."""
+    return MAX_SEATS, False
+
+
+def decide(
+    policy: HailingPolicy,
+    scenario: HailingScenario,
+    present: Present,
+    rng: np.random.Generator,
+    window_min: float | None,
+) -> Matches:
+    city, orders, scenario = present.city, present.orders, _resolved(scenario, present.city)
+    observation, idle = observation_of(scenario, present, window_min)
+    if type(policy).act is HailingPolicy.act:
+        order, scores = policy.choose(observation, rng)
+        score = scores[order]
+    else:
+        order = _checked(np.asarray(policy.act(observation, rng)), observation)
+        score = np.full(len(order), np.nan)
+    vehicle = idle[_nearby(city, scenario, present.fleet.node[idle], orders.origin[order])]
+    drive_min = city.travel.drive_min[present.fleet.node[vehicle], orders.origin[order]]
+    pickup_min = city.travel.hour_factor[present.clock.hour] * drive_min
+    return Matches(vehicle, order, pickup_min, score, np.zeros(0, dtype=np.int64))
+
+
+def observation_of(
+    scenario: HailingScenario, present: Present, window_min: float | None
+) -> tuple[HailingObservation, Ints]:
+    """The observation, and the positions of the idle vehicles."""
+    city, orders, period_min = present.city, present.orders, scenario.period_min
+    cells, cell_of = scenario.cells(city)
+    node, free_min = _when_free(present)
+    # Row 0 counts the idle, and the last row those beyond the policy's sight.
+    wait = np.minimum(np.ceil(free_min / period_min), LOOKAHEAD + 1).astype(np.int64)
+    wait[present.fleet.capacity == 0] = LOOKAHEAD + 1
+    counts = np.bincount(wait * len(cells) + cell_of[node], minlength=(LOOKAHEAD + 2) * len(cells))
+    counts = counts.reshape(-1, len(cells))
+    minutes = city.travel.minutes(orders.origin, orders.destination, (orders.minute / 60).astype(np.int64))
+    observation = HailingObservation(
+        cells=cells,
+        period=present.clock.span_ending(period_min),
+        idle=counts[0],
+        arriving=counts[1:-1],
+        origin=cell_of[orders.origin],
+        destination=cell_of[orders.destination],
+        minutes=minutes,
+        periods=np.maximum(np.ceil(minutes / period_min), 1).astype(np.int64),
+        price=orders.price,
+        waited_min=orders.age_min,
+        batches=period_min / (window_min or period_min),
+    )
+    return observation, np.flatnonzero(wait == 0)
+
+
+def _when_free(present: Present) -> tuple[Ints, Floats]:
+    """[vehicles] the node where each will be empty, and the minutes until then: above 0 if it has a rider."""
+    fleet, riders, travel = present.fleet, present.riders, present.city.travel
+    if not len(riders.vehicle):
+        return fleet.node, fleet.ready_min
+    is_pending = np.isnan(riders.aboard_min)
+    vehicle = np.concatenate([riders.vehicle[is_pending], riders.vehicle])
+    by_vehicle = np.argsort(vehicle, kind="stable")  # pick-ups first, then drop-offs
+    vehicle, stop = vehicle[by_vehicle], np.concatenate([riders.origin[is_pending], riders.destination])[by_vehicle]
+    is_first = np.diff(vehicle, prepend=-1) > 0
+    legs = travel.drive_min[np.where(is_first, fleet.node[vehicle], np.roll(stop, 1)), stop]
+    legs = legs + travel.boarding_min * (by_vehicle < np.count_nonzero(is_pending)) + 1e-6
+    node, is_last = fleet.node.copy(), np.roll(is_first, -1)
+    node[vehicle[is_last]] = stop[is_last]
+    return node, fleet.ready_min + travel.hour_factor[present.clock.hour] * np.bincount(vehicle, legs, len(node))
+
+
+def _nearby(city: City, scenario: HailingScenario, vehicle_node: Ints, order_node: Ints) -> Ints:
+    """[orders] a vehicle for each: from its own node if one is left, else from ever larger hexagons up to its cell."""
+    assert scenario.resolution is not None
+    chosen, is_free = np.full(len(order_node), -1), np.ones(len(vehicle_node), dtype=np.bool_)
+    for resolution in range(city.grid.resolution, scenario.resolution - 1, -1):
+        hexagons, hexagon_of = replace(scenario, resolution=resolution).cells(city)
+        hexagon_of = hexagon_of.astype(np.int16)  # NumPy sorts 16-bit keys in linear time
+        vehicles, orders = np.flatnonzero(is_free), np.flatnonzero(chosen < 0)
+        sides = hexagon_of[vehicle_node[vehicles]], hexagon_of[order_node[orders]]
+        sizes = [np.bincount(side, minlength=len(hexagons)) for side in sides]
+        vehicle, order = (
+            np.argsort(side, kind="stable")[ranges(offsets_of(size)[:-1], np.minimum(*sizes))]
+            for side, size in zip(sides, sizes, strict=True)
+        )
+        chosen[orders[order]], is_free[vehicles[vehicle]] = vehicles[vehicle], False
+    return chosen
+
+
+def _checked(order: Ints, observation: HailingObservation) -> Ints:
+    """For a policy with an `act` of its own, which may break the rules."""
+    known = np.intersect1d(order, np.arange(len(observation.origin))).astype(np.int64)
+    if order.shape != known.shape or (len(order) and order.dtype.kind not in "iu"):
+        raise ZooError("Illegal assignment: act must return positions among the orders on offer, each at most once.")
+    if (np.bincount(observation.origin[known], minlength=len(observation.idle)) > observation.idle).any():
+        raise ZooError("Illegal assignment: a cell is given more orders than it has idle vehicles.")
+    return known

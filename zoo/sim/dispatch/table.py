@@ -1,0 +1,126 @@
+"""One of the caller's tables, read a column at a time. Every complaint names a row."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any, NoReturn
+
+import numpy as np
+import pandas as pd
+
+from zoo.arrays import Bools, Floats, Ints
+from zoo.errors import ZooError
+from zoo.sim.dispatch.clock import Clock, timestamp
+
+
+class Table:
+    """`rows` is a pandas, polars or Arrow table, a list of dicts or a dict of columns. It is never changed."""
+
+    def __init__(self, name: str, rows: Any, key: str, most_rows: int) -> None:
+        self.name, self.key = name, key
+        if not hasattr(rows, "__len__") or isinstance(rows, str | bytes):
+            self._refuse_type(rows)
+        if len(rows) <= most_rows:
+            rows = self._frame = self._as_frame(rows)
+        if len(rows) > most_rows:
+            raise ZooError(f"{name} has {len(rows):,} rows; the limit for one call is {most_rows:,}.")
+        self._size, self._names = len(rows), rows.columns.tolist()
+
+    def __len__(self) -> int:
+        return self._size
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._names
+
+    def column(self, name: str) -> pd.Series:
+        """A table without rows need have no columns."""
+        if self._names.count(name) == 1:
+            return self._frame[name]
+        if not len(self):
+            return pd.Series([], dtype=object)
+        fault = "has more than one" if name in self else "has no"
+        raise ZooError(f"{self.name} {fault} column {name}. Its columns: {', '.join(map(str, self._names))}.")
+
+    @cached_property
+    def ids(self) -> pd.Index:
+        """The key column, which names each row once."""
+        ids = pd.Index(self.column(self.key), copy=False, tupleize_cols=False)
+        if ids.hasnans:
+            self.refuse(ids.isna(), f"{self.key} is missing")
+        try:
+            is_unique = ids.is_unique
+        except TypeError:
+            raise ZooError(f"{self.name}: a {self.key} must be hashable, such as a number or text.") from None
+        if not is_unique:
+            self.refuse(ids.duplicated(), f"duplicate {self.key}")
+        return ids
+
+    def numbers(self, name: str) -> Floats:
+        """[rows] NaN where empty."""
+        column = self.column(name)
+        if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iuf":
+            return column.to_numpy(np.float64)
+        if column.dtype.kind not in "iuf":
+            given, column = column, pd.to_numeric(column.astype(object), errors="coerce")
+            self.refuse(column.isna().to_numpy() & given.notna().to_numpy(), f"{name} is not a number")
+        return column.to_numpy(np.float64, na_value=np.nan)
+
+    def amounts(self, name: str, default: float, most: float, whole: bool = False) -> Floats:
+        """[rows] an optional column of numbers from 0 to `most`."""
+        if name not in self:
+            return np.full(len(self), float(default))
+        values = self.numbers(name)
+        values = np.where(np.isnan(values), default, values)
+        is_wrong = (values < 0) | (values > most) | (whole and values != np.floor(values))
+        self.refuse(is_wrong, f"{name} must be a {'whole ' * whole}number from 0 to {most:,}")
+        return values
+
+    def minutes_since(self, name: str, clock: Clock, optional: bool = False) -> Floats:
+        """[rows] minutes from each time to now; NaN where an `optional` one is empty."""
+        column = self.column(name)
+        minutes = clock.minutes_since(column) if _holds_times(column) else self._parsed_minutes(name, column, clock)
+        if not optional:
+            self.refuse(np.isnan(minutes), f"{name} is missing")
+        return minutes
+
+    def refuse(self, is_wrong: Bools, cause: str) -> None:
+        """Raise for the first wrong row, if there is one."""
+        if count := np.count_nonzero(is_wrong):
+            row, others = int(np.argmax(is_wrong)), f" ({count:,} such rows)" * (count > 1)
+            label = f" ({self.key} {self.column(self.key).iloc[[row]].tolist()[0]!r})" if self.key in self else ""
+            raise ZooError(f"{self.name} row {row}{label}: {cause}{others}.")
+
+    def ids_at(self, rows: Ints) -> Any:
+        return self.ids.array.take(rows)
+
+    def _parsed_minutes(self, name: str, column: pd.Series, clock: Clock) -> Floats:
+        is_given, minutes = column.notna().to_numpy(), np.full(len(self), np.nan)
+        given = column[is_given].astype(object)
+        try:
+            if pd.api.types.infer_dtype(given) not in ("string", "datetime", "datetime64"):
+                raise ValueError
+            minutes[is_given] = clock.minutes_since(pd.to_datetime(given, format="ISO8601"))
+        except ValueError:  # a faulty row, or offsets that differ, as on the night the clocks change
+            times = [timestamp(value) for value in given]
+            minutes[is_given] = [np.nan if x is pd.NaT else clock.minutes_since(pd.Series([x]))[0] for x in times]
+        self.refuse(np.isnan(minutes) & is_given, f"{name} is neither a date and time nor ISO 8601 text")
+        return minutes
+
+    def _as_frame(self, rows: Any) -> pd.DataFrame:
+        if isinstance(rows, pd.DataFrame):
+            return rows
+        if hasattr(rows, "to_pandas"):
+            return self._as_frame(rows.to_pandas())
+        if isinstance(rows, Mapping) or (isinstance(rows, Sequence) and all(isinstance(x, Mapping) for x in rows)):
+            try:
+                return pd.DataFrame(rows)
+            except ValueError as error:
+                raise ZooError(f"{self.name} is not a table: {error}.") from None
+        self._refuse_type(rows)
+
+    def _refuse_type(self, rows: Any) -> NoReturn:
+        kinds = "a pandas, polars or Arrow table, or a list of dicts"
+        raise ZooError(f"{self.name} must be {kinds}, not this {type(rows).__name__}.")
+
+
+def _holds_times(column: pd.Series) -> bool:
+    return column.dtype.kind == "M" and isinstance(column.dtype, np.dtype | pd.DatetimeTZDtype)
