@@ -13,6 +13,7 @@ from zoo.arrays import Floats
 from zoo.evaluation.compare import Listener, compare
 from zoo.evaluation.dataset import Dataset
 from zoo.evaluation.fleet_check import FleetCheck
+from zoo.evaluation.report import Report
 from zoo.evaluation.results import Results
 from zoo.sim.protocol import Outcome, Policy, Scenario
 from zoo.storage import atomic, write_json
@@ -28,15 +29,24 @@ def compare_into(
 ) -> Results:
     """Compare on the data set's test days. `results.json` comes last, so it marks a finished run."""
     fleet = FleetCheck(scenario, dataset.city, dataset.test)
+    recorders = None
     with ExitStack() as stack:
         if out is not None:
+            report = Report(policies, scenario, dataset)
+            recorders = report.recorders
             listeners = [
                 *listeners,
+                report.listen,
                 stack.enter_context(_OrderWriter(stack.enter_context(atomic(out / "orders.parquet")))),
             ]
-        results = compare(policies, scenario, dataset.city, dataset.test, seeds, [*listeners, fleet])
+        results = compare(policies, scenario, dataset.city, dataset.test, seeds, [*listeners, fleet], recorders)
     results.data, results.fleet = dataset.summary, fleet.figures()
     if out is not None:
+        try:
+            report.write(out, results)
+        except Exception:  # the numbers outlive a failed report; an interrupted run stays unfinished
+            write_json(out / "results.json", results.to_dict())
+            raise
         write_json(out / "results.json", results.to_dict())
     return results
 

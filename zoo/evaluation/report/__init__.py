@@ -1,0 +1,56 @@
+"""`report.html`, `results.csv` and `figures/`, from what is gathered while the policies play."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from zoo.evaluation.dataset import Dataset
+from zoo.evaluation.report.tables import write_csv
+from zoo.evaluation.report.tally import Tally
+from zoo.evaluation.report.tasks import task_view
+from zoo.evaluation.results import Results
+from zoo.sim.protocol import Outcome, Policy, Scenario
+
+
+class Report:
+    """Give `listen` and `recorders` to `compare`, then `write`. Its memory does not grow with the episodes."""
+
+    def __init__(self, policies: Mapping[str, Policy], scenario: Scenario, dataset: Dataset) -> None:
+        self.city, self.references = dataset.city, scenario.references
+        self.task = task_view(scenario.resolve(self.city), dataset)
+        self.tallies = {name: Tally(self.city, self.task.ride_min) for name in policies}
+        self.recorders = {name: self.task.value_reader(policy) for name, policy in policies.items()}
+
+    def listen(self, name: str, episode: int, outcome: Outcome) -> None:
+        self.tallies[name].add(outcome)
+
+    def write(self, out: Path, results: Results) -> None:
+        from zoo.evaluation.report import canvas, charts, maps, page  # matplotlib takes a second to import
+
+        names = self._by_interest(results)
+        tallies, readers = ({name: own[name] for name in names} for own in (self.tallies, self.recorders))
+        with canvas.paper_style():
+            looks = canvas.looks_of(names, results.baseline)
+            plots = [
+                charts.gains(results, looks),
+                charts.learning(out, self.references[0]),
+                charts.service(tallies, looks, self.task, results),
+                charts.waits(tallies, looks, self.task),
+                maps.demand_and_losses(tallies, self.city, self.task, results),
+                maps.values(readers, self.task),
+            ]
+            for plot in filter(None, plots):
+                plot.save(out / "figures")
+        write_csv(out / "results.csv", results)
+        page.write_page(out, results, self.task.episode, list(filter(None, plots)))
+
+    def _by_interest(self, results: Results) -> list[str]:
+        """Models and users' own policies, then the rules, then the bound; the best first within each."""
+
+        def rank(name: str) -> tuple[bool, bool, float]:
+            return (
+                name == "hindsight",
+                name in self.references,
+                -(results.policies[name][results.objective]["mean"] or 0),
+            )
+
+        return sorted(results.policies, key=rank)

@@ -1,0 +1,82 @@
+"""The comparison as the page's tables and as CSV."""
+
+import csv
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from zoo.evaluation import fleet_check
+from zoo.evaluation.intervals import Estimate
+from zoo.evaluation.results import COLUMNS, Results
+from zoo.storage import atomic
+
+BOUNDS = {"mean": "", "low": "_low", "high": "_high"}
+
+
+@dataclass(frozen=True)
+class Table:
+    headings: list[str]  # the first stands over the names
+    rows: dict[str, list[tuple[str, str]]]  # policy: each metric's mean and interval
+
+
+def page_tables(results: Results) -> tuple[Table, Table]:
+    """The metrics that the terminal shows too, and the others."""
+    metrics = _metrics(results)
+    main = [key for key in COLUMNS if key in metrics and (key != "gain" or len(results.policies) > 1)]
+    return _table(results, main), _table(results, [key for key in metrics if key not in COLUMNS])
+
+
+def fleet_table(results: Results) -> Table | None:
+    """A GPS log's own fleet above the simulated ones."""
+    if not results.fleet:
+        return None
+    simulated = {f"simulated, {name}": own for name, own in results.fleet["simulated"].items()}
+    rows = {
+        name: [(format(figures[key], spec), "") for key, (_, spec) in fleet_check.COLUMNS.items()]
+        for name, figures in ({"logged": results.fleet["logged"]} | simulated).items()
+    }
+    return Table(["fleet", *(heading for heading, _ in fleet_check.COLUMNS.values())], rows)
+
+
+def write_csv(path: Path, results: Results) -> None:
+    metrics = _metrics(results)
+    with atomic(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(["policy", *(key + suffix for key in metrics for suffix in BOUNDS.values())])
+        for name in _ranked(results):
+            own = [dict(results.policies[name].get(key, {})) for key in metrics]
+            writer.writerow([_as_text(name), *(value.get(bound) for value in own for bound in BOUNDS)])
+
+
+def _as_text(name: str) -> str:
+    """A spreadsheet would take these for a formula, a number or a date."""
+    return f"'{name}" if name.startswith(tuple("=+-@0123456789")) or name[:1].isspace() else name
+
+
+def _metrics(results: Results) -> list[str]:
+    return list(dict.fromkeys(key for own in results.policies.values() for key in own))
+
+
+def _ranked(results: Results) -> list[str]:
+    return [row[0] for row in results.cells()[1]]
+
+
+def _table(results: Results, metrics: Sequence[str]) -> Table:
+    columns = {key: COLUMNS.get(key, (key, ",.2f")) for key in metrics}
+    rows = {
+        name: [
+            ("baseline", "")
+            if (key, name) == ("gain", results.baseline)
+            else _cell(results.policies[name].get(key), spec)
+            for key, (_, spec) in columns.items()
+        ]
+        for name in _ranked(results)
+    }
+    return Table(["policy", *(heading for heading, _ in columns.values())], rows)
+
+
+def _cell(value: Estimate | None, spec: str) -> tuple[str, str]:
+    if value is None or value["mean"] is None:
+        return "\N{EN DASH}", ""
+    reach = "" if value["high"] is None else f"± {value['high'] - value['mean']:{spec.lstrip('+')}}"
+    return format(value["mean"], spec), reach
