@@ -10,7 +10,7 @@ from matplotlib.collections import PathCollection
 from matplotlib.colors import Normalize, PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.path import Path
-from matplotlib.ticker import Formatter, FuncFormatter, MaxNLocator
+from matplotlib.ticker import FixedLocator, Formatter, FuncFormatter, Locator, MaxNLocator
 
 from zoo.arrays import Floats
 from zoo.city import City
@@ -51,7 +51,7 @@ def demand_and_losses(tallies: Mapping[str, Tally], city: City, task: TaskView, 
     layers = [Layer("Demand", grid, daily, "YlGnBu", PowerNorm(0.5, 0, np.nanmax(daily)), f"Orders {task.span_name}")]
     enough = np.where(orders >= LEAST_PER_CELL, orders, np.nan)
     lost = {x: np.bincount(cell_of, tallies[x].by_origin[:, 1]) / seeds / enough for x in (lead, results.baseline)}
-    scale = Normalize(0, np.ceil(10 * np.nanmax(list(lost.values()), initial=0.1)) / 10)
+    scale = Normalize(0, np.ceil(10 * np.nan_to_num(list(lost.values())).max(initial=0.1)) / 10)
     for name, share in lost.items():
         layers.append(Layer(f"Lost by {short(name, 27)}", grid, share, "OrRd", scale, "Share of orders", percent))
     lat, lon = city.grid.lat_lon.mean(axis=0)
@@ -127,7 +127,7 @@ def _draw(layers: Sequence[Layer], origin: Grid) -> Figure:
             axes.plot([x, x + scale_km], [y, y], color="black", linewidth=1.5, solid_capstyle="butt")
             axes.annotate(f"{scale_km:g} km", (x + scale_km / 2, y), (0, 3), textcoords="offset points", ha="center")
         bar = figure.add_axes((left + 0.14 * width, 0.42 / whole, 0.72 * width, 0.08 / whole))
-        ticks = MaxNLocator(3 if isinstance(layer.scale, PowerNorm) else 5, steps=[1, 2, 2.5, 5, 10])
+        ticks = _ticks(layer.scale)
         figure.colorbar(
             hexagons,
             bar,
@@ -152,6 +152,14 @@ def _hexagons(layer: Layer, outlines: Mapping[int, Floats]) -> PathCollection:
         edgecolor="#00000030",
         linewidth=0.25,
     )
+
+
+def _ticks(scale: Normalize) -> Locator:
+    if not isinstance(scale, PowerNorm):
+        return MaxNLocator(5, steps=[1, 2, 2.5, 5, 10])
+    thirds = scale.inverse(np.arange(1, 4) / 3)
+    unit = 10 ** np.floor(np.log10(thirds))
+    return FixedLocator([0, *(thirds // unit * unit)])  # rounded down to one digit
 
 
 def _outlines(grid: Grid, origin: Grid) -> list[Floats]:
