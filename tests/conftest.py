@@ -17,3 +17,12 @@ def private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("ZOO_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture(scope="session")
+def town_file(tmp_path_factory):
+    from tests.made_up import town_trips
+
+    path = tmp_path_factory.mktemp("town") / "town.parquet"
+    town_trips().to_parquet(path)
+    return path

@@ -13,12 +13,14 @@ model:
   target_update: epoch
   filter_features: [destination, minutes, price, one]
   filter_samples: 32
-  beta_floor: 0.98
+  beta_floor: 0.99
+  eta: 2.0
   learning_rate: 0.003
 
 datamodule:
   batch_size: 2048
+  batches_per_epoch: 120
   supply_jitter: 0.5
 
 trainer:
-  max_epochs: 60
+  max_epochs: 40

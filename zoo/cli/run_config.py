@@ -15,6 +15,12 @@ CHANGEABLE_ON_RESUME = "trainer."
 def new_config(arguments: list[str]) -> dict[str, Any]:
     """Paths are made absolute, so that the run can resume from any folder."""
     config = read_config("train", arguments)
+    if any(argument.startswith("scenario=") for argument in arguments):
+        own, given = read_config("train", [f"model={config['name']}"])["scenario"]["task"], config["scenario"]
+        if own != given["task"]:
+            raise ZooError(
+                f"{config['name']} is a {own} model, and the scenario {given['name']} is a {given['task']} task."
+            )
     config["out"] = str(Path(config["out"]).expanduser() if config["out"] else default_out(config["name"]))
     config["command"] = [argument for argument in arguments if not argument.startswith("out=")]
     for holder, key in ((config["data"], "path"), (config["data"], "orders")):
@@ -38,9 +44,6 @@ def resumed_config(folder: Path, arguments: list[str]) -> dict[str, Any]:
         raise ZooError(
             f"{folder} has finished. To train its model further, start a new run with init={folder / 'model'}."
         )
-    for block in ("model", "datamodule"):
-        if not str(config[block]["_target_"]).startswith(("zoo.models.", "zoo.datamodules.")):
-            raise ZooError(f"{folder} names the class {config[block]['_target_']}, which is not part of dispatch-zoo.")
     for argument in arguments:
         key, _, value = argument.lstrip("+").partition("=")
         if key.startswith(CHANGEABLE_ON_RESUME):

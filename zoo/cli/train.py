@@ -15,6 +15,7 @@ from zoo.cli.run_config import new_config, resumed_config
 from zoo.errors import ZooError
 from zoo.evaluation.compare import episode_seeds
 from zoo.evaluation.dataset import Dataset, training_dataset
+from zoo.evaluation.playable import check_playable
 from zoo.hub.folder import load_model, read_description, save_model
 from zoo.hub.loading import load, model_folder
 from zoo.sim.protocol import Scenario
@@ -43,8 +44,9 @@ def run(arguments: list[str]) -> None:
     dataset = training_dataset(config["data"], load_city(config["city"]) if config["city"] else start and start.city)
     scenario, console = asked.resolve(dataset.city), make_console(quiet=not writes)
     show_set_up(console, dataset, asked, scenario)
+    check_playable(scenario, dataset)
 
-    training = _build(config, dataset, scenario, console)
+    training = build_run(config, dataset, scenario, console)
     if start is not None:
         training.start_from(config["init"], start)
     with ExitStack() as stack:
@@ -58,10 +60,12 @@ def run(arguments: list[str]) -> None:
                 _finish(config, training, dataset, scenario, seeds, console)
         except (KeyboardInterrupt, SystemExit):  # Lightning turns Ctrl-C and SIGTERM into the latter
             console.print(f"Stopped. Continue with resume={out}", soft_wrap=True)
+            if writes and training.logger is not None:
+                training.logger.experiment.finish(exit_code=1)
             sys.exit(143 if training.trainer.received_sigterm else 130)
 
 
-def _build(config: dict[str, Any], dataset: Dataset, scenario: Scenario, console: Console) -> "Run":
+def build_run(config: dict[str, Any], dataset: Dataset, scenario: Scenario, console: Console) -> "Run":
     import torch
     from hydra.errors import InstantiationException
     from hydra.utils import instantiate

@@ -17,16 +17,16 @@ from rich.console import Console
 
 from zoo.datamodules.base import TupleSource
 from zoo.errors import ZooError
-from zoo.evaluation.dataset import Dataset
 from zoo.evaluation.compare import episode_seeds
+from zoo.evaluation.dataset import Dataset
 from zoo.models.base import Method
 from zoo.models.policy import LearnedPolicy
 from zoo.sim.scenarios import scenario_from, scenario_values
 from zoo.training import weights_and_biases
-from zoo.training.validation import Validation
 from zoo.training.checkpoint import LastCheckpoint
 from zoo.training.epochs import Epochs
 from zoo.training.progress import RunProgress
+from zoo.training.validation import Validation
 
 
 class Run:
@@ -85,13 +85,13 @@ class Run:
         ours: dict[str, Any] = {"enable_progress_bar": False, "enable_model_summary": False, "log_every_n_steps": 1}
         ours |= {"default_root_dir": self.out, "logger": self.logger or False}
         try:
-            chosen = ours | dict(arguments) | _hardware(arguments)
+            chosen = ours | dict(arguments) | choose_hardware(arguments)
             return Trainer(**chosen | {"callbacks": [*callbacks, *arguments.get("callbacks", [])]})
         except (MisconfigurationException, ValueError, TypeError) as error:
             raise ZooError(f"Lightning refuses the trainer settings: {error}") from None
 
 
-def _hardware(arguments: Mapping[str, Any]) -> dict[str, Any]:
+def choose_hardware(arguments: Mapping[str, Any]) -> dict[str, Any]:
     accelerator, precision = arguments.get("accelerator", "auto"), arguments.get("precision", "auto")
     if accelerator == "auto":
         accelerator = "cuda" if torch.cuda.is_available() else "cpu"

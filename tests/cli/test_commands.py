@@ -1,0 +1,127 @@
+import json
+
+import pytest
+
+from tests.made_up import town_trips
+from zoo.cli.config import read_config
+from zoo.cli.main import main
+
+
+def results_in(folder):
+    policies = json.loads((folder / "results.json").read_text())["policies"]
+    return {name: {key: x for key, x in own.items() if not key.endswith("_ms")} for name, own in policies.items()}
+
+
+def contents(folder):
+    return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+
+
+@pytest.fixture(scope="module")
+def finished(town_file, tmp_path_factory):
+    out = tmp_path_factory.mktemp("runs") / "first"
+    assert main(["train", "model=nondbrem", "debug=smoke", f"data.path={town_file}", "episodes=2", f"out={out}"]) == 0
+    return out
+
+
+def test_a_run_splits_by_date_and_leaves_its_files(finished):
+    days = json.loads((finished / "results.json").read_text())["data"]["days"]
+    assert days == {"train": ["2024-03-01", "2024-03-02"], "validation": ["2024-03-03"], "test": ["2024-03-04"]}
+    for name in ("config.yaml", "last.ckpt", "metrics.csv", "model/model.json", "orders.parquet"):
+        assert (finished / name).stat().st_size > 0
+
+
+def test_eval_gives_the_numbers_of_training(finished, town_file, tmp_path):
+    trained, model = results_in(finished), str(finished / "model")
+    policies = ",".join([model, *list(trained)[1:]])
+    assert (
+        main(
+            [
+                "eval",
+                f"policies=[{policies}]",
+                f"data.path={town_file}",
+                "data.split=test",
+                "episodes=2",
+                f"out={tmp_path}",
+            ]
+        )
+        == 0
+    )
+    assert results_in(tmp_path) == {model if name == "nondbrem" else name: own for name, own in trained.items()}
+
+
+def test_a_fitted_city_serves_a_users_own_class(town_file, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "my_rule.py").write_text(
+        "import zoo\nclass Dearest(zoo.HailingPolicy):\n    def score(self, seen, rng):\n        return seen.price\n"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    assert main(["fit-city", f"data.path={town_file}", "out=my town (1)"]) == 0
+    assert main(["eval", "policies=[my_rule.Dearest,highest_price]", "city=my town (1)", "episodes=1", "out=cmp"]) == 0
+    results = results_in(tmp_path / "cmp")
+    assert results["my_rule.Dearest"]["income"] == results["highest_price"]["income"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["train", "data.path=nowhere.csv"], "nowhere.csv"),
+        (["train", "model=nondbrm"], "Unknown model 'nondbrm'"),
+        (["train", "sed=1"], "Unknown setting 'sed'"),
+        (["train", "seed=one"], "seed must be"),
+        (["train", "data.path={town}", "data.start=2031-01-01"], "town.parquet|date"),
+        (["train", "data.path={town}", "trainer.devises=2"], "trainer.devises"),
+        (["train", "data.path={town}", "model=nondbrem", "scenario=pooling"], "hailing"),
+        (["train", "data.path={town}", "city=manhattan"], "another place"),
+        (["train", "resume={run}"], "has finished"),
+        (["train", "resume={run}/model"], "not a training run"),
+        (["eval", "policies=[{run}]", "city=manhattan"], "only the cells"),
+        (["eval", "policies=[no.such.Policy]"], "Cannot import"),
+        (["eval", "scenario.suply=2"], "no field 'suply'"),
+        (["fit-city"], "data.path"),
+        (["tran"], "Unknown command"),
+    ],
+)
+def test_a_mistake_is_one_line_and_leaves_nothing_behind(arguments, cause, finished, town_file, tmp_path, capsys):
+    out = [] if "resume" in arguments[-1] else [f"out={tmp_path}/out"]
+    assert main([argument.format(town=town_file, run=finished) for argument in arguments] + out) == 1
+    error = capsys.readouterr().err
+    assert any(words in error for words in cause.split("|")) and error.count("\n") == 1
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_file_without_trips_is_named(tmp_path, capsys):
+    town_trips().iloc[:0].to_csv(tmp_path / "empty-day.csv", index=False)
+    assert main(["eval", "policies=[first_come]", f"data.path={tmp_path}/empty-day.csv", f"out={tmp_path}/out"]) == 1
+    assert "empty-day.csv" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("command", ["train", "eval"])
+def test_an_earlier_run_is_never_overwritten(command, finished, capsys):
+    before = contents(finished)
+    assert main([command, f"out={finished}"]) == 1
+    assert "already exists" in capsys.readouterr().err and contents(finished) == before
+
+
+def test_a_nan_loss_stops_the_run_and_saves_no_model(town_file, tmp_path, capsys):
+    assert main(["train", "debug=smoke", f"data.path={town_file}", "model.learning_rate=1e30", f"out={tmp_path}"]) == 1
+    assert "diverged in epoch 1" in capsys.readouterr().err
+    assert not (tmp_path / "model").exists() and not (tmp_path / "last.ckpt").exists()
+
+
+@pytest.mark.parametrize("path", ["a b/[x],y=1.csv", "it's", "C:\\trips\\", "2024", "größe(1).csv"])
+def test_a_path_is_taken_as_typed(path):
+    assert read_config("train", [f"data.path={path}"])["data"]["path"] == path
+
+
+def test_a_sweep_gives_each_run_its_folder(town_file, tmp_path):
+    arguments = ["eval", "-m", "scenario.supply=0.5,2", "policies=[first_come]", f"data.path={town_file}", "episodes=1"]
+    assert main([*arguments, f"out={tmp_path}"]) == 0
+    scarce, plenty = (
+        results_in(folder)["first_come"]["response_rate"]["mean"] for folder in sorted(tmp_path.iterdir())
+    )
+    assert scarce < plenty
+
+
+def test_help_lists_the_models(capsys):
+    assert main(["train", "--help"]) == 0
+    assert "nondbrem_paper" in capsys.readouterr().out

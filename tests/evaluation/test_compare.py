@@ -1,0 +1,69 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import zoo
+from zoo.evaluation.intervals import estimate, gain
+
+
+class Cheapest(zoo.HailingPolicy):
+    def score(self, observation, rng):
+        return -observation.price
+
+
+def test_an_interval_over_seeds_on_paper():
+    reach = 4.3027 / 3**0.5
+    assert estimate(np.array([[0.0, 2, 4], [2, 2, 2]])) == pytest.approx(
+        {"mean": 2, "low": 2 - reach, "high": 2 + reach}, abs=1e-3
+    )
+    assert estimate(np.array([[5.0]])) == {"mean": 5, "low": None, "high": None}
+
+
+def test_with_enough_days_the_interval_is_over_days():
+    assert estimate(np.repeat([[1.0], [2], [3], [4], [5]], 3, axis=1))["high"] == pytest.approx(
+        3 + 2.7764 * 0.5**0.5, abs=1e-3
+    )
+
+
+def test_pairing_removes_what_the_policies_share():
+    baseline = np.array([[50.0, 100, 150]])
+    assert gain(baseline + 10, baseline) == pytest.approx({"mean": 0.1, "low": 0.1, "high": 0.1})
+
+
+def test_the_files_of_an_evaluation_agree_with_each_other(town_file, tmp_path):
+    results = zoo.evaluate(["first_come", Cheapest(), "hindsight"], data=town_file, episodes=2, out=tmp_path / "out")
+    saved = json.loads((tmp_path / "out/results.json").read_text())
+    orders, trips = pd.read_parquet(tmp_path / "out/orders.parquet"), pd.read_parquet(town_file).set_index("order_id")
+    assert saved["policies"] == results.policies and list(results.policies) == ["first_come", "Cheapest", "hindsight"]
+    assert len(orders) == 3 * 2 * saved["data"]["kept"] and orders.episode.nunique() == 4 * 2
+    assert (trips.request_time[orders.order_id].to_numpy() == orders.request_time).all()
+    income = orders[orders.assigned_time.notna()].groupby("policy").price.sum() / 8
+    for name, metrics in results.policies.items():
+        assert metrics["income"]["mean"] == pytest.approx(income[name])
+        assert metrics["gain"]["mean"] == pytest.approx(income[name] / income["first_come"] - 1)
+        assert metrics["hindsight_share"]["mean"] == pytest.approx(income[name] / income["hindsight"])
+    assert income["Cheapest"] < income["first_come"] < income["hindsight"]
+
+
+@pytest.mark.parametrize(
+    ("policies", "cause"),
+    [
+        (["first_come", "myopic"], "myopic is a pooling policy"),
+        (["frist"], "Unknown policy"),
+        ([], "empty"),
+        ([Cheapest], "instance"),
+    ],
+)
+def test_bad_lists_of_policies(policies, cause):
+    with pytest.raises(zoo.ZooError, match=cause):
+        zoo.evaluate(policies)
+
+
+def test_evaluating_rules_never_imports_torch(tmp_path):
+    script = "import sys; from zoo.cli.main import main; sys.exit(main(sys.argv[1:]) or 'torch' in sys.modules)"
+    arguments = ["eval", "policies=[first_come]", "episodes=1", f"out={tmp_path}/out"]
+    assert subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True).returncode == 0

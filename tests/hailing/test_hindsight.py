@@ -1,0 +1,58 @@
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+import pytest
+
+from tests.made_up import day_of, line_city
+from zoo import ZooError, load_scenario
+from zoo.evaluation.hindsight import hindsight
+from zoo.sim.hailing.policy import FirstCome
+from zoo.sim.hailing.simulator import HailingSimulator
+from zoo.sim.rollout import rollout
+
+CITY = line_city(3, edge_min=200.0)
+
+
+def episode_of(orders, city=CITY, **fields):
+    scenario = load_scenario("hailing", resolution=8, period_min=240, smoothing=1, **fields)
+    return scenario.simulator(city, day_of(orders), 0).episode
+
+
+def brute_force(episode):
+    best = 0.0
+    for choice in product([False, True], repeat=len(episode.day)):
+        idle = np.tile(episode.joiners[0], (9, 1))
+        for order in np.flatnonzero(choice):
+            idle[episode.period[order] :, episode.origin[order]] -= 1
+            idle[episode.period[order] + episode.periods[order] :, episode.destination[order]] += 1
+        if idle.min() >= 0:
+            best = max(best, episode.day.price @ np.array(choice))
+    return best
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_it_equals_brute_force_on_a_fixed_fleet(seed):
+    rng = np.random.default_rng(seed)
+    orders = [(rng.uniform(0, 1440), *rng.integers(3, size=2), rng.uniform(1, 20)) for _ in range(10)]
+    episode = episode_of(orders, vehicles=1 + seed % 3)
+    assert hindsight(episode).metrics["income"] == pytest.approx(brute_force(episode))
+
+
+def test_a_leaver_costs_the_cheaper_of_its_trips():
+    episode = episode_of([(0, 0, 0, 4), (300, 0, 0, 5), (301, 0, 0, 7)], line_city(2, rates=[1, 0]), vehicles=2)
+    assert hindsight(episode).metrics["income"] == 16
+    assert hindsight(replace(episode, leavers=np.array([0, 1, 0, 0, 0, 0]))).metrics["income"] == 11
+
+
+def test_it_still_bounds_a_vehicle_that_is_driving_when_due_to_leave():
+    episode = episode_of([(0, 0, 2, 9)], line_city(3, edge_min=200.0, rates=[1, 0, 0]), vehicles=1)
+    episode = replace(episode, leavers=np.array([0, 1, 0, 0, 0, 0]))
+    rng = np.random.default_rng(0)
+    assert rollout(HailingSimulator(episode, rng), FirstCome(), rng).metrics["income"] == 9
+    assert hindsight(episode).metrics["income"] == 9
+
+
+def test_patience_is_refused():
+    with pytest.raises(ZooError, match="patience"):
+        hindsight(episode_of([(0, 0, 0, 4)], vehicles=1, patience=2))
