@@ -4,10 +4,7 @@ python benchmarks/pooling_simulator.py [peer] [matching] [pruning]      # `peer`
 """
 
 import argparse
-import pickle
-from pathlib import Path
 from statistics import mean, median
-from tempfile import TemporaryDirectory
 from time import perf_counter
 from typing import Any
 
@@ -15,14 +12,13 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from zoo.city import City, Day, draw_days, load_city
+from zoo.interop.ridegym import city_network, env_like
 from zoo.rules.pooling import Myopic, Nearest
 from zoo.sim.matching import match
 from zoo.sim.pooling import PoolingPolicy, PoolingSimulator
 from zoo.sim.protocol import Outcome
 from zoo.sim.rollout import rollout
 from zoo.sim.scenarios import load_scenario
-
-METRES_PER_MIN = 1000
 
 
 def window(city: City, day: Day, scale: int = 1, seed: int = 0, **fields: Any) -> PoolingSimulator:
@@ -37,42 +33,9 @@ def play(simulator: PoolingSimulator, policy: PoolingPolicy) -> tuple[float, Out
     return perf_counter() - started, outcome
 
 
-def peer_network(city: City, hour: int) -> Any:
-    """The city's own graph. ride-gym drives at one speed, so each edge's length is set to give its fitted time."""
-    import networkx as nx
-    from ride_gym.osmnx_network import OSMnxNetwork
-
-    travel, graph = city.travel, nx.MultiDiGraph()
-    graph.add_nodes_from((node, {"x": lon, "y": lat}) for node, (lat, lon) in enumerate(city.grid.lat_lon.tolist()))
-    metres = METRES_PER_MIN * travel.hour_factor[hour] * travel.edge_min
-    edges = zip(travel.tail.tolist(), travel.head.tolist(), metres.tolist(), strict=True)
-    graph.add_weighted_edges_from(edges, weight="length")
-    with TemporaryDirectory() as folder:
-        (file := Path(folder) / "graph.gpickle").write_bytes(pickle.dumps(graph))
-        return OSMnxNetwork(str(file), speed_kmh=METRES_PER_MIN * 60 / 1000, cache_matrices=False)
-
-
 def play_peer(ours: PoolingSimulator, network: Any) -> tuple[float, float, float]:
     """Seconds of an episode on the same orders, median milliseconds of a step, and the share of orders assigned."""
-    import pandas as pd
-    from ride_gym import RidePoolEnv
-    from ride_gym.order_generator import DataFrameOrderGenerator
-
-    orders, scenario, lon_lat = ours.orders, ours.scenario, network.node_coords
-    table = pd.DataFrame(
-        np.column_stack([lon_lat[orders.origin], lon_lat[orders.destination], orders.minute - ours.start_minute - 1]),
-        columns=["origin_x", "origin_y", "dest_x", "dest_y", "request_time"],
-    )
-    env = RidePoolEnv(
-        area=network.bounds,
-        num_drivers=scenario.vehicles,
-        driver_capacity=scenario.capacity,
-        horizon=scenario.minutes,
-        order_timeout=scenario.max_wait_min,
-        order_generator=DataFrameOrderGenerator(table),
-        road_network=network,
-        relocation_grid=(1, 1),  # nobody relocates, so it need not look up regions
-    )
+    orders, scenario, env = ours.orders, ours.scenario, env_like(ours, network)
     observations, _ = env.reset(seed=0)
     step_s, assigned, started = [], 0, perf_counter()
     for _ in range(scenario.minutes):
@@ -99,7 +62,7 @@ def peer_nearest(observations: dict[int, Any], network: Any, ours: PoolingSimula
 
 def peer(city: City, day: Day) -> None:
     print("| Vehicles | Orders a minute | Measure | ride-gym | Ours | Ratio |\n|---|---|---|---|---|---|")
-    network = peer_network(city, window(city, day).hour)
+    network = city_network(city, window(city, day).hour)
     for scale in (1, 5):
         their_s, their_step_ms, their_share = play_peer(window(city, day, scale), network)
         runs = [play(window(city, day, scale), Nearest()) for _ in range(3)]

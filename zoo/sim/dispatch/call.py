@@ -53,9 +53,9 @@ def dispatch(
     chosen = NO_MATCHES
     if len(present.fleet.row) and len(present.orders.row):
         chosen = task.decide(policy, scenario, present, np.random.default_rng(seed), window_min)
-    order_ids = orders.ids_at(present.orders.row[chosen.order])
+    order_ids = orders.ids.take(present.orders.row[chosen.order])
     columns = {
-        "vehicle_id": vehicles.ids_at(present.fleet.row[chosen.vehicle]),
+        "vehicle_id": vehicles.ids.take(present.fleet.row[chosen.vehicle]),
         "order_id": order_ids,
         "pickup_min": np.array(chosen.pickup_min, dtype=np.float64),
         "score": np.array(chosen.score, dtype=np.float64),

@@ -42,14 +42,14 @@ class Clock:
         """The number, since midnight, of the span of this length that the moment lies in or ends."""
         return int(np.ceil(self.minute / span_min)) - 1
 
-    def minutes_since(self, times: pd.Series) -> Floats:
-        """[times] NaN where a time is missing. `times` has a date-time type."""
-        if isinstance(times.dtype, np.dtype):
-            return (self._local - times.to_numpy()) / MINUTE
+    def minutes_since(self, times: pd.arrays.DatetimeArray) -> Floats:
+        """[times] NaN where a time is missing."""
+        if times.tz is None:
+            return (self._local - np.asarray(times)) / MINUTE
         if self._now.tz is None:
-            return self.minutes_since(times.dt.tz_convert(self._zone(times.dt.tz)).dt.tz_localize(None))
+            return self.minutes_since(times.tz_convert(self._zone(times.tz)).tz_localize(None))
         # Between two instants, so that a change of clocks adds no hour.
-        return (self._now.to_datetime64() - times.to_numpy("datetime64[ns]")) / MINUTE
+        return (self._now.to_datetime64() - np.asarray(times.tz_convert(None))) / MINUTE
 
     def _zone(self, given: dt.tzinfo) -> dt.tzinfo:
         if self._city.is_benchmark:

@@ -107,8 +107,9 @@ def read_present(
 def _waiting(city: City, clock: Clock, orders: Table, count_passengers: bool) -> Waiting:
     origin, destination = nodes_of(orders, city, "origin_", "destination_")
     age_min = orders.minutes_since("request_time", clock)
-    minute = np.minimum((clock.minute - age_min) % DAY_MIN, DAY_MIN - 1e-9)  # the remainder can round up to a whole day
-    price = orders.numbers("price") if "price" in orders else np.zeros(len(orders))
+    minute = clock.minute - age_min
+    minute = np.minimum(minute - DAY_MIN * np.floor(minute / DAY_MIN), DAY_MIN - 1e-9)  # it can round up to a whole day
+    price = orders.numbers("price").copy() if "price" in orders else np.zeros(len(orders))
     orders.refuse(np.isinf(price), "price is infinite")
     if not (is_recorded := price > 0).all():
         price = np.where(is_recorded, price, tariff_price(city, minute, origin, destination))
@@ -122,8 +123,8 @@ def _assigned(
     if not len(riders):
         whole, minutes = np.zeros(0, dtype=np.int64), np.zeros(0)
         return Assigned(whole, whole, whole, whole, minutes, minutes)
-    riders.refuse(orders.ids.get_indexer(riders.ids) >= 0, "duplicate order_id: it is also among the orders")
-    vehicle = vehicles.ids.get_indexer(riders.column("vehicle_id"))
+    riders.refuse(orders.rows_of(riders.ids) >= 0, "duplicate order_id: it is also among the orders")
+    vehicle = vehicles.rows_of(riders.column("vehicle_id"))
     riders.refuse(vehicle < 0, "its vehicle_id is not among the vehicles")
     origin, destination = nodes_of(riders, city, "origin_", "destination_")
     assigned_min = riders.minutes_since("assigned_time", clock)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from itertools import repeat
 from typing import Any, NoReturn
 
 import numpy as np
@@ -31,38 +32,44 @@ class Table:
     def __contains__(self, name: str) -> bool:
         return name in self._names
 
-    def column(self, name: str) -> pd.Series:
-        """A table without rows need have no columns."""
+    def column(self, name: str) -> Any:
+        """A NumPy or pandas array. A table without rows need have no columns."""
         if self._names.count(name) == 1:
-            return self._frame[name]
+            # Private, but the same in pandas 2 and 3. A Series for each column would cost more than a rule takes.
+            return self._frame._get_column_array(self._names.index(name))
         if not len(self):
-            return pd.Series([], dtype=object)
+            return np.zeros(0, dtype=object)
         fault = "has more than one" if name in self else "has no"
         raise ZooError(f"{self.name} {fault} column {name}. Its columns: {', '.join(map(str, self._names))}.")
 
     @cached_property
-    def ids(self) -> pd.Index:
+    def ids(self) -> Any:
         """The key column, which names each row once."""
-        ids = pd.Index(self.column(self.key), copy=False, tupleize_cols=False)
-        if ids.hasnans:
-            self.refuse(ids.isna(), f"{self.key} is missing")
+        ids = self.column(self.key)
+        self.refuse(pd.isna(ids), f"{self.key} is missing")
+        is_ascending = isinstance(ids, np.ndarray) and ids.dtype.kind in "iu" and (ids[1:] > ids[:-1]).all()
         try:
-            is_unique = ids.is_unique
-        except TypeError:
-            raise ZooError(f"{self.name}: a {self.key} must be hashable, such as a number or text.") from None
-        if not is_unique:
-            self.refuse(ids.duplicated(), f"duplicate {self.key}")
+            if not is_ascending and len(pd.unique(ids)) < len(ids):
+                self.refuse(pd.Series(ids).duplicated().to_numpy(), f"duplicate {self.key}")
+        except (TypeError, NotImplementedError):
+            raise ZooError(f"{self.name}: each {self.key} must be hashable, such as a number or text.") from None
         return ids
+
+    def rows_of(self, ids: Any) -> Ints:
+        """[ids] the row that has each, or -1."""
+        row_of = dict(zip(self.ids.tolist(), range(len(self)), strict=True))
+        return np.fromiter(map(row_of.get, ids.tolist(), repeat(-1)), np.int64, len(ids))
 
     def numbers(self, name: str) -> Floats:
         """[rows] NaN where empty."""
         column = self.column(name)
-        if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iuf":
-            return column.to_numpy(np.float64)
-        if column.dtype.kind not in "iuf":
-            given, column = column, pd.to_numeric(column.astype(object), errors="coerce")
-            self.refuse(column.isna().to_numpy() & given.notna().to_numpy(), f"{name} is not a number")
-        return column.to_numpy(np.float64, na_value=np.nan)
+        if isinstance(column, np.ndarray) and column.dtype.kind in "iuf":
+            return column.astype(np.float64, copy=False)
+        values = pd.Series(column)
+        if values.dtype.kind not in "iuf":
+            values = pd.to_numeric(values.astype(object), errors="coerce")
+            self.refuse(values.isna().to_numpy() & ~pd.isna(column), f"{name} is not a number")
+        return values.to_numpy(np.float64, na_value=np.nan)
 
     def amounts(self, name: str, default: float, most: float, whole: bool = False) -> Floats:
         """[rows] an optional column of numbers from 0 to `most`."""
@@ -77,31 +84,33 @@ class Table:
     def minutes_since(self, name: str, clock: Clock, optional: bool = False) -> Floats:
         """[rows] minutes from each time to now; NaN where an `optional` one is empty."""
         column = self.column(name)
-        minutes = clock.minutes_since(column) if _holds_times(column) else self._parsed_minutes(name, column, clock)
+        if isinstance(column, pd.arrays.DatetimeArray):
+            minutes = clock.minutes_since(column)
+        else:
+            minutes = self._parsed_minutes(name, pd.Series(column), clock)
         if not optional:
             self.refuse(np.isnan(minutes), f"{name} is missing")
         return minutes
 
     def refuse(self, is_wrong: Bools, cause: str) -> None:
         """Raise for the first wrong row, if there is one."""
-        if count := np.count_nonzero(is_wrong):
+        if count := int(np.count_nonzero(is_wrong)):
             row, others = int(np.argmax(is_wrong)), f" ({count:,} such rows)" * (count > 1)
-            label = f" ({self.key} {self.column(self.key).iloc[[row]].tolist()[0]!r})" if self.key in self else ""
+            label = f" ({self.key} {self.column(self.key)[row : row + 1].tolist()[0]!r})" if self.key in self else ""
             raise ZooError(f"{self.name} row {row}{label}: {cause}{others}.")
-
-    def ids_at(self, rows: Ints) -> Any:
-        return self.ids.array.take(rows)
 
     def _parsed_minutes(self, name: str, column: pd.Series, clock: Clock) -> Floats:
         is_given, minutes = column.notna().to_numpy(), np.full(len(self), np.nan)
+        if not is_given.any():
+            return minutes
         given = column[is_given].astype(object)
         try:
             if pd.api.types.infer_dtype(given) not in ("string", "datetime", "datetime64"):
                 raise ValueError
-            minutes[is_given] = clock.minutes_since(pd.to_datetime(given, format="ISO8601"))
+            minutes[is_given] = clock.minutes_since(pd.to_datetime(given, format="ISO8601").array)
         except ValueError:  # a faulty row, or offsets that differ, as on the night the clocks change
             times = [timestamp(value) for value in given]
-            minutes[is_given] = [np.nan if x is pd.NaT else clock.minutes_since(pd.Series([x]))[0] for x in times]
+            minutes[is_given] = [np.nan if x is pd.NaT else clock.minutes_since(pd.array([x]))[0] for x in times]
         self.refuse(np.isnan(minutes) & is_given, f"{name} is neither a date and time nor ISO 8601 text")
         return minutes
 
@@ -120,7 +129,3 @@ class Table:
     def _refuse_type(self, rows: Any) -> NoReturn:
         kinds = "a pandas, polars or Arrow table, or a list of dicts"
         raise ZooError(f"{self.name} must be {kinds}, not this {type(rows).__name__}.")
-
-
-def _holds_times(column: pd.Series) -> bool:
-    return column.dtype.kind == "M" and isinstance(column.dtype, np.dtype | pd.DatetimeTZDtype)

@@ -1,0 +1,30 @@
+"""Small policies with random weights."""
+
+import torch
+import yaml
+
+import zoo
+from zoo.storage import shipped
+
+
+def hailing_model(city=None, seed=0):
+    from zoo.models.nondbrem.policy import NondBREMPolicy
+
+    city = city or zoo.load_city("manhattan")
+    torch.manual_seed(seed)
+    q = {"embedding": 4, "hidden": [16], "twins": 1, "heads": 2, "sees_destination": True, "known_reward_gamma": 0.95}
+    vae = {"features": ["destination", "minutes", "price", "one"], "hidden": 8, "latent": 2}
+    policy = NondBREMPolicy(city, zoo.load_scenario("hailing", resolution=8), q, vae, 0.9, 8)
+    policy.network.eval()
+    return policy
+
+
+def pooling_model(city=None, **fields):
+    from zoo.models.triple_bert.policy import TripleBertPolicy
+
+    city = city or zoo.load_city("manhattan")
+    torch.manual_seed(0)
+    config = yaml.safe_load((shipped("configs") / "model" / "iddqn.yaml").read_text())
+    policy = TripleBertPolicy(city, zoo.load_scenario("pooling", **fields).resolve(city), **config["model"]["policy"])
+    policy.network.eval()
+    return policy

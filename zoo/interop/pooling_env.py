@@ -1,0 +1,75 @@
+"""A window of ride-pooling as a Gymnasium environment."""
+
+from dataclasses import replace
+
+import numpy as np
+from gymnasium import spaces
+
+from zoo.arrays import Floats
+from zoo.city import Day
+from zoo.interop.env import DispatchEnv, Tables, most_within, real_numbers, with_headroom
+from zoo.sim.pooling import Assignment, PairTable
+from zoo.sim.protocol import Simulator
+
+VEHICLE_FEATURES, RIDER_FEATURES, ORDER_FEATURES = 9, 5, 9
+
+
+class PoolingEnv(DispatchEnv):
+    """The action is [vehicles, max_orders] scores; the allowed pairs with the highest total are taken."""
+
+    task = "pooling"
+    ends_for_good = False
+
+    @property
+    def _action_shape(self) -> tuple[int, ...]:
+        return self.scenario.vehicles, self.max_orders
+
+    def _spaces(self) -> dict[str, spaces.Space]:
+        vehicles, orders = self._action_shape
+        return {
+            "hour": spaces.Discrete(24),
+            "vehicles": real_numbers(vehicles, VEHICLE_FEATURES),
+            "riders": real_numbers(vehicles, self.scenario.capacity, RIDER_FEATURES),
+            "orders": real_numbers(orders, ORDER_FEATURES),
+            "order_mask": spaces.MultiBinary(orders),
+            "allowed": spaces.MultiBinary((vehicles, orders)),
+            "reward": real_numbers(vehicles, orders),
+            "pickup_min": real_numbers(vehicles, orders),
+        }
+
+    def _rows_needed(self) -> int:
+        rate, unthinned = self.scenario.orders_per_minute, super()._rows_needed()
+        return unthinned if rate is None else min(unthinned, with_headroom(rate * self.scenario.max_wait_min))
+
+    def _most_waiting(self, day: Day) -> int:
+        return most_within(day, self.scenario.max_wait_min)
+
+    def _episode(self, days: list[Day]) -> Simulator:
+        return self.scenario.training_simulator(self.city, days, self.np_random)
+
+    def _tables(self) -> tuple[Tables, Floats]:
+        seen, xy, pairs = self.present, self.city.grid.xy_km, self._pairs()
+        fleet, plan, riders, orders = seen.vehicles, seen.plan, seen.riders, seen.orders
+        states = (plan.available, plan.free_seats, fleet.ready_min, plan.pickup_min, plan.empty_min)
+        aboard = np.dstack([xy[riders.destination], riders.seats, plan.dropoff_min, plan.detour_min])
+        tables = {
+            "hour": np.int64(seen.hour),
+            "vehicles": np.column_stack([xy[fleet.node], xy[plan.end_node], *states]).astype(np.float32),
+            "riders": (aboard * (riders.seats > 0)[..., None]).astype(np.float32),
+            "allowed": pairs.allowed.view(np.int8),
+            "reward": pairs.dense(pairs.reward),
+            "pickup_min": pairs.dense(pairs.pickup_min),
+        }
+        trips = (orders.seats, seen.order_km, seen.order_direct_min, orders.price, orders.age_min)
+        return tables, np.column_stack([xy[orders.origin], xy[orders.destination], *trips])
+
+    def _assignment(self, scores: Floats) -> Assignment:
+        pairs = self._pairs()
+        return pairs.assign(scores[pairs.vehicle, pairs.order])
+
+    def _pairs(self) -> PairTable:
+        """The allowed pairs that the tables have room for, in the tables' shape."""
+        pairs = self.present.pairs
+        if pairs.shape[1] > self.max_orders:
+            pairs = pairs.select(pairs.order < self.max_orders)
+        return replace(pairs, shape=self._action_shape)
