@@ -64,7 +64,7 @@ def test_a_lone_trip_is_measured_as_on_paper():
     env.reset(seed=0)
     approach = 2 * abs(env.drivers[0].node_idx - 5)
     assert approach > 0
-    # It waits half a minute for the first decision, and an arrival is dated a step early.
+    # It waits half a minute for the first decision. Arrivals fall on whole minutes, so none is rounded.
     assert result == pytest.approx(
-        {"orders": 1, "assigned": 1, "served": 1, "direct_min": 6, "wait_min": approach - 0.5, "detour_min": 0}
+        {"orders": 1, "assigned": 1, "served": 1, "direct_min": 6, "wait_min": approach + 0.5, "detour_min": 0}
     )
