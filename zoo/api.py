@@ -10,6 +10,7 @@ from zoo.errors import ZooError
 from zoo.evaluation.compare import episode_seeds
 from zoo.evaluation.dataset import Dataset, evaluation_dataset
 from zoo.evaluation.outputs import compare_into
+from zoo.evaluation.playable import check_playable
 from zoo.evaluation.results import Results
 from zoo.hub.folder import read_description
 from zoo.hub.loading import BUILT_IN_TASKS, load, load_named
@@ -93,6 +94,7 @@ def plan_comparison(
     resolved = chosen.resolve(dataset.city)
     for name, policy in loaded.items():
         resolved.check_policy(name, policy, dataset.city)
+    check_playable(resolved, dataset)
     policies = {
         name: loaded[name] if name in loaded else load(str(x), dataset.city, resolved) for name, x in named.items()
     }

@@ -1,0 +1,17 @@
+"""Refuse, before any training, what would fail or mean nothing at the end of it."""
+
+from zoo.errors import ZooError
+from zoo.evaluation.dataset import Dataset
+from zoo.sim.protocol import Scenario
+
+
+def check_playable(scenario: Scenario, dataset: Dataset) -> None:
+    """Sets up every episode once, which applies the simulator's limits on vehicles and orders."""
+    for part, days in (("validation", dataset.validation), ("test", dataset.test)):
+        episodes = (each for day in days for each in scenario.simulators(dataset.city, day, 0))
+        if days and not sum(len(simulator.orders) for simulator in episodes):
+            advice = "Give more trips" + (", or set scenario.start_minute" if scenario.task == "pooling" else "")
+            raise ZooError(
+                f"Too few trips: none of the {sum(map(len, days)):,} on the {part} days falls in the hours that "
+                f"{scenario.name} plays. {advice}."
+            )
