@@ -9,7 +9,7 @@ import pytest
 from tests.pooling.towns import random_day, street
 from zoo.evaluation.compare import compare, play
 from zoo.evaluation.dataset import Dataset
-from zoo.evaluation.report import Report
+from zoo.evaluation.report import Report, values
 from zoo.evaluation.report.tally import Histogram
 from zoo.rules.hailing import HighestPrice, TVal
 from zoo.rules.pooling import Myopic, Nearest, TimePriced
@@ -46,16 +46,17 @@ def test_waits_and_detours_agree_with_the_simulator():
         assert np.average(histogram.cumulative()[0], weights=histogram.counts) == pytest.approx(expected, abs=0.1)
 
 
-def test_memory_does_not_grow_with_episodes():
+def test_memory_does_not_grow_with_episodes(monkeypatch):
+    monkeypatch.setattr(values, "MOST_MATCHES", 100)
     report, steps = gathered(Myopic(), POOLING), []
     outcome = play(Myopic(), POOLING, CITY, DAY, 0, lambda *step: steps.append(step))[0]
     tracemalloc.start()
-    for episode in range(200):
+    for episode in range(400):
         report.listen("own", episode, deepcopy(outcome))
         report.recorders["own"](*steps[5])
     kept = tracemalloc.get_traced_memory()[0]
     tracemalloc.stop()
-    assert kept < 100_000  # one outcome takes over 10,000
+    assert kept < 60_000
 
 
 def test_probes_recover_a_table_of_values():
@@ -73,17 +74,18 @@ def test_probes_are_not_misled_by_their_own_crowd_or_by_declined_cells():
             scores = observation.destination + 100.0 * (observation.destination == observation.origin)
             return np.where(is_crowded[observation.origin] | (observation.destination == 11), DECLINE, scores)
 
-    values = gathered(Watchful(), HAILING).recorders["own"].maps()[0].values
-    assert np.isnan(values[11]) and values[:11] == pytest.approx(np.arange(11) - 5, abs=1)
+    found = gathered(Watchful(), HAILING).recorders["own"].maps()[0].values
+    assert np.isnan(found[11]) and found[:11] == pytest.approx(np.arange(11) - 5, abs=1)
 
 
 def test_match_scores_reveal_a_premium_on_one_destination():
     class LikesFive(TimePriced):
         def score(self, observation, rng):
-            return super().score(observation, rng) + (observation.orders.destination[observation.pairs.order] == 5)
+            orders, order = observation.orders, observation.pairs.order
+            return super().score(observation, rng) + (orders.destination[order] == 5) + 0.3 * orders.origin[order]
 
     (only,) = gathered(LikesFive(), POOLING).recorders["own"].maps()
-    np.testing.assert_allclose(only.values - np.median(only.values), np.arange(12) == 5, atol=0.15)
+    np.testing.assert_allclose(only.values, np.arange(12) == 5, atol=1e-4)
 
 
 class Scoreless(Myopic):

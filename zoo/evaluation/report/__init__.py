@@ -27,7 +27,8 @@ class Report:
         from zoo.evaluation.report import canvas, charts, maps, page  # matplotlib takes a second to import
 
         names = self._by_interest(results)
-        tallies, readers = ({name: own[name] for name in names} for own in (self.tallies, self.recorders))
+        tallies = {name: self.tallies[name] for name in names}
+        readers = {name: self.recorders[name] for name in names}
         with canvas.paper_style():
             looks = canvas.looks_of(names, results.baseline)
             plots = [

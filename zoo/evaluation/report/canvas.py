@@ -113,7 +113,7 @@ def panels(
     return figure, axes
 
 
-def percent(share: float, _: int | None = None) -> str:
+def percent(share: float, _: float | None = None) -> str:
     return Formatter.fix_minus(f"{round(100 * share, 6) + 0.0:g}%")
 
 

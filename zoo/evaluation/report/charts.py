@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -17,6 +18,7 @@ from zoo.evaluation.results import Results
 ROUND_MINUTES = (1, 2, 5, 10, 15, 30, 60, 120, 180, 240)
 MOST_TIME_BINS = 48
 LEAST_ORDERS_PER_BIN = 100
+LEAST_GAIN_SHOWN = 0.002  # an axis that spans less would magnify rounding
 SHOWN_SHARE = 0.995  # the longest durations would squeeze the rest into a corner
 
 
@@ -39,6 +41,7 @@ def gains(results: Results, looks: Looks) -> Plot | None:
     axes.set_yticks(rows, labels)
     axes.tick_params(axis="y", length=0)
     axes.grid(False, axis="y")
+    axes.update_datalim([(LEAST_GAIN_SHOWN, 0)])
     axes.margins(x=0.17)
     axes.set_ylim(-0.6, len(names) - 0.4)
     axes.set_title(f"Gain in {results.objective} over {short(results.baseline)}")
@@ -56,18 +59,20 @@ def learning(out: Path, baseline: str) -> Plot | None:
     shown = [name for name in log if name == "validation/gain"] + [name for name in log if name.startswith("train/")]
     if not shown:
         return None
-    figure, all_axes = panels(len(shown), 2 if len(shown) in (2, 4) else min(len(shown), 3), 1.15)
-    caption = (
-        f"{len(log):,} epochs in {log['seconds'].iloc[-1] / 60:,.1f} minutes. Training values are an epoch's mean."
-    )
+    seconds = log["seconds"].iloc[-1]
+    spent = f"{seconds:.0f} seconds" if seconds < 90 else f"{seconds / 60:,.1f} minutes"
+    figure, all_axes = panels(len(shown), 2 if len(shown) in (2, 4) else min(len(shown), 3), 1.15, left=0.62)
+    caption = f"{len(log):,} epochs in {spent}. Training values are an epoch's mean."
     for name, axes in zip(shown, all_axes, strict=True):
         curve = log[name].dropna()
         axes.plot(curve, color=COLOURS[0], marker="o" if len(curve) <= 20 else "", markersize=2.5)
         axes.set(title=name, xlabel="Epoch", xlim=(0, 1.04 * log.index.max()))
         axes.xaxis.set_major_locator(MaxNLocator(4, integer=True, steps=[1, 2, 5, 10]))
-        axes.ticklabel_format(axis="y", scilimits=(-5, 7))
+        axes.yaxis.set_major_formatter("{x:,.6g}")
     if shown[0] == "validation/gain":
         all_axes[0].axhline(0, color="black", linewidth=0.6)
+        all_axes[0].update_datalim([(1, LEAST_GAIN_SHOWN)])
+        all_axes[0].autoscale(axis="y")
         all_axes[0].yaxis.set_major_formatter(percent)
         caption += f" The gain is over {baseline} on the validation days."
         if (description := out / "model" / "model.json").exists():
@@ -97,7 +102,7 @@ def service(tallies: Mapping[str, Tally], looks: Looks, task: TaskView, results:
     demand.yaxis.set_major_formatter("{x:,.10g}")
     for name, tally in tallies.items():
         share = np.add.reduceat(tally.by_minute[:end, 0], edges[:-1]) / np.where(orders > 0, orders, np.nan)
-        dots = {"marker": "o", "markersize": 2} if len(share) <= 12 or not orders.all() else {}
+        dots: dict[str, Any] = {"marker": "o", "markersize": 2} if len(share) <= 12 or not orders.all() else {}
         served.plot(*np.insert([middles, share], gaps, np.nan, axis=1), **dots | looks[name])
     _share_axis(served, "Share of them served")
     for axes in (demand, served):

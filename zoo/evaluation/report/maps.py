@@ -49,14 +49,16 @@ def demand_and_losses(tallies: Mapping[str, Tally], city: City, task: TaskView, 
     orders = np.bincount(cell_of, requested)
     daily = np.where(orders > 0, orders, np.nan) / len(results.days)
     layers = [Layer("Demand", grid, daily, "YlGnBu", PowerNorm(0.5, 0, np.nanmax(daily)), f"Orders {task.span_name}")]
-    enough = np.where(orders >= LEAST_PER_CELL, orders, np.nan)
+    least = LEAST_PER_CELL if orders.max() >= LEAST_PER_CELL else 1e-9
+    enough = np.where(orders >= least, orders, np.nan)
+    too_few = f" or, for the losses, fewer than {least} in all" if least > 1 else ""
     lost = {x: np.bincount(cell_of, tallies[x].by_origin[:, 1]) / seeds / enough for x in (lead, results.baseline)}
     scale = Normalize(0, np.ceil(10 * np.nan_to_num(list(lost.values())).max(initial=0.1)) / 10)
     for name, share in lost.items():
         layers.append(Layer(f"Lost by {short(name, 27)}", grid, share, "OrRd", scale, "Share of orders", percent))
     lat, lon = city.grid.lat_lon.mean(axis=0)
     caption = (
-        f"By the order's origin. Grey cells had no orders or, for the losses, fewer than {LEAST_PER_CELL} in all. "
+        f"By the order's origin. Grey cells had no orders{too_few}. "
         f"Hexagons are {grid.spacing_km:.2g} km across (H3 resolution {grid.resolution}), and north is up; "
         f"the city's middle is at {abs(lat):.2f}° {'NS'[int(lat < 0)]}, {abs(lon):.2f}° {'EW'[int(lon < 0)]}."
     )
@@ -87,7 +89,8 @@ def values(readers: Mapping[str, ValueReader], task: TaskView) -> Plot:
                 shown = _in_city_shape(each, task.grid)
                 layers.append(Layer(heading, shown.grid, shown.values, "RdBu", scale, "Premium for ending there"))
     if not layers:
-        return Plot("value", title, f"No map: these policies' scores show no preference between destinations.{notes}")
+        cause = "these policies' scores do not depend on the destination, or there were too few orders to tell"
+        return Plot("value", title, f"No map: {cause}.{notes}")
     return Plot("value", title, task.value_caption + notes, _draw(layers[:MOST_MAPS], task.grid))
 
 

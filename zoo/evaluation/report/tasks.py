@@ -41,7 +41,7 @@ def task_view(scenario: Scenario, dataset: Dataset) -> TaskView:
 def _hailing(scenario: Any, dataset: Dataset) -> TaskView:
     grid, minutes = dataset.city.grid, dataset.test[0].minute
     probed = np.quantile(minutes, PROBED_SHARES, method="lower") // scenario.period_min if len(minutes) else []
-    ends = [day.minute[[0, -1]] for day in dataset.test if len(day)] or [0, DAY_MIN - 1]
+    ends = [day.minute[[0, -1]] for day in dataset.test if len(day)] or [np.array([0.0, DAY_MIN - 1])]
     return TaskView(
         *grid.coarsen(max(scenario.resolution, min(grid.resolution, BENCHMARK_RESOLUTION))),
         episode=f"a day of {scenario.length} periods, with up to {scenario.fleet(dataset.city).max():,} vehicles",
@@ -83,7 +83,7 @@ def _pooling(scenario: Any, dataset: Dataset) -> TaskView:
         waits_caption="A detour is the time aboard beyond the direct trip's. Lost orders are not counted, so a policy "
         "can shorten both by serving fewer.",
         value_reader=lambda policy: MatchPremiums(city.grid),
-        value_caption="The scores that the policy gave to its own matches, less the part that reward, distance and "
-        "minutes explain (a linear fit), averaged by the order's destination. It pays a premium for trips that end in "
-        "blue cells and marks down those that end in red ones, in its own units. Grey cells saw too few drop-offs.",
+        value_caption="How much an order's destination adds to the policy's score, when origin, reward, distance and "
+        "minutes are held equal by a linear fit to the scores of its own matches. Blue destinations score above the "
+        "median one and red ones below, in the policy's own units. Grey cells saw too few drop-offs.",
     )

@@ -18,7 +18,9 @@ PROBED_ORIGINS = 3
 # Differences below this share of the scores' size are rounding.
 ROUNDING = 1e-5
 LEAST_PER_CELL = 10
-MOST_STEPS = 1000  # more would add time and hardly change the map
+# More of these would add time and memory, and hardly change a pooling map.
+MOST_STEPS, MOST_MATCHES = 1000, 30_000
+MOST_FITTED_CELLS = 200  # smaller ones would each hold too few matches
 
 
 @dataclass(frozen=True)
@@ -77,37 +79,46 @@ def _with_probes(seen: HailingObservation, origin: int) -> HailingObservation:
 
 
 class MatchPremiums:
-    """Regresses a pooling policy's scores on what its matches bring at once, and averages the rest by destination."""
-
-    TERMS = 7  # a constant, five traits of a match, and last its score
+    """Fits a pooling policy's first scores as a line in what a match brings at once, plus a term for either end."""
 
     def __init__(self, nodes: Grid) -> None:
-        self._nodes, self._steps = nodes, 0
-        self._products = np.zeros((self.TERMS, self.TERMS))
-        self._sums = np.zeros((len(nodes), self.TERMS))  # by destination
+        self._nodes, self._matches = nodes, 0
+        self._steps: list[Floats] = []  # [matches, 8] origin, destination, five traits, score
 
     def __call__(self, observation: "PoolingObservation", assignment: Any, rewards: Floats) -> None:
-        if np.shape(assignment.score) != rewards.shape or not len(rewards) or self._steps == MOST_STEPS:
+        is_full = len(self._steps) >= MOST_STEPS or self._matches >= MOST_MATCHES
+        if is_full or not len(rewards) or np.shape(assignment.score) != rewards.shape:
             return
-        self._steps += 1
-        pairs = observation.pairs_of(assignment)
-        traits = (rewards, observation.order_km[pairs.order], pairs.pickup_min, pairs.added_min, pairs.busy_min)
-        terms = np.column_stack([np.ones(len(pairs)), *traits, assignment.score])
-        terms[~np.isfinite(terms[:, -1])] = 0
-        self._products += terms.T @ terms
-        np.add.at(self._sums, observation.orders.destination[pairs.order], terms)
+        pairs, orders = observation.pairs_of(assignment), observation.orders
+        ends = orders.origin[pairs.order], orders.destination[pairs.order]
+        traits = rewards, observation.order_km[pairs.order], pairs.pickup_min, pairs.added_min, pairs.busy_min
+        rows = np.column_stack([*ends, *traits, assignment.score])
+        self._steps.append(rows[np.isfinite(rows[:, -1])])
+        self._matches += len(rows)
 
     def maps(self) -> list[ValueMap]:
-        # The traits nearly add up to the reward, so the fit must drop a direction that holds only rounding.
-        fit = np.linalg.lstsq(self._products[:-1, :-1], self._products[:-1, -1], rcond=1e-12)[0]
-        residual = np.append(-fit, 1)
-        if residual @ self._products @ residual <= ROUNDING**2 * self._products[-1, -1]:
+        from scipy import sparse
+
+        if not self._steps:
             return []
-        grid, cell_of = filled_grid(self._nodes, self._sums[:, 0])
-        count, total = (np.bincount(cell_of, own) for own in (self._sums[:, 0], self._sums @ residual))
-        if count.max() < LEAST_PER_CELL:
+        rows, finest = np.concatenate(self._steps), self._nodes
+        cell_of = np.arange(len(finest))
+        while len(finest) > MOST_FITTED_CELLS:
+            finest, cell_of = self._nodes.coarsen(finest.resolution - 1)
+        ends = cell_of[rows[:, :2].astype(np.int64)]
+        grid, position = filled_grid(finest, np.bincount(ends[:, 1], minlength=len(finest)))
+        (origin, destination), score = position[ends].T, rows[:, -1]
+        is_known = np.bincount(destination, minlength=len(grid)) >= LEAST_PER_CELL
+        if is_known.sum() < 2:
             return []
-        return [ValueMap(grid, total / np.where(count >= LEAST_PER_CELL, count, np.nan))]
+        one_hot = sparse.eye_array(len(grid), format="csr")
+        terms = sparse.hstack([sparse.csr_array(rows[:, 2:-1]), one_hot[origin], one_hot[destination]])
+        # The slight ridge settles what the data leaves open, such as the level that both ends share.
+        fit = np.linalg.solve((terms.T @ terms).toarray() + 1e-6 * np.eye(terms.shape[1]), terms.T @ score)
+        premium = np.where(is_known, fit[-len(grid) :], np.nan)
+        if np.nanstd(premium) <= ROUNDING * np.abs(score).max():
+            return []
+        return [ValueMap(grid, premium - np.nanmedian(premium))]
 
 
 def filled_grid(grid: Grid, counts: Floats | Ints) -> tuple[Grid, Ints]:
