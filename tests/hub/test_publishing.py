@@ -36,8 +36,9 @@ def run(saved, tmp_path):
 def test_a_published_model_earns_the_score_in_its_card(name):
     folder = published.published_folders()[name]
     description = described(folder)
-    recorded = description["check"]
-    assert check_score(zoo.load(name))["value"] == pytest.approx(recorded["value"], rel=recorded["tolerance"])
+    recorded, replayed = description["check"], check_score(zoo.load(name))
+    assert replayed["value"] == pytest.approx(recorded["value"], rel=recorded["tolerance"])
+    assert replayed["mean_score"] == pytest.approx(recorded["mean_score"], rel=recorded["mean_score_tolerance"])
     assert f"is {recorded['value']:,.2f}." in (folder / "README.md").read_text(encoding="utf-8")
     assert {"command", "data", "budget", "scores"} <= description.keys()
 
@@ -51,6 +52,8 @@ def test_the_check_tells_a_model_from_a_broken_one(saved):
     policy = zoo.load(saved[0])
     sound, score = check_score(policy), policy.score
     assert check_score(zoo.load(saved[0])) == sound
+    other = check_score(zoo.load(saved[1]))
+    assert other["mean_score"] != pytest.approx(sound["mean_score"], rel=sound["mean_score_tolerance"])
     policy.score = lambda observation, rng: -score(observation, rng).clip(-1e9)
     assert check_score(policy)["value"] != pytest.approx(sound["value"], rel=sound["tolerance"])
 

@@ -35,8 +35,9 @@ def model_card(name: str, source: str, description: Mapping[str, Any]) -> str:
         "## Scores",
         *(_scores(description["scores"]) if "scores" in description else [UNRECORDED]),
         "## Check",
-        f"On {check['episode']}, its {check['metric']} is {check['value']:,.2f}. A sound copy comes within "
-        f"{check['tolerance']:.0%} of that.",
+        f"On {check['episode']}, its {check['metric']} is {check['value']:,.2f}. Where {check['rule']} plays that "
+        f"episode, the matches that it would choose have scores of mean size {check['mean_score']}. A sound copy comes "
+        f"within {check['tolerance']:.0%} of the first figure and {check['mean_score_tolerance']:.1%} of the second.",
         f"sha256: `{description['sha256']}`",
         "## Limits",
         _list(_limits(description)),
