@@ -102,7 +102,7 @@ class MatchPremiums:
         if not self._steps:
             return []
         rows, finest = np.concatenate(self._steps), self._nodes
-        cell_of = np.arange(len(finest))
+        cell_of: Ints = np.arange(len(finest))
         while len(finest) > MOST_FITTED_CELLS:
             finest, cell_of = self._nodes.coarsen(finest.resolution - 1)
         ends = cell_of[rows[:, :2].astype(np.int64)]
