@@ -1,0 +1,86 @@
+"""Targets, losses and prices against values worked out on paper, and against brute force."""
+
+import math
+from itertools import permutations
+
+import numpy as np
+import pytest
+import torch
+from torch import tensor
+
+from zoo.models.triple_bert import losses
+from zoo.models.triple_bert.prices import order_prices
+from zoo.nets.segments import Segments, log_softmax_in_groups
+from zoo.sim.matching import match
+
+
+def test_lambda_returns_skip_the_steps_in_which_a_vehicle_is_busy():
+    # Vehicle 0 decides at steps 0, 2 and 3; vehicle 1 at steps 0 and 1.
+    agents, reward = [[0, 1], [1], [0], [0]], [[4, 0], [3], [2], [9]]
+    q, value = [[0, 0], [5], [7], [1]], [[0, 0], [6], [8], [20]]
+    returns = losses.lambda_returns(*([np.array(x) for x in own] for own in (agents, reward, q, value)), 0.5, 0.8)
+    at_two = 2 + 0.5 * 20
+    at_zero = 4 + 0.5**2 * (8 + 0.8 * (at_two - 7))
+    np.testing.assert_allclose(np.concatenate(returns), [at_zero, 0.5 * 6, np.nan, at_two, np.nan])
+
+
+def test_td_loss_sums_the_twins_and_ignores_missing_targets():
+    q = tensor([[1.0, 5.0, 2.0], [0.0, 5.0, 4.0]], requires_grad=True)
+    loss = losses.td_loss(q, tensor([2.0, math.nan, 4.0]))
+    loss.backward()
+    assert loss.item() == (1 + 4) / 2 + (4 + 0) / 2
+    assert q.grad.tolist() == [[-1, 0, -2], [-2, 0, 0]]
+    assert losses.td_loss(torch.zeros(2, 0), torch.zeros(0)) == 0
+
+
+@pytest.mark.parametrize(("shared_weight", "expected"), [(1.0, (1 + 9 + 16) / 3), (0.0, (1 + 1 + 0) / 3)])
+def test_vehicle_loss_discounts_the_error_that_a_frame_shares(shared_weight, expected):
+    q, target = tensor([1.0, 3.0, 4.0, 7.0]), tensor([0, 0, 0, math.nan])
+    loss = losses.vehicle_loss(q, target, Segments.of(np.array([2, 0, 2])), shared_weight)
+    assert loss.item() == pytest.approx(expected)
+
+
+def test_td3_target_takes_the_lower_twin():
+    assert losses.td3_target(tensor([1.0, 2.0]), tensor([[4.0, 10.0], [6.0, 8.0]]), 0.5).tolist() == [3, 6]
+
+
+def test_the_published_gradient_reinforces_whatever_was_chosen():
+    logits = tensor([0.0, math.log(3)], requires_grad=True)
+    log_p = log_softmax_in_groups(logits, tensor([0, 0]), 1)
+    losses.joint_policy_loss(tensor([2.0]), log_p[:1]).backward()
+    assert logits.grad.tolist() == pytest.approx([-2 * (1 - 0.25), 2 * 0.75])
+
+
+def test_the_credited_gradient_moves_probability_to_the_pair_that_beat_its_baseline():
+    logits = torch.zeros(2, requires_grad=True)
+    log_p = log_softmax_in_groups(logits, tensor([0, 1]), 2, outside=0.0)  # a half each; the rest is declining
+    losses.credited_policy_loss(tensor([6.0, 9.0]), tensor([3.0, 8.0]), log_p).backward()
+    assert logits.grad.tolist() == pytest.approx([-1 * 0.5 / 2, 1 * 0.5 / 2])
+
+
+def test_entropy_is_a_mean_over_vehicles_that_have_a_pair():
+    log_p = tensor([0.5, 0.5, 1.0]).log()
+    assert losses.mean_entropy(log_p, tensor([0, 0, 3]), 5).item() == pytest.approx(math.log(2) / 2)
+
+
+def best_total(scores):
+    """By brute force; `scores` has no more columns than rows, and none below zero."""
+    rows, columns = scores.shape
+    return max(scores[list(picked), range(columns)].sum() for picked in permutations(range(rows), columns))
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_pairs_score_less_its_price_is_the_vehicles_marginal_worth(seed):
+    rng = np.random.default_rng(seed)
+    shape = tuple(rng.integers(1, 5, 2))
+    scores = rng.uniform(-2, 6, shape)
+    vehicle, order = np.nonzero(rng.random(shape) < 0.8)
+    best = match(vehicle, order, scores[vehicle, order], shape)
+    price = order_prices(vehicle, order, scores[vehicle, order], best, shape)
+
+    table = np.zeros((5, shape[1]))
+    table[vehicle, order] = scores[vehicle, order].clip(min=0)
+    for i, j in zip(vehicle[best], order[best], strict=True):
+        without, with_copy = np.delete(table, i, axis=0), np.vstack([table, table[i]])
+        assert scores[i, j] - price[j] == pytest.approx((best_total(with_copy) - best_total(without)) / 2, abs=1e-4)
+    assert not np.delete(price, order[best]).any()

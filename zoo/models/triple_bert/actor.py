@@ -1,0 +1,66 @@
+"""The network that acts: encoders, BERT, and the heads that score pairs."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from zoo.models.triple_bert.context import TokenContext, ZoneContext
+from zoo.nets.bert import SetBert
+from zoo.nets.pooling.batch import Frames
+from zoo.nets.pooling.encoders import GatedMLP, VehicleEncoder
+from zoo.nets.pooling.features import View
+from zoo.nets.pooling.heads import PairHead, QKAttention, value_head
+
+VALUE_SCALE, ADVANTAGE_SCALE = 4.0, 2.0
+
+
+class Estimate(NamedTuple):
+    """`Q(vehicle, no order) = wait` and `Q(vehicle, order) = wait + score`."""
+
+    wait: Tensor  # [vehicles]
+    score: Tensor  # [pairs]
+    vehicles: Tensor  # [vehicles, width]
+    orders: Tensor  # [orders, width]
+
+    def q(self, frames: Frames, chosen: Tensor) -> Tensor:
+        """[vehicles] Q of each vehicle's part in a matching, given as [matches] positions of pairs."""
+        return self.wait.index_add(0, frames.pair_vehicle[chosen], self.score[chosen])
+
+
+class Actor(nn.Module):
+    """With `pair_width` 0, QK-attention alone is a pair's Q, as published. Without `bert` this is stage 1's network."""
+
+    def __init__(
+        self,
+        view: View,
+        width: int,
+        rider_width: int,
+        qk_widths: list[int],
+        pair_width: int,
+        bert: dict[str, int] | None,
+    ) -> None:
+        super().__init__()
+        features = view.widths
+        self.vehicle_encoder = VehicleEncoder(features.vehicle, features.rider, width, rider_width)
+        self.order_encoder = GatedMLP(features.order, width)
+        self.wait = value_head(width, width, VALUE_SCALE)
+        self.qk = QKAttention(width, *qk_widths)
+        self.pair = PairHead(features.pair, width, pair_width, ADVANTAGE_SCALE) if pair_width else None
+        self.context: nn.Module | None = None
+        if bert is not None:
+            encoder = SetBert(width, **bert)
+            self.context = ZoneContext(encoder, features.zone, width) if view.zones else TokenContext(encoder)
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
+
+    def forward(self, frames: Frames, with_bert: bool = True) -> Estimate:
+        vehicles, orders = self.vehicle_encoder(frames), self.order_encoder(frames.orders)
+        if with_bert and self.context is not None:
+            vehicles, orders = self.context(vehicles, orders, frames)
+        wait, qk = self.wait(vehicles), self.qk(vehicles, orders, frames)
+        if self.pair is not None:
+            return Estimate(wait, frames.reward + qk + self.pair(vehicles, orders, frames), vehicles, orders)
+        return Estimate(wait, qk - wait[frames.pair_vehicle], vehicles, orders)

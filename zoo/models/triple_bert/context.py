@@ -1,0 +1,56 @@
+"""The actor's BERT, which lets each vehicle's and order's embedding take account of all the others."""
+
+import torch
+from torch import Tensor, nn
+
+from zoo.nets.bert import SetBert
+from zoo.nets.pooling.batch import Frames
+
+
+class TokenContext(nn.Module):
+    """As published: a token for every vehicle and every order, and the BERT's outputs replace the embeddings."""
+
+    def __init__(self, bert: SetBert) -> None:
+        super().__init__()
+        self.bert = bert
+
+    def forward(self, vehicles: Tensor, orders: Tensor, frames: Frames) -> tuple[Tensor, Tensor]:
+        of_vehicles, of_orders = frames.vehicle_sets, frames.order_sets
+        tokens = torch.cat([of_vehicles.pad(vehicles), of_orders.pad(orders)], dim=1)
+        mask = torch.cat([of_vehicles.mask, of_orders.mask], dim=1)
+        vehicles, orders = self.bert(tokens, mask).split([of_vehicles.longest, of_orders.longest], dim=1)
+        return of_vehicles.unpad(vehicles), of_orders.unpad(orders)
+
+
+class ZoneContext(nn.Module):
+    """A token for each zone, from its counts and its vehicles' and orders' embeddings, so cost is linear in the fleet.
+
+    A vehicle adds what the BERT says of the zones where it is and will end; an order, of its origin and destination.
+    Those terms start at zero, so stage 2 begins with exactly the policy of stage 1.
+    """
+
+    def __init__(self, bert: SetBert, zone_features: int, width: int) -> None:
+        super().__init__()
+        self.token = nn.Sequential(nn.Linear(zone_features + 2 * width, width), nn.LayerNorm(width))
+        self.bert = bert
+        self.answer = nn.Linear(width, 4 * width)
+        nn.init.zeros_(self.answer.weight)
+        nn.init.zeros_(self.answer.bias)
+
+    def forward(self, vehicles: Tensor, orders: Tensor, frames: Frames) -> tuple[Tensor, Tensor]:
+        (now, end), (origin, destination) = frames.vehicle_zones.T.contiguous(), frames.order_zones.T.contiguous()
+        zones = frames.zones.flatten(0, 1)
+        inputs = torch.cat([zones, _means(vehicles, now, len(zones)), _means(orders, origin, len(zones))], dim=1)
+        tokens = self.bert(self.token(inputs).unflatten(0, frames.zones.shape[:2]))
+        at_now, at_end, at_origin, at_destination = self.answer(tokens.flatten(0, 1)).chunk(4, dim=1)
+        return (
+            vehicles + at_now.index_select(0, now) + at_end.index_select(0, end),
+            orders + at_origin.index_select(0, origin) + at_destination.index_select(0, destination),
+        )
+
+
+def _means(rows: Tensor, zone: Tensor, zones: int) -> Tensor:
+    """[zones, width] mean row of each zone, shrunk toward zero where it has few."""
+    rows = rows.float()
+    count = rows.new_ones(zones).index_add(0, zone, rows.new_ones(len(zone)))
+    return rows.new_zeros(zones, rows.shape[1]).index_add(0, zone, rows) / count[:, None]

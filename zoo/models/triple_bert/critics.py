@@ -1,0 +1,61 @@
+"""The twin critics, which judge a whole matching."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from zoo.models.triple_bert.actor import Estimate
+from zoo.nets.bert import SetBert
+from zoo.nets.pooling.batch import Frames
+from zoo.nets.pooling.heads import Readout, value_head
+from zoo.nets.segments import Segments
+
+TEAM_SCALE = 10.0
+
+
+class Judgement(NamedTuple):
+    team: Tensor  # [2, frames] Q(S, A), per vehicle of the fleet
+    credit: Tensor  # [2, matches] what each pair adds to the team's return; zero for critics that credit no pairs
+
+
+class Critic(nn.Module):
+    """A BERT over the matched pairs, attention pooling and an MLP. One constant token stands in for an empty matching."""
+
+    def __init__(self, features: int, width: int, layers: int, heads: int, feed_forward: int) -> None:
+        super().__init__()
+        self.token = nn.Linear(features, width)
+        self.constant = nn.Parameter(torch.randn(1, 1, width))
+        self.bert = SetBert(width, layers, heads, feed_forward)
+        self.attention = nn.Linear(width, heads, bias=False)
+        self.team = value_head(heads * width, width, TEAM_SCALE)
+        self.pair = Readout(width, 1.0)
+
+    def forward(self, matched: Tensor, sets: Segments) -> tuple[Tensor, Tensor]:
+        """[matches, features] to a value for each of the [frames] and each of the [matches]."""
+        tokens = torch.cat([self.constant.expand(sets.sets, 1, -1), sets.pad(self.token(matched))], dim=1)
+        mask = nn.functional.pad(sets.mask, (1, 0), value=True)
+        tokens = self.bert(tokens, mask)
+        weights = self.attention(tokens).masked_fill(~mask[..., None], -torch.inf).softmax(dim=1)
+        return self.team((weights.mT @ tokens).flatten(1)), sets.unpad(self.pair(tokens[:, 1:]))
+
+
+class TwinCritics(nn.Module):
+    """With `credits_pairs`, `Q(S, A)` is the pooled value plus every pair's credit: the actor's score, corrected."""
+
+    def __init__(self, embedding: int, pair_features: int, credits_pairs: bool, **sizes: int) -> None:
+        super().__init__()
+        self.credits_pairs = credits_pairs
+        self.twins = nn.ModuleList(Critic(2 * embedding + pair_features, **sizes) for _ in range(2))
+
+    def forward(self, estimate: Estimate, frames: Frames, chosen: Tensor, sets: Segments) -> Judgement:
+        """`chosen` [matches] holds the matchings of the first `sets.sets` frames. No gradient reaches the actor."""
+        vehicles, orders = estimate.vehicles[frames.pair_vehicle[chosen]], estimate.orders[frames.pair_order[chosen]]
+        matched = torch.cat([vehicles, orders, frames.pairs[chosen]], dim=1).detach()
+        pooled, correction = (
+            torch.stack(both) for both in zip(*(twin(matched, sets) for twin in self.twins), strict=True)
+        )
+        if not self.credits_pairs:
+            return Judgement(pooled, torch.zeros_like(correction))
+        credit = estimate.score[chosen].detach() + correction
+        return Judgement(pooled + sets.sum(credit.T).T / frames.fleet_size[: sets.sets], credit)

@@ -1,0 +1,1 @@
+"""Inputs and blocks that the learned pooling methods share."""

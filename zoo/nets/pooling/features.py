@@ -1,0 +1,199 @@
+"""From an observation to a network's inputs. Training, evaluation and `dispatch` all pass through `View.frame`."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from zoo.arrays import Floats, Ints
+from zoo.nets.pooling.places import PLACE_FEATURES, place_features, zone_features, zone_of_nodes
+from zoo.sim.pooling import PairTable, PoolingObservation
+
+MINUTES = 10.0  # unit of the time features
+REWARD = 5.0  # unit of the reward feature
+# The shortlist ranks pairs by their reward less these prices on a minute.
+PICKUP_PRICE, BUSY_PRICE = 0.2, 0.15
+
+
+class Frame(NamedTuple):
+    """One decision's inputs. Features are float32, of about unit size whatever the city and the fleet."""
+
+    fleet_row: Ints  # [vehicles] position in the observation
+    vehicles: Floats  # [vehicles, features]
+    riders: Floats  # [vehicles, slots, features]
+    rider_count: Ints  # [vehicles]
+    vehicle_zones: Ints  # [vehicles, 2] where it is, and where its plan ends
+    orders: Floats  # [orders, features]
+    order_zones: Ints  # [orders, 2] origin and destination
+    zones: Floats  # [zones, features]
+    fleet_size: Floats  # [1] with the vehicles that the frame leaves out
+    pair_vehicle: Ints  # [pairs] row of `vehicles`
+    pair_order: Ints  # [pairs] row of `orders`
+    pairs: Floats  # [pairs, features]
+    reward: Floats  # [pairs]
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.vehicles), len(self.orders)
+
+    def keep_pairs(self, kept: Ints) -> "Frame":
+        names = ("pair_vehicle", "pair_order", "pairs", "reward")
+        return self._replace(**{name: getattr(self, name)[kept] for name in names})
+
+
+class Widths(NamedTuple):
+    vehicle: int
+    rider: int
+    order: int
+    pair: int
+    zone: int
+
+
+@dataclass(frozen=True)
+class View:
+    """What a model is shown."""
+
+    published_inputs: bool = False  # only the Triple-BERT authors' inputs, their episode clock among them
+    whole_fleet: bool = False  # also the vehicles that cannot take an order now
+    shortlist: int | None = 10  # pairs kept for each order and for each vehicle; None keeps all
+    zones: int = 0
+
+    @property
+    def widths(self) -> Widths:
+        zone = PLACE_FEATURES + 10
+        if self.published_inputs:
+            return Widths(6, 5, 5, 0, zone)
+        return Widths(2 * PLACE_FEATURES + 11, 5, 2 * PLACE_FEATURES + 3, PLACE_FEATURES + 11, zone)
+
+    def candidates(self, observation: PoolingObservation) -> PairTable:
+        pairs = observation.pairs
+        if self.shortlist is None:
+            return pairs
+        merit = pairs.reward - PICKUP_PRICE * pairs.pickup_min - BUSY_PRICE * pairs.busy_min
+        return pairs.best(merit, per_order=self.shortlist, per_vehicle=self.shortlist)
+
+    def frame(self, observation: PoolingObservation, pairs: PairTable) -> Frame:
+        plan, orders = observation.plan, observation.orders
+        is_shown = plan.available | self.whole_fleet
+        shown = np.flatnonzero(is_shown)
+        zone = zone_of_nodes(observation.city, self.zones)
+        if self.published_inputs:
+            vehicle_inputs, order_inputs = _published(observation, shown)
+            pair_inputs = np.zeros((len(pairs), 0), dtype=np.float32)
+        else:
+            vehicle_inputs, order_inputs = _vehicles(observation, shown), _orders(observation)
+            pair_inputs = _pairs(observation, pairs)
+        return Frame(
+            fleet_row=shown.astype(np.int32),
+            vehicles=vehicle_inputs,
+            riders=_riders(observation, shown),
+            rider_count=plan.riders[shown].astype(np.int8),
+            vehicle_zones=np.stack([zone[observation.vehicles.node[shown]], zone[plan.end_node[shown]]], axis=1),
+            orders=order_inputs,
+            order_zones=np.stack([zone[orders.origin], zone[orders.destination]], axis=1),
+            zones=_zones(observation, self.zones) if self.zones else np.zeros((0, self.widths.zone), np.float32),
+            fleet_size=np.array([max(len(observation.vehicles), 1)], dtype=np.float32),
+            pair_vehicle=(np.cumsum(is_shown, dtype=np.int32) - 1)[pairs.vehicle],
+            pair_order=pairs.order,
+            pairs=pair_inputs,
+            reward=pairs.reward,
+        )
+
+
+def _table(rows: int, *columns: Any) -> Floats:
+    """[rows, columns] float32 from arrays and single numbers."""
+    table = np.empty((len(columns), rows), dtype=np.float32)
+    for row, column in zip(table, columns, strict=True):
+        row[:] = column
+    return table.T
+
+
+def _published(observation: PoolingObservation, shown: Ints) -> tuple[Floats, Floats]:
+    xy, plan, orders = observation.city.grid.unit_xy, observation.plan, observation.orders
+    state = (plan.free_seats[shown] / 3, plan.pickup_min[shown] / MINUTES, plan.available[shown])
+    requested = (observation.elapsed_min - orders.age_min) / 30
+    return (
+        _table(len(shown), *xy[observation.vehicles.node[shown]].T, *state, observation.elapsed_min / 30),
+        _table(len(orders), *xy[orders.origin].T, *xy[orders.destination].T, requested),
+    )
+
+
+def _vehicles(observation: PoolingObservation, shown: Ints) -> Floats:
+    places, plan = place_features(observation.city, observation.hour), observation.plan
+    fleet, angle = max(len(observation.vehicles), 1), 2 * np.pi * observation.hour / 24
+    new_orders = np.count_nonzero(observation.orders.age_min <= 1)
+    return _table(
+        len(shown),
+        *places[observation.vehicles.node[shown]].T,
+        *places[plan.end_node[shown]].T,
+        np.minimum(plan.free_seats[shown], 4) - 2,
+        plan.riders[shown] == 0,
+        plan.pickup_min[shown] / MINUTES,
+        np.minimum(observation.vehicles.ready_min[shown], MINUTES) / 2,
+        plan.empty_min[shown] / MINUTES - 1,
+        plan.detour_min[shown].max(axis=1, initial=0) / MINUTES,
+        np.sin(angle),
+        np.cos(angle),
+        4 * (observation.city.travel.hour_factor[observation.hour] - 1),
+        2 * np.tanh(4 * new_orders / fleet) - 1,
+        4 * np.count_nonzero(plan.available) / fleet - 2,
+    )
+
+
+def _riders(observation: PoolingObservation, shown: Ints) -> Floats:
+    riders, plan = observation.riders, observation.plan
+    left = plan.dropoff_min[shown]
+    minutes = np.stack([left, left + riders.assigned_min[shown], plan.detour_min[shown]], axis=-1)
+    destination = observation.city.grid.unit_xy[riders.destination[shown]]
+    return np.concatenate([destination, minutes / (2 * MINUTES)], axis=-1, dtype=np.float32)
+
+
+def _orders(observation: PoolingObservation) -> Floats:
+    places, orders = place_features(observation.city, observation.hour), observation.orders
+    trip = (observation.order_direct_min / MINUTES - 1, observation.order_km / 2 - 1, np.tanh(orders.age_min / 3))
+    return _table(len(orders), *places[orders.origin].T, *places[orders.destination].T, *trip)
+
+
+def _pairs(observation: PoolingObservation, pairs: PairTable) -> Floats:
+    """What the pair brings now, and the plan that it leaves the vehicle with."""
+    city, plan, orders = observation.city, observation.plan, observation.orders
+    old_end, destination = plan.end_node[pairs.vehicle], orders.destination[pairs.order]
+    is_last = pairs.slot == plan.riders[pairs.vehicle]
+    delay_min = pairs.added_min - pairs.pickup_min - observation.order_direct_min[pairs.order]
+    return _table(
+        len(pairs),
+        *place_features(city, observation.hour)[np.where(is_last, destination, old_end)].T,
+        pairs.reward / REWARD - 1,
+        2 * pairs.pickup_min / MINUTES - 1,
+        pairs.added_min / MINUTES - 2,
+        pairs.busy_min / MINUTES - 1,
+        delay_min / MINUTES,
+        (plan.empty_min[pairs.vehicle] + pairs.busy_min) / MINUTES - 2,
+        city.travel.drive_min[old_end, destination] / MINUTES - 1,
+        pairs.late,
+        is_last,
+        pairs.slot == 0,
+        plan.free_seats[pairs.vehicle] == orders.seats[pairs.order],
+    )
+
+
+def _zones(observation: PoolingObservation, zones: int) -> Floats:
+    """Each zone's place, and how the whole fleet and the waiting orders are spread over the zones."""
+    plan, orders, zone = observation.plan, observation.orders, zone_of_nodes(observation.city, zones)
+    fixed = zone_features(observation.city, observation.hour, zones)
+    here, end, origin = zone[observation.vehicles.node], zone[plan.end_node], zone[orders.origin]
+    is_idle, is_soon, is_new = plan.riders == 0, plan.empty_min < 15, orders.age_min <= 1
+    groups = [
+        (here, is_idle),
+        (here, plan.available & ~is_idle),
+        (here, plan.free_seats / 2),
+        (here, plan.pickup_min / 5),
+        (end, is_soon & ~is_idle),
+        (end, ~is_soon),
+        (origin, 4 * is_new),
+        (origin, 2 * ~is_new),
+        (zone[orders.destination], np.full(len(orders), 2)),
+    ]
+    counts = np.stack([np.bincount(where, weight, minlength=len(fixed)) for where, weight in groups], axis=1)
+    per_vehicle = counts * len(fixed) / max(len(observation.vehicles), 1)
+    return np.hstack([fixed, np.log1p(np.minimum(4 * per_vehicle, 40)) - 0.5]).astype(np.float32)

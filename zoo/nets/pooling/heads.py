@@ -1,0 +1,62 @@
+"""From embeddings to one number per vehicle or pair. Every head answers in fp32, also under mixed precision."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from zoo.nets.mlp import mlp
+from zoo.nets.pooling.batch import Frames
+
+
+class Readout(nn.Linear):
+    """The last layer of a value. It starts at zero, and `scale` is the size of the values to come."""
+
+    def __init__(self, width: int, scale: float) -> None:
+        super().__init__(width, 1)
+        self.scale = scale
+        nn.init.zeros_(self.weight)
+        nn.init.zeros_(self.bias)
+
+    def forward(self, hidden: Tensor) -> Tensor:  # [..., width] -> [...]
+        with torch.autocast(hidden.device.type, enabled=False):
+            return self.scale * super().forward(hidden.float())[..., 0]
+
+
+def value_head(features: int, width: int, scale: float) -> nn.Sequential:
+    return nn.Sequential(nn.Linear(features, width), nn.ReLU(inplace=True), Readout(width, scale))
+
+
+class QKAttention(nn.Module):
+    """Normalised QK-attention: `f(vehicle) . softplus(g(order)) / |softplus(g(order))|`."""
+
+    def __init__(self, *widths: int) -> None:
+        super().__init__()
+        self.query = mlp(*widths)
+        self.key = mlp(*widths)
+
+    def forward(self, vehicles: Tensor, orders: Tensor, frames: Frames) -> Tensor:  # [pairs]
+        query, key = self.query(vehicles).float(), F.normalize(F.softplus(self.key(orders).float()), dim=1)
+        vehicle, order, of_vehicles = frames.pair_vehicle, frames.pair_order, frames.vehicle_sets
+        # A short list of pairs is cheaper one by one, a long one as a matrix product.
+        if len(vehicle) * query.shape[1] <= 4 * len(vehicles) * frames.order_sets.longest:
+            return (query.index_select(0, vehicle) * key.index_select(0, order)).sum(dim=1)
+        with torch.autocast(query.device.type, enabled=False):
+            table = of_vehicles.pad(query) @ frames.order_sets.pad(key).mT
+        return table[of_vehicles.owner[vehicle], of_vehicles.position[vehicle], frames.order_sets.position[order]]
+
+
+class PairHead(nn.Module):
+    """An MLP on a pair's features and both embeddings. The embeddings are projected once, not once per pair."""
+
+    def __init__(self, features: int, embedding: int, width: int, scale: float) -> None:
+        super().__init__()
+        self.pair = nn.Linear(features, width)
+        self.vehicle = nn.Linear(embedding, width, bias=False)
+        self.order = nn.Linear(embedding, width, bias=False)
+        self.value = value_head(width, width // 2, scale)
+
+    def forward(self, vehicles: Tensor, orders: Tensor, frames: Frames) -> Tensor:  # [pairs]
+        hidden = self.pair(frames.pairs)
+        hidden += self.vehicle(vehicles).index_select(0, frames.pair_vehicle)
+        hidden += self.order(orders).index_select(0, frames.pair_order)
+        return self.value(hidden.relu_())
