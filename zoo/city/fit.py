@@ -23,6 +23,9 @@ USUAL_MOST_NODES = 2500
 MAX_NODES = 8000
 # The rarest cells, holding this share of trip ends together, get no node of their own.
 STRAY_SHARE = 0.002
+# If more trip ends than this are alone in their neighbourhood, about as many of another day's would miss the city.
+LONE_SHARE = 0.05
+SPARSE_RESOLUTION = 7  # the coarsest that this leads to
 # More trips than this add time to the fit and no accuracy.
 MOST_TRIPS_FITTED = 500_000
 MIN_DURATIONS = 50
@@ -55,11 +58,12 @@ def choose_grid(trips: pd.DataFrame, resolution: int | None) -> Grid:
     while True:
         rarest_first = np.argsort(ends, kind="stable")
         used = np.sort(cells[rarest_first][np.cumsum(ends[rarest_first]) > STRAY_SHARE * ends.sum()])
-        if resolution is not None or len(used) <= USUAL_MOST_NODES:
+        parents, parent = np.unique(parents_of(cells, level - 1), return_inverse=True)
+        parent_ends = np.bincount(parent, ends).astype(np.int64)
+        is_patchy = level > SPARSE_RESOLUTION and np.sum(parent_ends == 1) > LONE_SHARE * ends.sum()
+        if resolution is not None or (len(used) <= USUAL_MOST_NODES and not is_patchy):
             break
-        level -= 1
-        cells, parent = np.unique(parents_of(cells, level), return_inverse=True)
-        ends = np.bincount(parent, ends).astype(np.int64)
+        level, cells, ends = level - 1, parents, parent_ends
     if len(used) > MAX_NODES:
         raise ZooError(f"Resolution {level} gives {len(used):,} cells and the limit is {MAX_NODES:,}. Use a lower one.")
     return Grid(used)

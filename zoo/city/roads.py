@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow.parquet as pq
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components, dijkstra
 from scipy.spatial import KDTree
@@ -116,11 +115,7 @@ def _fastest(roads: Roads, start: Ints, goal: Ints) -> tuple[Floats, Floats]:
 
 def _table(path: Path, required: dict[str, str], optional: dict[str, str]) -> pd.DataFrame:
     try:
-        table = (
-            pq.read_table(path).to_pandas(ignore_metadata=True)
-            if is_parquet(path)
-            else pd.read_csv(path, low_memory=False)
-        )
+        table = pd.read_parquet(path).reset_index() if is_parquet(path) else pd.read_csv(path, low_memory=False)
     except (OSError, ValueError) as error:
         raise ZooError(f"Cannot read the road table {path}: {error}") from None
     found, chosen = {plain(name): name for name in table.columns}, {}

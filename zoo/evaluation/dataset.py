@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from zoo.city import BUNDLED, City, Day, draw_days, load_city, place_trips
+from zoo.city.days import locate_ends
+from zoo.city.grid import OUTSIDE
 from zoo.errors import ZooError
 
 if TYPE_CHECKING:
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
 READING_OPTIONS = ("columns", "date_order", "timezone", "encoding", "start", "end", "borough", "bbox")
 SOURCES = ("trips", "neuradp", "tlc", "gps")
 MIN_DAYS_TO_SPLIT = 3
+FEW_ORDERS = 200
 # A day with under this share of a busy day's trips is a stray, such as the minutes before a file's first midnight.
 THIN_DAY_SHARE = 0.1
 # Simulated days: the first one's number, the orders wanted, and the fewest and most days.
@@ -35,7 +38,12 @@ class Dataset:
 
 def training_dataset(data: Mapping[str, Any], city: City | None) -> Dataset:
     """Split by date. Without a `city`, one is fitted from the training days alone."""
-    trips, log = read_data(data)
+    return split_dataset(*read_data(data), data, city)
+
+
+def split_dataset(
+    trips: "pd.DataFrame | None", log: "GpsLog | None", data: Mapping[str, Any], city: City | None
+) -> Dataset:
     city = city or _default_city(data, trips)
     if trips is None:
         assert city is not None
@@ -43,7 +51,7 @@ def training_dataset(data: Mapping[str, Any], city: City | None) -> Dataset:
     trips = without_thin_days(trips)
     parts = _split(trips, data)
     if parts is not None:
-        city = city or _fit(parts["train"], log, data)
+        city = city or _fit_for(parts, log, data)
         days = {part: _place(city, own, log) for part, own in parts.items()}
         return _dataset(city, days, trips, _gps_notes(city, log, days["train"]))
     note = f"Under {MIN_DAYS_TO_SPLIT} days of trips: training and validation days are drawn from the city."
@@ -153,6 +161,17 @@ def _fit(trips: "pd.DataFrame", log: "GpsLog | None", data: Mapping[str, Any]) -
     return fit_city(trips, name or "your city", shifts=None if log is None else log.shifts)
 
 
+def _fit_for(parts: "dict[str, pd.DataFrame]", log: "GpsLog | None", data: Mapping[str, Any]) -> City:
+    city = _fit(parts["train"], log, data)
+    for part in ("validation", "test"):
+        if (np.minimum(*locate_ends(city.grid, parts[part])) == OUTSIDE).all():
+            raise ZooError(
+                f"Too few trips: the {len(parts['train']):,} of the training days cover an area that holds none of "
+                f"the {len(parts[part]):,} of the {part} days. Give more trips, or a city from fit-city."
+            )
+    return city
+
+
 def _place(city: City, trips: "pd.DataFrame", log: "GpsLog | None") -> list[Day]:
     if log is None:
         return place_trips(city, trips)
@@ -195,6 +214,8 @@ def _dataset(city: City, days: dict[str, list[Day]], trips: "pd.DataFrame | None
         outside = {"outside the city": len(trips) - kept} if len(trips) > kept else {}
         summary |= {"kept": kept, "dropped": trips.attrs["dropped"] | outside}
         estimated = trips.attrs["estimated"] + estimated
+    if (tested := summary["orders"]["test"]) < FEW_ORDERS:
+        notes = [*notes, f"Too few test orders ({tested}) to rank policies: this run shows only that the data reads."]
     summary["notes"] = estimated + notes
     return Dataset(city, days.get("train", []), days.get("validation", []), days["test"], summary)
 

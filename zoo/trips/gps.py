@@ -77,9 +77,12 @@ def rebuild(fixes: Rows, orders: Source | None, options: Options) -> GpsLog:
 
     trips.sieve.drop(FILTERED, ~_is_wanted(trips["request_time"], trips.places(), options))
     trips.require_some(trips.sieve.kept.any(), "trips")
+    is_wanted = _is_wanted(track.time, [(track.lat, track.lon)], options)
+    if options.bbox or options.borough:  # time worked elsewhere would swell this area's fleet
+        shifts = _shifts_in_area(track.take(is_wanted), ids, trips)
     shifts[["start", "end"]] = shifts[["start", "end"]].clip(options.start, options.stop)
     shifts = shifts[shifts["end"] > shifts["start"]].reset_index(drop=True)
-    is_idle = ~track.occupied & _is_wanted(track.time, [(track.lat, track.lon)], options)
+    is_idle = ~track.occupied & is_wanted
     vehicle, start, end = (column.to_numpy() for _, column in shifts.items())
     is_idle &= _within(track, vehicle, start, end, closed=True)
     idle = track.take(is_idle)
@@ -212,6 +215,15 @@ def _within(track: _Track, vehicle: np.ndarray, start: np.ndarray, end: np.ndarr
     shut = np.searchsorted(fixes, _timeline(vehicle, end, span), "right" if closed else "left")
     size = len(fixes) + 1
     return np.cumsum(np.bincount(opened, minlength=size) - np.bincount(shut, minlength=size))[:-1] > 0
+
+
+def _shifts_in_area(inside: _Track, ids: pd.Index, trips: Rows) -> pd.DataFrame:
+    """From the fixes and the trips that the filters keep."""
+    vehicle = ids.get_indexer(trips.columns["vehicle_id"])
+    driven = trips.sieve.kept & (vehicle >= 0)
+    trips.require_some(len(inside.time) > 0 or driven.any(), "trips by logged vehicles")
+    start, end = (np.r_[inside.time, trips[name][driven]] for name in ("pickup_time", "dropoff_time"))
+    return _shifts(np.r_[inside.vehicle, vehicle[driven]], start, end)
 
 
 def _shifts(vehicle: np.ndarray, start: np.ndarray, end: np.ndarray) -> pd.DataFrame:

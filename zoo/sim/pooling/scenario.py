@@ -140,7 +140,8 @@ class PoolingScenario(Scenario):
         in_span = rate[start : start + span]
         covered = np.flatnonzero(in_span >= QUIET_SHARE * in_span.max())
         first, end = int(covered[0]), int(covered[-1]) + 1
-        load = min(in_span[first:end].mean(), self.orders_per_minute or np.inf)
+        covered_min = max(end - first, min(self.minutes, SIZING_MINUTES))  # a short sample does not fill its window
+        load = min(in_span[first:end].sum() / covered_min, self.orders_per_minute or np.inf)
         if self.start_minute is None and self.span_minutes is None:
             start, span = start + first, end - first
         return {

@@ -1,0 +1,92 @@
+import json
+
+import h3.api.basic_int as h3
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.made_up import CENTRE, town_trips
+from zoo.city import load_city
+from zoo.city.grid import Grid
+from zoo.city.roads import read_roads, road_travel
+from zoo.cli.main import main
+from zoo.errors import ZooError
+
+RING = np.array(h3.grid_ring(h3.latlng_to_cell(*CENTRE, 9), 2))  # 12 cells, in order round the ring
+
+
+def one_way_ring():
+    """As OSMnx exports it. Each road is 500 m and takes 5 minutes."""
+    lat, lon = np.array([h3.cell_to_latlng(cell) for cell in RING.tolist()]).T
+    ids = 10**10 + np.arange(12)
+    nodes = pd.DataFrame({"osmid": ids, "y": lat, "x": lon, "street_count": 2, "geometry": "POINT (2 48)"})
+    edges = {"u": ids, "v": np.roll(ids, -1), "key": 0, "osmid": "[1, 2]", "length": 500.0, "travel_time": 300.0}
+    return nodes, pd.DataFrame(edges)
+
+
+def saved(folder, nodes, edges):
+    nodes.to_csv(folder / "nodes.csv", index=False)
+    edges.to_csv(folder / "edges.csv", index=False)
+    return folder / "nodes.csv", folder / "edges.csv"
+
+
+def ring_travel(files, cells=RING):
+    grid = Grid(np.sort(cells))
+    travel, share = road_travel(grid, read_roads(*files))
+    order = np.ix_(*[np.searchsorted(grid.cells, cells)] * 2)
+    return travel.drive_min[order], travel.km[order], share
+
+
+def test_routes_follow_one_way_roads_and_the_quickest_of_parallel_ones(tmp_path):
+    nodes, edges = one_way_ring()
+    nodes.loc[12] = [7, *CENTRE, 1, ""]
+    edges = pd.concat([edges.assign(key=1, travel_time=900, length=100), edges, edges.iloc[:1].assign(v=7)])
+    minutes, km, share = ring_travel(saved(tmp_path, nodes, edges))
+    hops = (np.arange(12) - np.arange(12)[:, None]) % 12
+    assert np.allclose(minutes, 5 * hops) and np.allclose(km, 0.5 * hops) and share == 1
+
+
+@pytest.mark.parametrize(("speed", "minutes"), [({"speed_kph": 60}, 0.5), ({}, 1.5)])
+def test_an_edge_with_no_time_is_driven_at_its_speed_or_the_stated_one(tmp_path, speed, minutes):
+    nodes, edges = one_way_ring()
+    nodes.set_index("osmid").to_parquet(tmp_path / "nodes.parquet")
+    edges.drop(columns="travel_time").assign(**speed).set_index(["u", "v", "key"]).to_parquet(
+        tmp_path / "edges.parquet"
+    )
+    assert ring_travel([tmp_path / "nodes.parquet", tmp_path / "edges.parquet"])[0][0, 1] == pytest.approx(minutes)
+
+
+def test_a_cell_off_the_roads_stays_within_reach(tmp_path):
+    far = h3.latlng_to_cell(CENTRE[0] + 0.05, CENTRE[1], 9)
+    minutes, _, share = ring_travel(saved(tmp_path, *one_way_ring()), np.append(RING, far))
+    assert np.isfinite(minutes).all() and minutes[0, 1] == 5 and share == 12 / 13
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda nodes, edges: (nodes.drop(columns="y"), edges), "lat or latitude or y. Columns found: osmid, x"),
+        (lambda nodes, edges: (nodes.assign(x=452_000), edges), "not degrees"),
+        (lambda nodes, edges: (nodes.assign(x=nodes.y, y=nodes.x), edges), "swapped"),
+        (lambda nodes, edges: (nodes.iloc[:-1], edges), "Edge 11 of"),
+        (lambda nodes, edges: (nodes, edges.iloc[:-1]), "both directions"),
+        (lambda nodes, edges: (nodes, edges.iloc[:0]), "no rows"),
+        (lambda nodes, edges: (nodes, edges.assign(length="long")), "not a number"),
+    ],
+)
+def test_bad_tables_are_refused_with_the_cause(tmp_path, spoil, cause):
+    with pytest.raises(ZooError, match=cause):
+        ring_travel(saved(tmp_path, *spoil(*one_way_ring())))
+
+
+def test_fit_city_takes_its_times_from_the_roads_when_trips_have_none(tmp_path, capsys):
+    nodes, edges = one_way_ring()
+    files, trips = saved(tmp_path, nodes, edges), town_trips(1, 240).drop(columns="dropoff_time")
+    for shift, end in enumerate(("origin", "destination")):
+        trips[[f"{end}_lat", f"{end}_lon"]] = nodes[["y", "x"]].to_numpy()[(np.arange(len(trips)) + shift) % 12]
+    trips.to_parquet(tmp_path / "trips.parquet")
+    arguments = ["fit-city", f"data.path={tmp_path / 'trips.parquet'}", f"out={tmp_path / 'city'}"]
+    assert main([*arguments, f"roads.nodes={files[0]}"]) == 1 and "roads.edges" in capsys.readouterr().err
+    assert main([*arguments, f"roads.nodes={files[0]}", f"roads.edges={files[1]}"]) == 0
+    assert load_city(tmp_path / "city").travel.drive_min.max() == 55
+    assert json.loads((tmp_path / "city" / "city.json").read_text())["facts"]["cells_with_roads"] == 1
