@@ -26,3 +26,18 @@ def town_file(tmp_path_factory):
     path = tmp_path_factory.mktemp("town") / "town.parquet"
     town_trips().to_parquet(path)
     return path
+
+
+@pytest.fixture(scope="session")
+def town_city(town_file):
+    from zoo.city.fit import fit_city
+    from zoo.trips import read_trips
+
+    fit_city(read_trips(town_file), "town").save(town_file.with_name("city"))
+    return town_file.with_name("city")
+
+
+@pytest.fixture
+def no_report(monkeypatch):
+    """Drawing the figures takes longer than a small run does."""
+    monkeypatch.setattr("zoo.evaluation.report.Report.write", lambda *_: None)

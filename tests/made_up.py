@@ -32,7 +32,7 @@ def day_of(orders, date="2024-03-01"):
 
 
 def town_trips(days=4, per_day=1500, seed=0):
-    """A square town, 3 km wide. Trips take 2 minutes plus 3 a km, twice that from 17:00 to 18:59, and cost 3 + 2 a km."""
+    """A town 3 km square. Trips take 2 minutes plus 3 a km, twice that from 17:00 to 18:59, and cost 3 + 2 a km."""
     rng = np.random.default_rng(seed)
     count = days * per_day
     minute = np.repeat(np.arange(days), per_day) * 1440 + rng.uniform(0, 1440, count)

@@ -10,4 +10,4 @@ model:
   huber: null
 
 trainer:
-  max_epochs: 28
+  max_epochs: 16

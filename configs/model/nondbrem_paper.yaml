@@ -24,7 +24,7 @@ model:
   tau: 1.0
   twin_lambda: 0.75
   huber: 1.0  # null: the squared error
-  eta: 4.0  # weight of the KL term
+  eta: 640.0  # weight of the KL term
   temperature: 1.0  # of the softmax in the KL term
   learning_rate: 0.001
 
@@ -39,7 +39,7 @@ datamodule:
   folder: null  # where the tuples are kept; null: the user's cache
 
 trainer:
-  max_epochs: 40
+  max_epochs: 24
 
 validation:
   every: 4

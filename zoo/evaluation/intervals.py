@@ -25,7 +25,8 @@ def coverage(days: int, seeds: int) -> str:
         return "A single episode gives no interval."
     if covers_days(days, seeds):
         return f"95% intervals cover the spread between {days} days."
-    return f"95% intervals cover {seeds} seeds on {'this day' if days == 1 else f'these {days} days'}, not the spread between days."
+    which = "this day" if days == 1 else f"these {days} days"
+    return f"95% intervals cover {seeds} seeds on {which}, not the spread between days."
 
 
 def defined_mean(values: Floats, axis: int) -> Floats:

@@ -16,7 +16,7 @@ from zoo.training.validation import Validation
 
 
 class Epochs(Callback):
-    """Random numbers depend on seed, rank and epoch alone, so ranks differ and a resumed run needs no generator state."""
+    """Random numbers depend on seed, rank and epoch alone, so ranks differ and resuming needs no generator state."""
 
     def __init__(self, seed: int, validation: Validation, validate_every: int, csv: Path) -> None:
         self.seed, self.validation, self.validate_every, self.csv = seed, validation, validate_every, csv

@@ -26,9 +26,10 @@ class RunProgress(Callback):
     def on_train_epoch_end(self, trainer: Trainer, method: Any) -> None:
         row, scenario = self.epochs.history[-1], method.policy.scenario
         if "validation/gain" in row:
+            score = row[f"validation/{scenario.objective}"]
             self.console.print(
                 f"Epoch {row['epoch']}/{trainer.max_epochs}, {row['seconds']:.0f} s: validation {scenario.objective} "
-                f"{row[f'validation/{scenario.objective}']:,.0f}, gain over {scenario.rules[0]} {row['validation/gain']:+.1%}"
+                f"{score:,.0f}, gain over {scenario.rules[0]} {row['validation/gain']:+.1%}"
             )
 
     def on_train_end(self, *_: Any) -> None:

@@ -12,7 +12,7 @@ def vae_loss(vectors: Tensor, reconstruction: Tensor, mean: Tensor, log_std: Ten
 
 
 def mix_heads(values: Tensor, alpha: Tensor) -> Tensor:
-    """[..., heads] -> [...]: sum_k alpha_k Q_k, as in equation 10. A product and a sum stay in float32 under autocast."""
+    """[..., heads] -> [...]: sum_k alpha_k Q_k, as in equation 10. Autocast would halve a matmul's precision."""
     return (values * alpha).sum(dim=-1)
 
 

@@ -1,4 +1,4 @@
-"""NondBREM's learning rule (Algorithm 2). With two twins, one head and the squared error it is NondBCQ (Algorithm 1)."""
+"""NondBREM's learning rule (Algorithm 2). With twins, one head and the squared error it is NondBCQ (Algorithm 1)."""
 
 from copy import deepcopy
 from typing import Any

@@ -78,7 +78,7 @@ class HailingScenario(Scenario):
         ):
             raise ZooError(
                 f"{name} knows only the cells and periods it learned on: city {policy.city.name!r}, "
-                f"scenario.resolution={own.resolution}, scenario.period_min={own.period_min}. Train a model for this set-up."
+                f"scenario.resolution={own.resolution}, scenario.period_min={own.period_min}."
             )
 
     def cells(self, city: City) -> tuple[Grid, Ints]:

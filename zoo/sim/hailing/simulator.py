@@ -80,7 +80,7 @@ class HailingSimulator:
         if (departures > self._idle).any():
             cell = int(np.argmax(departures - self._idle))
             raise ZooError(
-                f"Illegal assignment: {departures[cell]} orders in cell {cell}, which has {self._idle[cell]} idle vehicles."
+                f"Illegal assignment: {departures[cell]} orders for {self._idle[cell]} idle vehicles in cell {cell}."
             )
         self._idle -= departures
         self._taken_in[taken] = self._period
