@@ -1,6 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ from zoo.sim.dispatch.call import home_of
 from zoo.sim.dispatch.snapshot import snapshot
 
 MADE = {"untrained hailing": hailing_model, "untrained pooling": pooling_model}
+MADE["untrained with a clock"] = partial(pooling_model, model="triple_bert_paper")
 RULES = ["first_come", "highest_price", "nearest", "myopic", "time_priced"]
 
 
@@ -73,7 +74,7 @@ def test_the_policy_is_shown_the_simulators_own_observation(rule):
         np.testing.assert_allclose(numbers(shown[0])[key], value, atol=1e-8, err_msg=key[1])
 
 
-@pytest.mark.parametrize("make", MADE.values())
+@pytest.mark.parametrize("make", [hailing_model, pooling_model])
 def test_threads_get_the_answers_of_lone_calls_and_no_table_changes(make):
     policy = make()
     calls = [tables for _, tables, _ in states(policy, 3)]

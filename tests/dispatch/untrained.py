@@ -19,12 +19,12 @@ def hailing_model(city=None, seed=0):
     return policy
 
 
-def pooling_model(city=None, **fields):
+def pooling_model(city=None, model="iddqn", **fields):
     from zoo.models.triple_bert.policy import TripleBertPolicy
 
     city = city or zoo.load_city("manhattan")
     torch.manual_seed(0)
-    config = yaml.safe_load((shipped("configs") / "model" / "iddqn.yaml").read_text())
+    config = yaml.safe_load((shipped("configs") / "model" / f"{model}.yaml").read_text())
     policy = TripleBertPolicy(city, zoo.load_scenario("pooling", **fields).resolve(city), **config["model"]["policy"])
     policy.network.eval()
     return policy

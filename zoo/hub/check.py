@@ -1,4 +1,4 @@
-"""A model's check scores, from one short simulated episode. They tell whether it still acts as when it was published."""
+"""A model's check scores, from one short simulated episode. They tell whether it still acts as it once did."""
 
 from collections.abc import Callable
 from dataclasses import replace

@@ -57,7 +57,7 @@ class DispatchEnv(gymnasium.Env[Tables, Floats]):
         if np.prod(self._action_shape) > MAX_TABLE_CELLS:
             raise ZooError(f"A table of {self._action_shape} scores is over {MAX_TABLE_CELLS:,}. Lower max_orders.")
         self.action_space = spaces.Box(-1, 1, self._action_shape)
-        self.observation_space = spaces.Dict(self._spaces())
+        self.observation_space = spaces.Dict(self._spaces())  # type: ignore[assignment]
         self._simulator: Simulator | None = None
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Tables, dict[str, Any]]:

@@ -131,9 +131,9 @@ def _assigned(
     aboard_min = riders.minutes_since("pickup_time", clock, optional=True)
     riders.refuse(assigned_min < -SKEW_MIN, "assigned_time is after now")
     riders.refuse(aboard_min < -SKEW_MIN, "pickup_time is after now; leave it empty until the pick-up")
-    minutes = np.maximum(assigned_min, 0), np.maximum(aboard_min, 0)
+    since = np.maximum(assigned_min, 0), np.maximum(aboard_min, 0)
     by_vehicle = np.argsort(vehicle, kind="stable")
-    columns = (vehicle, origin, destination, _seats(riders, count_passengers), *minutes)
+    columns = (vehicle, origin, destination, _seats(riders, count_passengers), *since)
     return Assigned._make(column[by_vehicle] for column in columns)
 
 
