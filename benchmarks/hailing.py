@@ -1,4 +1,7 @@
-"""Speed of the hailing simulator, NondBREM and the hindsight bound, each beside its baseline: python -m benchmarks.hailing"""
+"""Speed of the hailing simulator, NondBREM and the hindsight bound, each beside its baseline.
+
+python -m benchmarks.hailing
+"""
 
 import tempfile
 import time
@@ -52,7 +55,7 @@ def simulator() -> None:
 
 
 def training(model: str) -> Any:
-    """Whole epochs through Lightning, target updates included, against the per-tuple transcription. Returns the policy."""
+    """Whole epochs through Lightning, target updates included, against the transcription. Returns the policy."""
     days = draw_days(CITY, range(4))
     with tempfile.TemporaryDirectory() as out:
         arguments = [f"model={model}", "trainer.max_epochs=3", "validation.every=3", "datamodule.replays=1"]
@@ -82,9 +85,7 @@ def decisions(policies: dict[str, Any]) -> None:
         world.step(rule.act(world.observe(), RNG))
     seen = world.observe()
     states = states_of(seen)[0]
-    print(
-        f"\n| {PAPER_FLEET:,} vehicles, {len(seen.origin):,} orders | Decision | Q-network pass | Ratio |\n|---|---|---|---|"
-    )
+    print(f"\n| {PAPER_FLEET:,} vehicles, {len(seen.origin):,} orders | Decision | Q pass | Ratio |\n|---|---|---|---|")
     for name, policy in policies.items():
         actions = StateTensors(states, policy.network.scaler).actions(*order_sets(states, np.arange(len(seen.idle))))
         with torch.inference_mode():

@@ -6,7 +6,9 @@ from typing import Any
 from zoo.errors import ZooError
 
 
-def check_range(scenario: Any, field: str, low: float, high: float, whole: bool = False, optional: bool = False) -> None:
+def check_range(
+    scenario: Any, field: str, low: float, high: float, whole: bool = False, optional: bool = False
+) -> None:
     value = getattr(scenario, field)
     if value is None and optional:
         return

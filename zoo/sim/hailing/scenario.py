@@ -86,7 +86,7 @@ class HailingScenario(Scenario):
         return _cells(city.grid, self.resolve(city).resolution)
 
     def fleet(self, city: City) -> Ints:
-        """[periods] vehicles on shift: `supply` times the city's logged fleet, or else the one that its demand needs."""
+        """[periods] vehicles on shift: `supply` times the city's logged fleet, or else what its demand needs."""
         if self.vehicles is not None:
             return np.full(self.length, self.vehicles)
         logged = city.fleet and city.fleet.on_shift.reshape(self.length, -1).mean(axis=1)
