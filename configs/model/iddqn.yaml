@@ -14,6 +14,7 @@ model:
   shared_weight: 0.2
   learning_rate: [3.0e-3, 2.0e-4]
   noise: [0.4, 0.25]
+  vehicle_noise: 3.0
   max_gradient_norm: 5.0
 
 datamodule:

@@ -13,18 +13,20 @@ model:
       pair_width: 64
       bert: {layers: 2, heads: 4, feed_forward: 96}
     may_decline: true
-  discount: 0.97
+  discount: 0.972
   trace: 0.95
   tau: 0.03
   shared_weight: 0.2
+  vehicle_noise: 3.0
   max_gradient_norm: 5.0
-  pretrain_epochs: 10
+  pretrain_epochs: 20
   pretrain_batch: null
-  pretrain: {learning_rate: [3.0e-3, 2.0e-3], noise: [0.4, 0.4]}
-  learning_rate: [2.0e-3, 2.0e-4]
+  pretrain: {learning_rate: [3.0e-3, 2.5e-3], noise: [0.4, 0.4]}
+  learning_rate: [2.5e-3, 1.5e-4]
   noise: [0.4, 0.25]
   critic: {width: 32, layers: 1, heads: 2, feed_forward: 64}
   critic_batch: 2
+  price_share: 1.0
   policy_delay: 2
   policy_weight: 0.5
   entropy_weight: 0.0
@@ -34,13 +36,13 @@ datamodule:
   batches_per_epoch: 30
   batch_size: 6
   minutes: 90
-  episodes: 8
+  episodes: 10
   first_episodes: 2
 
 trainer:
-  max_epochs: 60
+  max_epochs: 240
 
-validation: {every: 20, episodes: 1, variants: [{}, {minutes: 120}]}
+validation: {every: 40, episodes: 2, variants: [{}, {minutes: 120}]}
 
 smoke:
   scenario: {vehicles: 30, orders_per_minute: 5, minutes: 5, span_minutes: 5}

@@ -19,6 +19,7 @@ model:
   trace: null
   tau: 0.005
   shared_weight: 1.0
+  vehicle_noise: 0.0
   max_gradient_norm: 1.0
   pretrain_epochs: 1000
   pretrain_batch: 2  # steps, which hold about 256 matches
@@ -27,6 +28,7 @@ model:
   noise: [0.01, 0.001]  # on the probabilities
   critic: {width: 128, layers: 3, heads: 4, feed_forward: 3072}
   critic_batch: null
+  price_share: null
   policy_delay: 2
   policy_weight: 1.0
   entropy_weight: 0.05
@@ -46,4 +48,4 @@ validation: {every: 20, episodes: 1, variants: [{}]}
 smoke:
   scenario: {vehicles: 30, orders_per_minute: 5, minutes: 5, span_minutes: 5}
   model: {pretrain_epochs: 1}
-  datamodule: {batches_per_epoch: 2, batch_size: 2, minutes: 4}
+  datamodule: {batches_per_epoch: 4, batch_size: 4, minutes: 10}

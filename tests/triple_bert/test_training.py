@@ -69,8 +69,12 @@ def test_the_critics_steer_the_actor_through_the_policy_gradient_alone(tmp_path)
 
 def test_stage_two_begins_with_the_decisions_of_a_saved_stage_one(tmp_path):
     saved = shaken(small_run(tmp_path, "iddqn").method.policy)
-    method = small_run(tmp_path, "triple_bert", "model.pretrain_epochs=0").method
+    method = small_run(tmp_path, "triple_bert").method
     method.start_from(saved)
+    resumed = small_run(tmp_path, "triple_bert").method
+    assert resumed.stage == 1
+    resumed.load_state_dict(method.state_dict())
+    assert method.stage == resumed.stage == 2
     assert method.policy.with_bert and not changed(method.target, weights_of(method.network))
     scores = [[policy.act(seen, RNG).score.tolist() for seen in observations()] for policy in (saved, method.policy)]
     assert any(scores[0]) and scores[0] == scores[1]

@@ -34,7 +34,7 @@ class Learner(Protocol):
 
 
 class Replay(TupleSource):
-    """Each epoch adds `new_episodes` of `minutes` and keeps the last `episodes`. A stage starts with `first_episodes`."""
+    """An epoch adds `new_episodes` of `minutes`, or `first_episodes` in a new stage, and keeps the last `episodes`."""
 
     def __init__(
         self,

@@ -20,7 +20,7 @@ class Judgement(NamedTuple):
 
 
 class Critic(nn.Module):
-    """A BERT over the matched pairs, attention pooling and an MLP. One constant token stands in for an empty matching."""
+    """A BERT over the matched pairs, attention pooling and an MLP. A constant token keeps empty matchings defined."""
 
     def __init__(self, features: int, width: int, layers: int, heads: int, feed_forward: int) -> None:
         super().__init__()

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from zoo.arrays import Floats, Ints
 from zoo.datamodules.replay import Record
-from zoo.models.triple_bert.policy import TripleBertPolicy
+from zoo.models.triple_bert.policy import Noise, TripleBertPolicy
 from zoo.models.triple_bert.prices import order_prices
 from zoo.nets.pooling.batch import Frames, collate, join_indices
 from zoo.nets.pooling.features import Frame
@@ -64,13 +64,15 @@ def join_matchings(matchings: Sequence[Ints], steps: Sequence[Step]) -> Tensor:
 
 
 class Explorer(Policy[PoolingObservation, Assignment]):
-    """Plays one episode with noise, and keeps its steps."""
+    """Plays one episode with noise and keeps its steps. With a `price_share`, it notes orders' prices too."""
 
     task = "pooling"
 
-    def __init__(self, policy: TripleBertPolicy, noise: float, charges_prices: bool, keeps_all_pairs: bool) -> None:
+    def __init__(
+        self, policy: TripleBertPolicy, noise: Noise, price_share: float | None, keeps_all_pairs: bool
+    ) -> None:
         self.policy, self.noise = policy, noise
-        self.charges_prices, self.keeps_all_pairs = charges_prices, keeps_all_pairs
+        self.price_share, self.keeps_all_pairs = price_share, keeps_all_pairs
         self.steps: list[Step] = []
 
     def act(self, observation: PoolingObservation, rng: np.random.Generator) -> Assignment:
@@ -79,17 +81,17 @@ class Explorer(Policy[PoolingObservation, Assignment]):
         merit = self.policy.merit(frame)
         best, taken = (self.policy.match(frame, x) for x in (merit, self.policy.perturb(frame, merit, self.noise, rng)))
         price = np.zeros(len(frame.orders), dtype=np.float32)
-        if self.charges_prices:
-            price = order_prices(frame.pair_vehicle, frame.pair_order, merit, best, frame.shape)
+        if self.price_share is not None:
+            price = self.price_share * order_prices(frame.pair_vehicle, frame.pair_order, merit, best, frame.shape)
         unknown = (np.full(size, np.nan, dtype=np.float32) for size in (len(frame.vehicles), 1))
         step = Step(frame, taken, best, price, *unknown)
         self.steps.append(step if self.keeps_all_pairs else self._trim(step, merit))
         return Assignment(pairs.vehicle[taken], pairs.order[taken])
 
     def _trim(self, step: Step, merit: Floats) -> Step:
-        """Keep the pairs of both matchings and, where orders have prices, the pairs that came closest to those taken."""
+        """Keep the pairs of both matchings and, where orders have prices, the closest rivals of those taken."""
         frame, kept = step.frame, np.union1d(step.taken, step.best)
-        if self.charges_prices:
+        if self.price_share is not None:
             surplus, held = merit - step.price[frame.pair_order], np.full(len(frame.vehicles), np.inf)
             held[frame.pair_vehicle[step.taken]] = surplus[step.taken]
             shortfall = held[frame.pair_vehicle] - surplus

@@ -18,7 +18,7 @@ from zoo.models.policy import LearnedPolicy
 from zoo.models.triple_bert.actor import Actor, Estimate
 from zoo.models.triple_bert.experience import Batch, Explorer, Step, join_matchings
 from zoo.models.triple_bert.losses import lambda_returns, vehicle_loss
-from zoo.models.triple_bert.policy import TripleBertPolicy
+from zoo.models.triple_bert.policy import Noise, TripleBertPolicy
 from zoo.nets.pooling.batch import Frames
 from zoo.sim.pooling import PoolingScenario
 
@@ -36,6 +36,7 @@ class Following:
 
 class IDDQN(Method):
     """`learning_rate` and `noise` give a first and a last value, between which they fall geometrically.
+    `vehicle_noise` is a multiple of `noise`.
 
     With a `trace`, targets are lambda-returns, worked out once when an episode enters replay. With None they are
     one-step targets, worked out at every update as published.
@@ -44,6 +45,7 @@ class IDDQN(Method):
     policy: TripleBertPolicy
     network: Actor
     logged: Sequence[str] = ("episode_reward", "td_loss", "q")
+    price_share: float | None = None  # independent vehicles pay nothing for the orders that they take
 
     def __init__(
         self,
@@ -56,6 +58,7 @@ class IDDQN(Method):
         shared_weight: float,
         learning_rate: list[float],
         noise: list[float],
+        vehicle_noise: float,
         max_gradient_norm: float | None,
     ) -> None:
         super().__init__(TripleBertPolicy(city, scenario, **policy), list(self.logged), max_gradient_norm)
@@ -64,6 +67,7 @@ class IDDQN(Method):
         if trace is None and not self.policy.view.whole_fleet:
             raise ZooError("One-step targets (model.trace=null) need model.policy.view.whole_fleet=true.")
         self.discount, self.trace, self.tau, self.shared_weight = discount, trace, tau, shared_weight
+        self.vehicle_noise = vehicle_noise
         self.schedules = {1: schedule(learning_rate=learning_rate, noise=noise)}
         self.followed: list[tuple[list[Any], list[Any]]] = []  # parameters that learn, and their slow copies
         self.target = self.slow_copy(self.network)
@@ -77,6 +81,10 @@ class IDDQN(Method):
     @property
     def stage(self) -> int:
         return 1
+
+    @property
+    def noise(self) -> Noise:
+        return Noise(self.scheduled("noise"), self.vehicle_noise * self.scheduled("noise"))
 
     def training_step(self, batch: tuple[Batch, Following], index: int) -> Tensor:
         now, following = batch
@@ -94,18 +102,20 @@ class IDDQN(Method):
         q = self.target(frames, with_bert=False).q(frames, join_matchings(best, following.steps).to(self.device))
         return own_rewards(now) + self.discount * q
 
-    def matchings(self, estimate: Estimate, frames: Frames, steps: list[Step], noise: float = 0.0) -> list[Ints]:
+    def matchings(
+        self, estimate: Estimate, frames: Frames, steps: list[Step], noise: Noise | None = None
+    ) -> list[Ints]:
         """Each step's [matches] positions of the pairs that the policy picks by this estimate."""
         merits = split(self.policy.merit_of(estimate.score, frames), [len(step.frame.reward) for step in steps])
-        if noise:
+        if noise is not None:
             rng = np.random.default_rng(int(torch.randint(2**62, ())))
             merits = [self.policy.perturb(step.frame, x, noise, rng) for step, x in zip(steps, merits, strict=True)]
         return [self.policy.match(step.frame, merit) for step, merit in zip(steps, merits, strict=True)]
 
     def explorer(self, rng: np.random.Generator) -> Explorer:
         self.policy.with_bert = self.stage == 2
-        is_cached = self.trace is not None
-        return Explorer(self.policy, self.scheduled("noise"), is_cached and self.stage == 2, not is_cached)
+        price_share = self.price_share if self.stage == 2 else None
+        return Explorer(self.policy, self.noise, price_share, keeps_all_pairs=self.trace is None)
 
     @torch.no_grad()
     def records(self, explorer: Explorer) -> list[Record]:

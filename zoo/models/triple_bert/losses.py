@@ -33,7 +33,7 @@ def lambda_returns(
 
 
 def td_loss(q: Tensor, target: Tensor) -> Tensor:
-    """`L_Q` and `L_C`: the mean of `(target - Q)^2` over the targets that exist, summed over a leading axis of twins."""
+    """`L_Q` and `L_C`: the mean of `(target - Q)^2` over the targets that exist, summed over any twins."""
     is_known = ~target.isnan()
     return ((q - target.nan_to_num()) * is_known).square().sum() / is_known.sum().clamp(min=1)
 

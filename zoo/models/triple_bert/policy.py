@@ -1,6 +1,6 @@
 """Triple-BERT as a dispatcher: score the candidate pairs, then match."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -17,7 +17,13 @@ from zoo.sim.matching import match
 from zoo.sim.pooling import Assignment, PoolingObservation, PoolingScenario
 
 LEAST_PROBABILITY = 1e-12
-VEHICLE_NOISE = 3.0  # against the noise on a pair
+
+
+class Noise(NamedTuple):
+    """Standard deviations."""
+
+    pair: float
+    vehicle: float  # one draw for all of a vehicle's pairs
 
 
 class TripleBertPolicy(LearnedPolicy):
@@ -60,14 +66,11 @@ class TripleBertPolicy(LearnedPolicy):
             return score
         return log_softmax_in_groups(score, frames.pair_vehicle, len(frames.vehicles))
 
-    def perturb(self, frame: Frame, merit: Floats, noise: float, rng: np.random.Generator) -> Floats:
+    def perturb(self, frame: Frame, merit: Floats, noise: Noise, rng: np.random.Generator) -> Floats:
         """Gaussian noise on the scores or, where merits are log-probabilities, on the probabilities."""
-        jolt = noise * rng.standard_normal(len(merit), dtype=np.float32)
-        if self.may_decline:
-            # Noise on single pairs would hardly ever make a vehicle with many good orders try waiting.
-            jolt += (
-                VEHICLE_NOISE * noise * rng.standard_normal(len(frame.vehicles), dtype=np.float32)[frame.pair_vehicle]
-            )
+        jolt = noise.pair * rng.standard_normal(len(merit), dtype=np.float32)
+        # Noise on single pairs would hardly ever make a vehicle with many good orders try waiting.
+        jolt += noise.vehicle * rng.standard_normal(len(frame.vehicles), dtype=np.float32)[frame.pair_vehicle]
         if self.may_decline or not self.with_bert:
             return merit + jolt
         return np.log(np.maximum(np.exp(merit) + jolt, LEAST_PROBABILITY))

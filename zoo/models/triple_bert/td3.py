@@ -9,6 +9,7 @@ from torch import Tensor
 from zoo.city import City
 from zoo.datamodules.replay import Record
 from zoo.errors import ZooError
+from zoo.models.policy import LearnedPolicy
 from zoo.models.triple_bert.actor import Estimate
 from zoo.models.triple_bert.critics import Judgement, TwinCritics
 from zoo.models.triple_bert.experience import Batch, Step
@@ -30,7 +31,7 @@ class TripleBert(IDDQN):
     """With a `trace`, stage 2 credits each pair with its share of the team's return; with None it is as published.
 
     Of a batch's steps, stage 1 uses the first `pretrain_batch` and the critics the first `critic_batch`; None is all.
-    The policy gradient joins every `policy_delay`-th update.
+    A vehicle pays `price_share` of an order's dual price. The policy gradient joins every `policy_delay`-th update.
     """
 
     logged = (*IDDQN.logged, "critic_loss", "team_q", "policy_loss")
@@ -46,6 +47,7 @@ class TripleBert(IDDQN):
         noise: list[float],
         critic: dict[str, int],
         critic_batch: int | None,
+        price_share: float | None,
         policy_delay: int,
         policy_weight: float,
         entropy_weight: float,
@@ -56,6 +58,7 @@ class TripleBert(IDDQN):
             raise ZooError("Stage 2 needs model.policy.actor.bert, and a model.trace if and only if it may decline.")
         if min(policy_delay, *(size for size in (pretrain_batch, critic_batch, 1) if size is not None)) < 1:
             raise ZooError("model.policy_delay, model.pretrain_batch and model.critic_batch must be at least 1.")
+        self.price_share = price_share
         self.schedules[2] = schedule(learning_rate=learning_rate, noise=noise)
         self.pretrain_epochs, self.critic_batch, self.policy_delay = pretrain_epochs, critic_batch, policy_delay
         self.pretrain_batch, self.policy_weight, self.entropy_weight = pretrain_batch, policy_weight, entropy_weight
@@ -121,7 +124,7 @@ class TripleBert(IDDQN):
         steps = following.steps[: self.critic_batch]
         frames = Batch.of(steps).frames.to(self.device)
         estimate = self.target(frames)
-        matchings = self.matchings(estimate, frames, steps, self.scheduled("noise"))
+        matchings = self.matchings(estimate, frames, steps, self.noise)
         batch = Batch.of([step._replace(taken=own) for step, own in zip(steps, matchings, strict=True)])
         return self._judge(batch.to(self.device), estimate).team
 
@@ -148,6 +151,17 @@ class TripleBert(IDDQN):
     def stage_epochs(self) -> range:
         epochs = super().stage_epochs()
         return epochs[: self.pretrain_epochs] if self.stage == 1 else epochs[self.pretrain_epochs :]
+
+    def start_from(self, policy: LearnedPolicy) -> None:
+        """A saved model takes the place of stage 1, which would otherwise train it without its BERT."""
+        super().start_from(policy)
+        self.pretrain_epochs = 0
+
+    def get_extra_state(self) -> Tensor:
+        return torch.tensor(self.pretrain_epochs)
+
+    def set_extra_state(self, state: Tensor) -> None:
+        self.pretrain_epochs = int(state)
 
     def on_fit_start(self) -> None:
         if not 0 <= self.pretrain_epochs < (self.trainer.max_epochs or 0):

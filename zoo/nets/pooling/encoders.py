@@ -32,5 +32,7 @@ class VehicleEncoder(nn.Module):
         state = self.state(frames.vehicles)
         if frames.riders is None:
             return state
-        forward, backward = self.riders(frames.riders)[1][0]
+        # Many CPUs have no bf16 LSTM.
+        with torch.autocast(state.device.type, enabled=False):
+            forward, backward = self.riders(frames.riders)[1][0]
         return state.index_add(0, frames.loaded, self.join(torch.cat([forward, backward], dim=1)).to(state.dtype))
