@@ -30,6 +30,7 @@ def drivers_log(city: City, scenario: HailingScenario, day: Day) -> HailingLog:
         return vehicle.astype(np.int64) * width + np.minimum(minute // scenario.period_min, length).astype(np.int64)
 
     served = np.flatnonzero(drivers.vehicle != UNSERVED)
+    served = served[np.argsort(drivers.vehicle[served], kind="stable")]  # the searches below then read memory in order
     vehicle, origin, destination = (
         drivers.vehicle[served],
         cell_of[day.origin[served]],
