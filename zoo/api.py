@@ -1,6 +1,7 @@
 """Comparing policies, for Python and for `eval.py` alike."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,7 @@ from zoo.hub.folder import read_description
 from zoo.hub.loading import BUILT_IN_TASKS, load, load_named
 from zoo.hub.published import published_folders
 from zoo.sim.protocol import Policy, Scenario
-from zoo.sim.scenarios import load_scenario, scenario_from, scenario_values
+from zoo.sim.scenarios import load_scenario, reopened, scenario_from, scenario_values
 from zoo.storage import claim_folder
 
 DEFAULT_SCENARIO = "hailing"
@@ -66,39 +67,40 @@ def plan_comparison(
 ) -> Comparison:
     """Load and check everything. `changes` are fields that replace the scenario's."""
     chosen = load_scenario(scenario) if isinstance(scenario, str) else scenario
-    if entries is None:
-        chosen = chosen or load_scenario(DEFAULT_SCENARIO)
-        entries = [*_published_for(chosen), *_changed(chosen, changes).references]
-    named = _named(entries)
-    # Rules wait until the city and scenario are known.
-    loaded = {name: x if isinstance(x, Policy) else load_named(str(x)) for name, x in named.items() if not _is_rule(x)}
-    own_city = next((policy.city for policy in loaded.values() if policy.city is not None), None)
     given_city = load_city(city) if isinstance(city, str | Path) else city
-    if chosen is None:
-        own = next((policy.scenario for policy in loaded.values() if policy.scenario is not None), None)
-        name, first = next(iter(named.items()))
-        task = loaded[name].task if name in loaded else BUILT_IN_TASKS[str(first)]
-        is_transfer = given_city is not None and own_city is not None and given_city.sha256 != own_city.sha256
-        chosen = (
-            load_scenario(task)
-            if own is None
-            else load_scenario(own.name)
-            if is_transfer
-            else _without_code(own, changes)
-        )
-    chosen = _changed(chosen, changes)
-    for name, entry in named.items():
-        chosen.check_task(name, loaded[name].task if name in loaded else BUILT_IN_TASKS[str(entry)])
+    if entries is None:
+        asked = _changed(chosen or load_scenario(DEFAULT_SCENARIO), changes)
+        dataset = evaluation_dataset(data, given_city)
+        resolved = asked.resolve(dataset.city)
+        rules = {name: name for name in resolved.references}
+        return _checked(_published_for(resolved, dataset.city) | rules, asked, resolved, dataset)
 
-    dataset = evaluation_dataset(data, given_city or own_city)
-    resolved = chosen.resolve(dataset.city)
-    for name, policy in loaded.items():
-        resolved.check_policy(name, policy, dataset.city)
-    check_playable(resolved, dataset)
-    policies = {
-        name: loaded[name] if name in loaded else load(str(x), dataset.city, resolved) for name, x in named.items()
+    # Rules stay names until the city and scenario are known.
+    named = {
+        name: x if isinstance(x, Policy) or _is_rule(x) else load_named(str(x)) for name, x in _named(entries).items()
     }
-    return Comparison(policies, chosen, resolved, dataset)
+    tasks = {name: x.task if isinstance(x, Policy) else BUILT_IN_TASKS[str(x)] for name, x in named.items()}
+    own = next((x for x in named.values() if isinstance(x, Policy) and x.city is not None), None)
+    if chosen is None and own is not None and own.scenario is not None and own.city is not None:
+        chosen = reopened(_without_code(own.scenario, changes), own.city)
+    asked = _changed(chosen or load_scenario(next(iter(tasks.values()))), changes)
+    for name, task in tasks.items():
+        asked.check_task(name, task)
+    dataset = evaluation_dataset(data, given_city or (own.city if own else None))
+    return _checked(named, asked, asked.resolve(dataset.city), dataset)
+
+
+def _checked(named: Mapping[str, Entry], asked: Scenario, resolved: Scenario, dataset: Dataset) -> Comparison:
+    replayed = {day.label for day in dataset.test}
+    for name, policy in named.items():
+        if isinstance(policy, Policy):
+            resolved.check_policy(name, policy, dataset.city)
+            if seen := replayed.intersection(policy.days_seen):
+                note = f"{name} was trained or chosen on {len(seen)} of these dates. data.split=test leaves them out."
+                dataset.summary["notes"].append(note)
+    check_playable(resolved, dataset)
+    policies = {name: x if isinstance(x, Policy) else load(x, dataset.city, resolved) for name, x in named.items()}
+    return Comparison(policies, asked, resolved, dataset)
 
 
 def _is_rule(entry: Entry) -> bool:
@@ -118,13 +120,20 @@ def _named(entries: Sequence[Entry] | Mapping[str, Entry]) -> dict[str, Entry]:
         name = given or (entry.name or type(entry).__name__ if isinstance(entry, Policy) else str(entry))
         if name in named:
             raise ZooError(f"Two policies are named {name!r}. List each once, or pass a dict that names them.")
-        named[name] = entry
+        named[name] = str(entry.name) if isinstance(entry, Policy) and entry.is_plain_rule else entry
     return named
 
 
-def _published_for(scenario: Scenario) -> list[str]:
-    tasks = {name: read_description(folder)["scenario"]["task"] for name, folder in published_folders().items()}
-    return [name for name, task in tasks.items() if task == scenario.task]
+def _published_for(scenario: Scenario, city: City) -> dict[str, Entry]:
+    """Those that can act here: a hailing model knows only its own cells."""
+    fitting: dict[str, Entry] = {}
+    for name, folder in published_folders().items():
+        if read_description(folder)["scenario"]["task"] == scenario.task:
+            policy = load(name)
+            with suppress(ZooError):
+                scenario.check_policy(name, policy, city)
+                fitting[name] = policy
+    return fitting
 
 
 def _changed(scenario: Scenario, changes: Mapping[str, Any]) -> Scenario:

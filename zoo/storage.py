@@ -1,5 +1,6 @@
 """Where the package keeps its files, and how it writes them without ever leaving half of one."""
 
+import hashlib
 import json
 import os
 import shutil
@@ -50,6 +51,16 @@ def write_json(path: Path, content: Any) -> None:
         draft.write_text(json.dumps(content, indent=2, allow_nan=False) + "\n", encoding="utf-8")
 
 
+def write_config(folder: Path, config: dict[str, Any]) -> None:
+    with atomic(folder / "config.yaml") as draft:
+        draft.write_text(yaml.safe_dump(config, sort_keys=False, allow_unicode=True), encoding="utf-8")
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def check_unused(folder: Path) -> None:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise ZooError(f"{folder} already exists and is not empty. Nothing is overwritten: choose another folder.")
@@ -60,8 +71,8 @@ def claim_folder(folder: Path, config: dict[str, Any]) -> None:
     check_unused(folder)
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with (folder / "config.yaml").open("x", encoding="utf-8") as file:
-            file.write(yaml.safe_dump(config, sort_keys=False))
+        (folder / "config.yaml").touch(exist_ok=False)
+        write_config(folder, config)
     except OSError as error:
         raise ZooError(f"Cannot start a run in {folder}: {error.strerror}.") from None
 

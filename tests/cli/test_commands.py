@@ -5,6 +5,7 @@ import pytest
 from tests.made_up import town_trips
 from zoo.cli.config import read_config
 from zoo.cli.main import main
+from zoo.cli.train import _without_folders
 
 
 def results_in(folder):
@@ -26,11 +27,11 @@ def finished(town_file, tmp_path_factory):
 def test_a_run_splits_by_date_and_leaves_its_files(finished):
     days = json.loads((finished / "results.json").read_text())["data"]["days"]
     assert days == {"train": ["2024-03-01", "2024-03-02"], "validation": ["2024-03-03"], "test": ["2024-03-04"]}
-    for name in ("config.yaml", "last.ckpt", "metrics.csv", "model/model.json", "orders.parquet"):
+    for name in ("config.yaml", "last.ckpt", "metrics.csv", "model/model.json", "orders.parquet", "report.html"):
         assert (finished / name).stat().st_size > 0
 
 
-def test_eval_gives_the_numbers_of_training(finished, town_file, tmp_path):
+def test_eval_gives_the_numbers_of_training(finished, town_file, tmp_path, no_report):
     trained, model = results_in(finished), str(finished / "model")
     policies = ",".join([model, *list(trained)[1:]])
     assert (
@@ -49,7 +50,7 @@ def test_eval_gives_the_numbers_of_training(finished, town_file, tmp_path):
     assert results_in(tmp_path) == {model if name == "nondbrem" else name: own for name, own in trained.items()}
 
 
-def test_a_fitted_city_serves_a_users_own_class(town_file, tmp_path, monkeypatch):
+def test_a_fitted_city_serves_a_users_own_class(town_file, tmp_path, monkeypatch, no_report):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "my_rule.py").write_text(
         "import zoo\nclass Dearest(zoo.HailingPolicy):\n    def score(self, seen, rng):\n        return seen.price\n"
@@ -77,6 +78,9 @@ def test_a_fitted_city_serves_a_users_own_class(town_file, tmp_path, monkeypatch
         (["eval", "policies=[{run}]", "city=manhattan"], "only the cells"),
         (["eval", "policies=[no.such.Policy]"], "Cannot import"),
         (["eval", "scenario.suply=2"], "no field 'suply'"),
+        (["eval", "scenario.task=pooling"], "scenario=NAME"),
+        (["eval", "policies=[zoo.HailingPolicy]"], "`score` method"),
+        (["eval", "policies=[runs/été]"], "Unknown policy 'runs/été'"),
         (["fit-city"], "data.path"),
         (["tran"], "Unknown command"),
     ],
@@ -125,3 +129,22 @@ def test_a_sweep_gives_each_run_its_folder(town_file, tmp_path):
 def test_help_lists_the_models(capsys):
     assert main(["train", "--help"]) == 0
     assert "nondbrem_paper" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("typed", "kept"),
+    [
+        ("data.path=/home/me/My Trips/a.csv", "data.path=a.csv"),
+        ("data.path=[a/x.csv,../b/y.csv]", "data.path=[x.csv,y.csv]"),
+        ("city=../cities/mine/", "city=mine/"),
+        ("data.timezone=Europe/Lisbon", "data.timezone=Europe/Lisbon"),
+        ("init=hf://user/repo", "init=hf://user/repo"),
+    ],
+)
+def test_a_model_keeps_its_command_without_local_folders(typed, kept):
+    assert _without_folders(typed) == kept
+
+
+def test_replaying_a_models_own_days_is_noted(finished, town_file, tmp_path, no_report):
+    assert main(["eval", f"policies=[{finished}]", f"data.path={town_file}", "episodes=1", f"out={tmp_path}"]) == 0
+    assert "trained or chosen on 3 of these dates" in (tmp_path / "results.json").read_text()

@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 
 import zoo
+from zoo.api import plan_comparison
+from zoo.evaluation.dataset import training_dataset
 from zoo.evaluation.intervals import estimate, gain
 
 
@@ -34,7 +36,7 @@ def test_pairing_removes_what_the_policies_share():
     assert gain(baseline + 10, baseline) == pytest.approx({"mean": 0.1, "low": 0.1, "high": 0.1})
 
 
-def test_the_files_of_an_evaluation_agree_with_each_other(town_file, tmp_path):
+def test_the_files_of_an_evaluation_agree_with_each_other(town_file, tmp_path, no_report):
     results = zoo.evaluate(["first_come", Cheapest(), "hindsight"], data=town_file, episodes=2, out=tmp_path / "out")
     saved = json.loads((tmp_path / "out/results.json").read_text())
     orders, trips = pd.read_parquet(tmp_path / "out/orders.parquet"), pd.read_parquet(town_file).set_index("order_id")
@@ -67,3 +69,40 @@ def test_evaluating_rules_never_imports_torch(tmp_path):
     script = "import sys; from zoo.cli.main import main; sys.exit(main(sys.argv[1:]) or 'torch' in sys.modules)"
     arguments = ["eval", "policies=[first_come]", "episodes=1", f"out={tmp_path}/out"]
     assert subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True).returncode == 0
+
+
+def test_blank_and_long_ids_reach_the_orders_file(town_file, town_city, tmp_path, no_report):
+    trips = pd.read_parquet(town_file)
+    ids = pd.array(2**60 + np.arange(len(trips)), dtype="Int64")
+    ids[-1] = None
+    zoo.evaluate(["first_come"], data=trips.assign(order_id=ids), city=town_city, episodes=1, out=tmp_path)
+    written = pd.read_parquet(tmp_path / "orders.parquet").order_id
+    assert set(written.dropna()) <= {str(x) for x in ids[:-1]} and written.nunique() == len(written) - 1
+
+
+def test_a_city_fitted_on_the_test_days_is_called_out(town_file, town_city):
+    leaky, clean = (training_dataset({"path": town_file}, city) for city in (zoo.load_city(town_city), None))
+    assert "not independent" in str(leaky.summary["notes"]) and "not independent" not in str(clean.summary["notes"])
+
+
+def test_the_default_policies_leave_a_user_in_their_own_city(town_file, town_city):
+    plan = plan_comparison(None, None, {}, {"path": town_file}, town_city)
+    assert plan.dataset.city.name == "town" and list(plan.policies) == list(plan.scenario.references)
+
+
+def test_a_loaded_rule_plays_like_its_name_and_changes_show_in_the_title(town_city):
+    scenario = zoo.load_scenario("hailing", supply=0.5)
+    results = zoo.evaluate({"a": zoo.load("first_come"), "b": "first_come"}, scenario, city=town_city, episodes=1)
+    assert results.policies["a"]["income"] == results.policies["b"]["income"]
+    assert results.title.startswith("hailing-v1 (supply=0.5) in town")
+
+
+def test_a_change_to_a_policys_own_scenario_reaches_the_sizes_that_follow_from_it():
+    policy = zoo.load("myopic", scenario=zoo.load_scenario("pooling", vehicles=40))
+    scenario = plan_comparison([policy], None, {"thin": False}, {}, None).scenario
+    assert (policy.scenario.orders_per_minute, scenario.orders_per_minute, scenario.vehicles) == (125, None, 40)
+
+
+def test_a_misspelt_data_setting_is_refused():
+    with pytest.raises(zoo.ZooError, match=r"data\.file"):
+        zoo.evaluate(["first_come"], data={"file": "trips.csv"})

@@ -88,6 +88,18 @@ def test_the_precision_follows_the_device(cuda, bf16, precision, monkeypatch):
     }
 
 
+def test_several_devices_get_the_strategy_that_stages_need():
+    from zoo.training.run import choose_hardware
+
+    assert choose_hardware({"accelerator": "cpu", "devices": 2})["strategy"] == "ddp_find_unused_parameters_true"
+
+
+def test_a_budget_in_steps_ends_with_a_validation(town, tmp_path):
+    run = smoke_run("nondbrem", town, tmp_path, "trainer.max_steps=2", "validation.every=5")
+    run.fit()
+    assert run.facts()["validation"]["epoch"] == 1
+
+
 def test_gradients_are_clipped_after_unscaling(town, tmp_path):
     from lightning.pytorch.plugins import MixedPrecision
 

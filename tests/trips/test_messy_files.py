@@ -162,7 +162,9 @@ def test_unknown_passengers_and_prices(write):
 def test_a_few_unreadable_cells_are_reported(write):
     trips = read_trips(write(HEADER, FIRST, SECOND.replace("1020", "free"), "Total,,,,,1032.5"))
     assert trips.attrs["dropped"] == {"missing or unreadable time": 1}
-    assert any("1 unreadable price, such as 'free'" in note for note in trips.attrs["estimated"])
+    assert any(
+        "1 unreadable price" in note and "free" not in note and "/" not in note for note in trips.attrs["estimated"]
+    )
 
 
 REFUSED = {

@@ -87,6 +87,8 @@ def dates_and_minutes(times: "pd.Series") -> tuple[NDArray[np.datetime64], Float
 
 def place_trips(city: City, trips: "pd.DataFrame") -> list[Day]:
     """The days of a `read_trips` table, without the trips that start or end outside the city."""
+    if "order_id" in trips and trips["order_id"].hasnans:  # as floats, ids would lose digits
+        trips = trips.assign(order_id=trips["order_id"].astype("string"))
     dates = trips["request_time"].to_numpy().astype("datetime64[D]")
     starts = [0, *(np.flatnonzero(dates[1:] != dates[:-1]) + 1), len(trips)]
     days = [_place_day(city, trips.iloc[start:stop], start) for start, stop in pairwise(starts) if stop > start]

@@ -62,11 +62,19 @@ def _override(argument: str) -> str:
         raise ZooError(f"Expected key=value, not {argument!r}.")
     if key in GROUPS and value not in (known := choices(key)) and value != "null":
         raise ZooError(f"Unknown {key} {value!r}. Choose from: {', '.join(known)}.")
-    is_list = value.startswith("[") and value.endswith("]")
-    if key in PATHS and value != "null" and not is_list and not value.startswith(("'", '"')):
-        # A path stays a path, whatever Hydra's grammar would make of its brackets, commas or digits.
-        return f"{key}='" + re.sub(r"(\\*)('|$)", lambda m: m[1] * 2 + (m[2] and "\\'"), value) + "'"
+    if key in ("scenario.task", "scenario.name", "scenario.version"):
+        raise ZooError(f"{key} cannot be set. Choose a scenario with scenario=NAME: {', '.join(choices('scenario'))}.")
+    is_list, is_quoted = value.startswith("[") and value.endswith("]"), value.startswith(("'", '"'))
+    if key in (*PATHS, "policies") and is_list and not set("'\"") & set(value):
+        return f"{key}=[{','.join(_quoted(item.strip()) for item in value[1:-1].split(',') if item.strip())}]"
+    if key in PATHS and value != "null" and not is_list and not is_quoted:
+        return f"{key}={_quoted(value)}"
     return f"++{argument}" if key.startswith(OPEN) else argument
+
+
+def _quoted(path: str) -> str:
+    """A path stays a path, whatever Hydra's grammar would make of its brackets, commas or letters."""
+    return "'" + re.sub(r"(\\*)('|$)", lambda found: found[1] * 2 + (found[2] and "\\'"), path) + "'"
 
 
 def _dotted(values: Mapping[str, Any], prefix: str = "++") -> Iterator[str]:

@@ -22,8 +22,11 @@ def sweep(command: str, arguments: list[str]) -> int:
     """A run that fails does not stop the others."""
     outs = [argument.removeprefix("out=") for argument in arguments if argument.startswith("out=")]
     root = Path(outs[-1]).expanduser() if outs else default_out("sweep")
+    arguments = [argument for argument in arguments if not argument.startswith("out=")]
+    # Only an argument with a comma or a call such as range(3) can sweep; the others reach each run as typed.
+    fixed = [x for x in arguments if "," not in x and not re.search(r"=\w+\(.*\)$", x)]
     try:
-        parsed = OverridesParser.create().parse_overrides([x for x in arguments if not x.startswith("out=")])
+        parsed = OverridesParser.create().parse_overrides([x for x in arguments if x not in fixed])
         (runs,) = BasicSweeper.split_arguments(parsed, max_batch_size=None)
     except HydraException as error:
         raise ZooError(f"Cannot read the sweep: {str(error).splitlines()[0]}") from None
@@ -31,7 +34,7 @@ def sweep(command: str, arguments: list[str]) -> int:
         raise ZooError(f"This sweep has {len(runs):,} runs; the limit is {MAX_RUNS:,}.")
     folders = []
     for number, overrides in enumerate(runs):
-        read_config(command, overrides)
+        read_config(command, [*fixed, *overrides])
         swept = [text for text, override in zip(overrides, parsed, strict=True) if override.is_sweep_override()]
         folders.append(root / re.sub(r"[^\w.-]+", "-", "_".join([str(number), *swept]))[:100])
         check_unused(folders[-1])
@@ -40,7 +43,7 @@ def sweep(command: str, arguments: list[str]) -> int:
     failed = []
     for folder, overrides in zip(folders, runs, strict=True):
         print(f"Sweep: {folder}", flush=True)
-        call = [sys.executable, "-m", "zoo.cli.main", command, *overrides, f"out={folder}"]
+        call = [sys.executable, "-m", "zoo.cli.main", command, *fixed, *overrides, f"out={folder}"]
         if subprocess.run(call, env=os.environ | {"PYTHONPATH": search_path}, check=False).returncode:
             failed.append(str(folder))
     if failed:

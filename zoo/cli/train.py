@@ -1,5 +1,6 @@
 """`dispatch-zoo train`: read the data, train, keep the best model, and compare it with the rules on the test days."""
 
+import re
 import shutil
 import sys
 from contextlib import ExitStack
@@ -10,6 +11,7 @@ from filelock import FileLock, Timeout
 from rich.console import Console
 
 from zoo.city import load_city
+from zoo.cli.config import PATHS
 from zoo.cli.display import make_console, show_comparison, show_set_up
 from zoo.cli.run_config import new_config, resumed_config
 from zoo.errors import ZooError
@@ -20,7 +22,7 @@ from zoo.hub.folder import load_model, read_description, save_model
 from zoo.hub.loading import load, model_folder
 from zoo.sim.protocol import Scenario
 from zoo.sim.scenarios import scenario_from
-from zoo.storage import check_unused, claim_folder, write_json
+from zoo.storage import check_unused, claim_folder, write_config, write_json
 from zoo.training import weights_and_biases
 from zoo.training.ranks import is_first_process
 
@@ -54,6 +56,7 @@ def run(arguments: list[str]) -> None:
             if not resume:
                 claim_folder(out, config)
             _lock(stack, out)
+            write_config(out, config)  # a resumed run may bring new trainer settings
         try:
             training.fit()
             if writes:
@@ -111,4 +114,6 @@ def _finish(
 def _without_folders(argument: str) -> str:
     """A model is made to be passed on, so it keeps the names of its inputs and not where they lay."""
     key, _, value = argument.partition("=")
-    return f"{key}={Path(value).name}" if "/" in value else argument
+    if key not in PATHS or "://" in value:
+        return argument
+    return f"{key}=" + re.sub(r"[^\[,'\"]*[/\\](?=[^/\\,\]])", "", value)

@@ -73,7 +73,8 @@ class LoggedTuples(TupleSource):
     def start_epoch(self, method: LightningModule, rng: np.random.Generator) -> None:
         super().start_epoch(method, rng)
         rank, ranks = (self.trainer.global_rank, self.trainer.world_size) if self.trainer else (0, 1)
-        shard = self.logs[rank % len(self.logs) :: ranks]
+        first = rank * len(self.logs) // ranks
+        shard = self.logs[first : max((rank + 1) * len(self.logs) // ranks, first + 1)]
         shuffled = [shard[position] for position in rng.permutation(len(shard))]
         enough = 1 + np.searchsorted(np.cumsum([len(log.states.price) for log in shuffled]), self.orders_per_epoch)
         self.log = join_logs([_jittered(log, self.supply_jitter, rng) for log in shuffled[:enough]])

@@ -13,7 +13,7 @@ from zoo.evaluation.intervals import coverage, defined_mean, estimate, gain, sha
 from zoo.evaluation.results import Results
 from zoo.sim.protocol import Outcome, Policy, Scenario
 from zoo.sim.rollout import Recorder, rollout
-from zoo.sim.scenarios import scenario_values
+from zoo.sim.scenarios import changed_fields, scenario_values
 
 MAX_EPISODES = 1000
 Listener = Callable[[str, int, Outcome], None]  # policy name, episode number, outcome
@@ -78,7 +78,8 @@ def _summarise(
         if "hindsight" in tables:
             metrics["hindsight_share"] = share(objective[name], objective["hindsight"])
     return Results(
-        scenario=scenario_values(scenario) | {"id": f"{scenario.name}-v{scenario.version}"},
+        scenario=scenario_values(scenario)
+        | {"id": f"{scenario.name}-v{scenario.version}", "changed": changed_fields(scenario.resolve(city), city)},
         city={"name": city.name, "sha256": city.sha256},
         days=[day.label for day in days],
         seeds=list(seeds),

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from zoo.trips import GpsLog
 
 READING_OPTIONS = ("columns", "date_order", "timezone", "encoding", "start", "end", "borough", "bbox")
+OTHER_SETTINGS = ("path", "source", "orders", "kind", "month", "split", "test_days", "validation_days")
 SOURCES = ("trips", "neuradp", "tlc", "gps")
 MIN_DAYS_TO_SPLIT = 3
 FEW_ORDERS = 200
@@ -55,8 +56,7 @@ def split_dataset(
         days = {part: _place(city, own, log) for part, own in parts.items()}
         return _dataset(city, days, trips, _gps_notes(city, log, days["train"]))
     note = f"Under {MIN_DAYS_TO_SPLIT} days of trips: training and validation days are drawn from the city."
-    if city is None:
-        city, note = _fit(trips, log, data), f"{note} It was fitted on the test days, so this test is not independent."
+    city = city or _fit(trips, log, data)
     days = {part: simulated_days(city, part) for part in ("train", "validation")}
     return _dataset(city, days | {"test": _place(city, trips, log)}, trips, [note, *_gps_notes(city, log, [])])
 
@@ -68,15 +68,16 @@ def evaluation_dataset(data: Mapping[str, Any], city: City | None) -> Dataset:
             raise ZooError(f"data.split is one of {', '.join(SIMULATED)}, not {part!r}.")
         whole = training_dataset(data, city)
         return Dataset(whole.city, [], [], getattr(whole, part), whole.summary)
-    (trips, log), notes = read_data(data), []
+    if given := [name for name in ("test_days", "validation_days") if data.get(name) is not None]:
+        raise ZooError(f"An evaluation replays every day, so data.{given[0]} needs data.split=test.")
+    trips, log = read_data(data)
     city = city or _default_city(data, trips)
     if trips is None:
         assert city is not None
         return _dataset(city, {"test": simulated_days(city, "test")}, None, [])
     trips = without_thin_days(trips, only_eves=True)
-    if city is None:
-        city, notes = _fit(without_thin_days(trips), log, data), ["The city was fitted on the days that are replayed."]
-    return _dataset(city, {"test": _place(city, trips, log)}, trips, notes + _gps_notes(city, log, []))
+    city = city or _fit(without_thin_days(trips), log, data)
+    return _dataset(city, {"test": _place(city, trips, log)}, trips, _gps_notes(city, log, []))
 
 
 def simulated_days(city: City, part: str) -> list[Day]:
@@ -87,6 +88,10 @@ def simulated_days(city: City, part: str) -> list[Day]:
 
 def read_data(data: Mapping[str, Any]) -> "tuple[pd.DataFrame | None, GpsLog | None]":
     """The trips that the settings name, ready to simulate (None stands for simulated days), and their GPS log."""
+    if unknown := sorted(set(data) - {*READING_OPTIONS, *OTHER_SETTINGS}):
+        raise ZooError(
+            f"Unknown setting data.{unknown[0]}. Choose from: {', '.join(OTHER_SETTINGS + READING_OPTIONS)}."
+        )
     source, path = data.get("source", "trips"), data.get("path")
     if source not in SOURCES:
         raise ZooError(f"data.source is one of {', '.join(SOURCES)}, not {source!r}.")
@@ -188,6 +193,7 @@ def _gps_notes(city: City, log: "GpsLog | None", train: Sequence[Day]) -> list[s
     unknown = int((~served_by.isin(log.shifts["vehicle_id"].unique())).sum())
     applies = {
         "Offline hailing models learn from what the logged drivers did.": logged,
+        "tval and busiest_destination read a simulated log instead, which suits the simulator better.": logged,
         f"The GPS log misses {len(train) - logged} of the training days, which are replayed.": logged < len(train),
         f"{unknown:,} orders were served by vehicles that the GPS log lacks, so its fleet is too small.": unknown,
         "The city has no logged shifts, so the hailing fleet is sized from its demand.": city.fleet is None,
@@ -214,6 +220,9 @@ def _dataset(city: City, days: dict[str, list[Day]], trips: "pd.DataFrame | None
         outside = {"outside the city": len(trips) - kept} if len(trips) > kept else {}
         summary |= {"kept": kept, "dropped": trips.attrs["dropped"] | outside}
         estimated = trips.attrs["estimated"] + estimated
+    first, last = city.facts.get("dates", ("", ""))
+    if any(first <= day.label <= last for day in days["test"] if not day.is_simulated):
+        notes = [*notes, "The city was fitted on the test days, so this test is not independent."]
     if (tested := summary["orders"]["test"]) < FEW_ORDERS:
         notes = [*notes, f"Too few test orders ({tested}) to rank policies: this run shows only that the data reads."]
     summary["notes"] = estimated + notes

@@ -67,7 +67,8 @@ class Results:
     @property
     def title(self) -> str:
         days = ", ".join(self.days) if len(self.days) < 3 else f"{self.days[0]} to {self.days[-1]}"
-        return f"{self.scenario['id']} in {self.city['name']}, {days}"
+        changed = ", ".join(f"{key}={value}" for key, value in self.scenario.get("changed", {}).items())
+        return f"{self.scenario['id']}{changed and f' ({changed})'} in {self.city['name']}, {days}"
 
     def cells(self) -> tuple[list[str], list[list[str]]]:
         """Headings and rows as text, the best policy first."""

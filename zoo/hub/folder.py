@@ -12,7 +12,7 @@ from zoo.city import BUNDLED, City, load_city
 from zoo.errors import ZooError
 from zoo.hub.kinds import KINDS
 from zoo.sim.scenarios import scenario_from, scenario_values
-from zoo.storage import atomic, read_manifest, write_json
+from zoo.storage import atomic, file_sha256, read_manifest, write_json
 
 if TYPE_CHECKING:
     from zoo.models.policy import LearnedPolicy
@@ -110,12 +110,9 @@ def load_model(folder: Path) -> "LearnedPolicy":
     except RuntimeError as error:
         raise ZooError(f"The weights in {folder} do not fit its model: {error}") from None
     policy.network.eval()
+    days = description.get("data", {}).get("days", {})
+    policy.days_seen = (*days.get("train", ()), *days.get("validation", ()))
     return policy
-
-
-def file_sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _seal(description: dict[str, Any]) -> str:

@@ -1,6 +1,5 @@
 """From the name of a policy, as users type it, to the policy."""
 
-from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,7 @@ from zoo.hub.folder import check_pin, load_model
 from zoo.hub.published import published_folders
 from zoo.rules import RULES, make_rule
 from zoo.sim.protocol import Policy, Scenario
-from zoo.sim.scenarios import load_scenario, scenario_values
+from zoo.sim.scenarios import load_scenario, reopened
 
 BUILT_IN_TASKS = {name: task for name, (task, _) in RULES.items()} | {"hindsight": Hindsight.task}
 
@@ -34,6 +33,7 @@ def load(
     """
     if source in BUILT_IN_TASKS:
         policy = _built_in(str(source), city or BUNDLED, scenario or BUILT_IN_TASKS[str(source)])
+        policy.is_plain_rule = city is None and scenario is None
     else:
         policy = load_model(model_folder(source, revision, sha256, refresh))
         if city is not None or scenario is not None:
@@ -53,7 +53,10 @@ def load_named(name: str) -> Policy:
         raise ZooError(f"Cannot import the policy {name}: {error}.") from None
     if not isinstance(kind, type) or not issubclass(kind, Policy):
         raise ZooError(f"{name} is not a subclass of zoo.HailingPolicy or zoo.PoolingPolicy.")
-    return kind()
+    try:
+        return kind()
+    except TypeError as error:
+        raise ZooError(f"{name} needs a `score` method and a constructor without arguments: {error}.") from None
 
 
 def model_folder(
@@ -85,9 +88,7 @@ def _transfer(name: str, policy: Policy, city: City | str | Path | None, scenari
     assert policy.city is not None and policy.scenario is not None
     city = load_city(city) if isinstance(city, str | Path) else city or policy.city
     if scenario is None:
-        sizes = {key: None for key, x in scenario_values(load_scenario(policy.task)).items() if x is None}
-        sizes.pop("reward", None)
-        scenario = policy.scenario if city.sha256 == policy.city.sha256 else replace(policy.scenario, **sizes)  # type: ignore[arg-type]
+        scenario = reopened(policy.scenario, policy.city)
     resolved = (load_scenario(scenario) if isinstance(scenario, str) else scenario).resolve(city)
     resolved.check_policy(name, policy, city)
     policy.city, policy.scenario = city, resolved

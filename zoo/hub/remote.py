@@ -13,9 +13,9 @@ from filelock import FileLock
 
 from zoo.errors import ZooError
 from zoo.hub.archive import unpack
-from zoo.hub.folder import FILES, check_pin, file_sha256, read_description, verify
+from zoo.hub.folder import FILES, check_pin, read_description, verify
 from zoo.hub.transfer import Unreachable, download, public
-from zoo.storage import atomic, cache_folder
+from zoo.storage import atomic, cache_folder, file_sha256
 
 HUB_ADDRESS = re.compile(r"hf://(?P<repo>[^/@]+/[^/@]+)/?(@(?P<revision>.+))?")
 COMMIT = re.compile(r"[0-9a-f]{40}")

@@ -85,6 +85,8 @@ class Policy(ABC, Generic[Observation, Assignment]):
 
     task: ClassVar[str]
     name: str | None = None  # in results; by default the class's
+    days_seen: tuple[str, ...] = ()  # the labels of the days that it was trained or chosen on
+    is_plain_rule = False  # loaded by name alone, so a comparison makes it anew for its own city
     # Set on policies that were made for one city or scenario.
     city: City | None = None
     scenario: Scenario | None = None

@@ -1,11 +1,12 @@
 """Scenarios by name and from plain values."""
 
-from dataclasses import fields
+from dataclasses import fields, replace
 from importlib import import_module
 from typing import Any
 
 import yaml
 
+from zoo.city import City
 from zoo.errors import ZooError
 from zoo.sim.protocol import Scenario
 from zoo.storage import shipped
@@ -38,6 +39,19 @@ def scenario_values(scenario: Scenario) -> dict[str, Any]:
         if callable(x)
     }
     return {"task": scenario.task, **values, **named}
+
+
+def reopened(scenario: Scenario, city: City) -> Any:
+    """Undo `resolve`: the fields that hold just what `city` would fill in are None again."""
+    fillable = {key: None for key, value in _named_values(scenario.task).items() if value is None}
+    filled = replace(scenario, **fillable).resolve(city)  # type: ignore[arg-type]
+    return replace(scenario, **{key: None for key in fillable if getattr(filled, key) == getattr(scenario, key)})  # type: ignore[arg-type]
+
+
+def changed_fields(scenario: Scenario, city: City) -> dict[str, Any]:
+    """Where a resolved scenario differs from the named one."""
+    named = scenario_values(load_scenario(scenario.name).resolve(city))
+    return {key: value for key, value in scenario_values(scenario).items() if value != named[key]}
 
 
 def _named_values(name: str) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from lightning.pytorch import Trainer
 from lightning.pytorch.callbacks import Checkpoint
 
 from zoo.errors import ZooError
+from zoo.training.epochs import is_last_epoch
 from zoo.training.ranks import gather
 
 FORMAT = 1
@@ -24,8 +25,7 @@ class LastCheckpoint(Checkpoint):
 
     def on_train_epoch_end(self, trainer: Trainer, method: Any) -> None:
         started = time.monotonic()
-        is_last = trainer.current_epoch + 1 == trainer.max_epochs or trainer.should_stop
-        if not trainer.strategy.broadcast(is_last or started >= self._due):
+        if not trainer.strategy.broadcast(is_last_epoch(trainer) or started >= self._due):
             return
         draft = self.path.with_name(f".draft-{self.path.name}")
         trainer.save_checkpoint(draft, weights_only=False)

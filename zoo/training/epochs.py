@@ -15,6 +15,11 @@ from zoo.storage import atomic
 from zoo.training.validation import Validation
 
 
+def is_last_epoch(trainer: Trainer) -> bool:
+    is_out_of_steps = 0 <= trainer.max_steps <= trainer.global_step
+    return trainer.current_epoch + 1 == trainer.max_epochs or is_out_of_steps or trainer.should_stop
+
+
 class Epochs(Callback):
     """Random numbers depend on seed, rank and epoch alone, so ranks differ and resuming needs no generator state."""
 
@@ -39,7 +44,7 @@ class Epochs(Callback):
                 f"Training diverged in epoch {epoch}: {broken[0] if broken else 'a weight'} is NaN or infinite. "
                 "Nothing from this epoch was saved. Try a lower learning rate."
             )
-        if epoch % self.validate_every == 0 or epoch == trainer.max_epochs or trainer.should_stop:
+        if epoch % self.validate_every == 0 or is_last_epoch(trainer):
             row |= {f"validation/{name}": value for name, value in self.validation.run(method).items()}
         before = self.history[-1] if self.history else {"seconds": 0.0, "cpu_seconds": 0.0}
         seconds = before["seconds"] + time.perf_counter() - self._started[0]

@@ -79,6 +79,8 @@ class Run:
     def _trainer(self, arguments: Mapping[str, Any], callbacks: list[Callback]) -> Trainer:
         if unknown := sorted(set(arguments) - set(inspect.signature(Trainer.__init__).parameters)):
             raise ZooError(f"trainer.{unknown[0]} is not an argument of Lightning's Trainer.")
+        if not isinstance(epochs := arguments.get("max_epochs"), int) or epochs < 1:
+            raise ZooError(f"trainer.max_epochs sets the schedules, so it must be at least 1, not {epochs!r}.")
         for name in ("lightning.pytorch", "lightning.fabric"):
             logging.getLogger(name).setLevel(logging.WARNING)
         warnings.filterwarnings("ignore", message=r".*LeafSpec.*is deprecated")  # inside Lightning
@@ -99,15 +101,16 @@ def choose_hardware(arguments: Mapping[str, Any]) -> dict[str, Any]:
     if precision == "auto":
         has_bf16 = on_cuda and torch.cuda.is_bf16_supported(including_emulation=False)
         precision = "bf16-mixed" if has_bf16 else "16-mixed" if on_cuda else "32-true"
-    # Lightning's `auto` is one process on a CPU, which would leave DDP nothing to share.
-    wants_several = arguments.get("devices") == "auto" and str(arguments.get("strategy")).startswith("ddp")
-    return {"accelerator": accelerator, "precision": precision} | (
-        {"devices": 2} if wants_several and not on_cuda else {}
-    )
+    chosen = {"accelerator": accelerator, "precision": precision}
+    if "strategy" not in arguments and (arguments.get("devices", 1) != 1 or arguments.get("num_nodes", 1) != 1):
+        chosen["strategy"] = "ddp_find_unused_parameters_true"  # a stage may leave some networks untouched
+    if arguments.get("devices") == "auto" and str(arguments.get("strategy")).startswith("ddp") and not on_cuda:
+        chosen["devices"] = 2  # Lightning's `auto` is one process on a CPU, which leaves DDP nothing to share
+    return chosen
 
 
 def _fingerprint(dataset: Dataset) -> str:
     digest = hashlib.sha256(dataset.city.sha256.encode())
     for day in (*dataset.train, *dataset.validation):
-        digest.update(np.concatenate([day.origin, day.destination]).data)
+        digest.update(np.concatenate([day.minute, day.origin, day.destination, day.price]).data)
     return digest.hexdigest()

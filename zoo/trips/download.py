@@ -1,6 +1,5 @@
 """Public data sets, downloaded once into the user's cache."""
 
-import hashlib
 import re
 from collections.abc import Callable
 from functools import partial
@@ -10,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from zoo.errors import ZooError
-from zoo.storage import atomic, cache_folder
+from zoo.storage import atomic, cache_folder, file_sha256
 from zoo.trips.files import NEURADP_NODES
 
 TLC_URL = "https://d37ci6vzurychx.cloudfront.net/trip-data"
@@ -70,8 +69,7 @@ def _is_whole_parquet(path: Path) -> bool:
 
 
 def _has_hash(sha256: str, path: Path) -> bool:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest() == sha256
+    return file_sha256(path) == sha256
 
 
 def _fetch(url: str, path: Path, is_sound: Callable[[Path], bool], local_copy: str, if_absent: str = "") -> None:

@@ -1,6 +1,7 @@
 """Giving a table's columns our types, after settling what only the whole file shows, such as its date order."""
 
 import re
+from pathlib import Path
 from typing import Any
 
 from zoo.errors import ZooError
@@ -132,7 +133,8 @@ class Values:
             kind = "a date and time" if role in TIMES else "0 or 1" if role == "occupied" else "a number"
             raise ZooError(f"{name}: {unread:,} values of {column}, such as {example!r}, do not read as {kind}.")
         if unread:
-            self.notes.append(f"{name}: {unread:,} unreadable {column}, such as {example!r}, counted as unknown.")
+            # Notes travel with a model, so they hold neither a folder nor a value.
+            self.notes.append(f"{Path(name).name}: {unread:,} unreadable {column}, counted as unknown.")
         if role in TIMES and read and not self._any_row(f"{role}_value is not null and {role}_is_date is not true"):
             raise ZooError(f"{name}: {column} has dates without a time of day.")
 

@@ -1,11 +1,13 @@
 """NondBREM's learning rule (Algorithm 2). With twins, one head and the squared error it is NondBCQ (Algorithm 1)."""
 
+import math
 from copy import deepcopy
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.optim.lr_scheduler import LambdaLR
 
 from zoo.arrays import Ints
 from zoo.city import City
@@ -85,7 +87,9 @@ class NondBREM(Method):
 
     def configure_optimizers(self) -> Any:
         optimizer = self.adam(self.network.parameters(), self.learning_rate)
-        return [optimizer], [torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, self.trainer.max_epochs or 1)]
+        # A function is not saved with the schedule's state, so a run that resumes with more epochs stretches it.
+        epochs = self.trainer.max_epochs or 1
+        return [optimizer], [LambdaLR(optimizer, lambda epoch: (1 + math.cos(math.pi * epoch / epochs)) / 2)]
 
     def training_step(self, batch: LoggedBatch, batch_idx: int) -> Tensor:
         uniform = torch.rand(self.heads, device=self.device) + 1e-6

@@ -116,6 +116,7 @@ class HailingScenario(Scenario):
         )
         return HailingSimulator(episode, rng)
 
+    @lru_cache(maxsize=16)  # noqa: B019 (scenarios are small values)
     def _serving_half(self, city: City) -> Self:
         """The finest cells on which `first_come` serves about half the orders that the fleet could."""
         count = int(np.clip(20_000 // max(city.demand.orders_per_day, 1), 1, 10))
