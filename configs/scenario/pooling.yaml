@@ -7,10 +7,10 @@ vehicles: null # 1000
 start_minute: null # 1080: evaluation windows start at 18:00...
 span_minutes: null # 120: ...and tile two hours
 orders_per_minute: null # 125 if `thin`: a window's orders are thinned at random to this average
-start_near_demand: null # false: vehicles start at uniformly random nodes
 thin: true
 orders_per_vehicle: 3.75 # in 30 minutes; sizes the fleet of other cities
 minutes: 30 # of one window
+start_near_demand: false # vehicles start at uniformly random nodes; true: where orders do
 capacity: 3
 count_passengers: false # true: an order takes a seat for each passenger
 

@@ -39,7 +39,7 @@ class PoolingScenario(Scenario):
     start_minute: int | None
     span_minutes: int | None
     orders_per_minute: float | None
-    start_near_demand: bool | None
+    start_near_demand: bool
     thin: bool
     orders_per_vehicle: float
     minutes: int
@@ -77,7 +77,7 @@ class PoolingScenario(Scenario):
             check_range(self, field, -1_000_000, 1_000_000)
         for field in ("thin", "count_passengers", "start_near_demand"):
             value = getattr(self, field)
-            if not isinstance(value, bool) and (field, value) != ("start_near_demand", None):
+            if not isinstance(value, bool):
                 raise ZooError(f"scenario.{field} must be true or false, not {value!r}.")
         if not (self.reward is None or isinstance(self.reward, str) or callable(self.reward)):
             raise ZooError(f"scenario.reward must be a function or its dotted path, not {self.reward!r}.")
@@ -127,7 +127,6 @@ class PoolingScenario(Scenario):
             "start_minute": min(BENCHMARK_START_MINUTE, DAY_MIN - self.minutes),
             "span_minutes": BENCHMARK_SPAN_MINUTES,
             "orders_per_minute": BENCHMARK_ORDERS_PER_MINUTE if self.thin else None,
-            "start_near_demand": False,
         }
 
     def _sizes_from_demand(self, city: City) -> dict[str, Any]:
@@ -149,5 +148,4 @@ class PoolingScenario(Scenario):
             "start_minute": start,
             "span_minutes": self.minutes * max(1, round(span / self.minutes)),
             # A small fleet spread evenly over a wide city would start out of reach of most orders.
-            "start_near_demand": True,
         }
