@@ -41,7 +41,7 @@ class TripleBert(IDDQN):
         city: City,
         scenario: PoolingScenario,
         pretrain_epochs: int,
-        pretrain: dict[str, list[float]],
+        pretrain: dict[str, Any],
         pretrain_batch: int | None,
         learning_rate: list[float],
         noise: list[float],
