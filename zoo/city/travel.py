@@ -41,7 +41,8 @@ class Travel:
 
     def minutes(self, origin: Ints, destination: Ints, hour: Ints | int) -> Floats:
         """[trips] direct time, boarding included."""
-        return self.hour_factor[hour] * (self.boarding_min + self.drive_min[origin, destination])
+        drive_min = self.drive_min.take(np.multiply(origin, len(self.drive_min), dtype=np.int64) + destination)
+        return self.hour_factor.take(hour) * (self.boarding_min + drive_min)
 
     @cached_property
     def _fastest_paths(self) -> tuple[Floats, Ints]:

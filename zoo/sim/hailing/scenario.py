@@ -109,7 +109,7 @@ class HailingScenario(Scenario):
         minutes, periods = trip_lengths(city, day, self.period_min)
         change = np.diff(self.fleet(city), prepend=0)
         joiners = rng.multinomial(np.maximum(change, 0), _demand_shares(city, self))
-        origin, destination, leavers = cell_of[day.origin], cell_of[day.destination], np.maximum(-change, 0)
+        origin, destination, leavers = cell_of.take(day.origin), cell_of.take(day.destination), np.maximum(-change, 0)
         episode = Episode(
             *(cells, day, period, origin, destination, minutes, periods, joiners, leavers),
             *(self.period_min, self.patience, self.reward_scale),

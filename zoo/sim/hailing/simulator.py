@@ -34,8 +34,8 @@ class HailingSimulator:
     def __init__(self, episode: Episode, rng: np.random.Generator) -> None:
         self.episode, self.orders, self._rng = episode, episode.day, rng
         self._length = len(episode.joiners)
-        self._first_order = np.searchsorted(episode.period, np.arange(self._length + 1))
-        self._taken_in = np.full(len(episode.day), -1)  # [orders] period
+        self._first_order = np.searchsorted(episode.period, np.arange(self._length + 1)).tolist()
+        self._taken_in = np.full(len(episode.day), -1, dtype=np.int16)  # [orders] period
         self._offered = np.empty(0, dtype=np.int64)
         horizon = self._length + int(episode.periods.max(initial=1)) + LOOKAHEAD
         self._arrivals = np.zeros((horizon, len(episode.cells)), dtype=np.int64)
@@ -47,10 +47,6 @@ class HailingSimulator:
     @property
     def done(self) -> bool:
         return self._period == self._length
-
-    @property
-    def busy(self) -> int:
-        return int(self._arrivals[self._period + 1 :].sum())
 
     @property
     def offered(self) -> Ints:
@@ -111,7 +107,7 @@ class HailingSimulator:
         offered = len(self._offered)
         if positions.ndim != 1 or positions.dtype.kind not in "iu" or positions.min() < 0 or positions.max() >= offered:
             raise ZooError(f"Illegal assignment: expected a list of positions among the {offered} orders on offer.")
-        if (times := np.bincount(positions.astype(np.int64))).max() > 1:
+        if (times := np.bincount(positions.astype(np.int64, copy=False))).max() > 1:
             raise ZooError(f"Illegal assignment: order {times.argmax()} is taken more than once.")
         return positions
 
@@ -120,9 +116,10 @@ def outcome_of(episode: Episode, taken_in: Ints) -> Outcome:
     """`taken_in` is [orders] the period that served each, or -1. A period's orders are assigned when it ends."""
     served = taken_in >= 0
     metrics = {
-        "income": float(episode.day.price @ served),
-        "response_rate": float(served.mean()) if len(served) else np.nan,
+        "income": float(np.einsum("i,i", episode.day.price, served)),
+        "response_rate": int(np.count_nonzero(served)) / len(served) if len(served) else np.nan,
     }
-    assigned_min = np.where(served, (taken_in + 1.0) * episode.period_min, np.nan)
-    untracked = np.full(len(served), -1)
+    period_ends = episode.period_min * np.arange(1.0, len(episode.joiners) + 1)
+    assigned_min = np.append(period_ends, np.nan).take(taken_in)
+    untracked = np.broadcast_to(-1, len(served))
     return Outcome(metrics, episode.day, untracked, assigned_min, assigned_min, assigned_min + episode.minutes)
