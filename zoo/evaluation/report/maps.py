@@ -160,13 +160,7 @@ def _hexagons(layer: Layer, outlines: Mapping[int, Floats]) -> PathCollection:
 def _ticks(scale: Normalize) -> Locator:
     if not isinstance(scale, PowerNorm):
         return MaxNLocator(5, steps=[1, 2, 2.5, 5, 10])
-    thirds = scale.inverse(np.arange(1, 4) / 3)
-    unit = 10 ** np.floor(np.log10(thirds))
-    return FixedLocator([0, *(thirds // unit * unit)])  # rounded down to one digit
-
-
-def _outlines(grid: Grid, origin: Grid) -> list[Floats]:
-    """For each cell, [corners + 1, 2] km east and north, back to the first corner."""
-    boundaries = [(*ring, ring[0]) for ring in map(h3.cell_to_boundary, grid.cells.tolist())]
-    corners = np.stack(origin.project(*np.concatenate(boundaries).T), axis=1)
-    return np.split(corners, np.cumsum([len(boundary) for boundary in boundaries])[:-1])
+    most = float(scale.inverse(1.0))
+    unit = 10 ** np.floor(np.log10(most))
+    top = most // unit * unit  # rounded down to one digit
+    return FixedLocator([0, top / 4, top])  # evenly spaced on a square-root scale
