@@ -36,7 +36,7 @@ model:
   price_share: 1.0  # of an order's dual price, charged to its vehicle
   policy_delay: 2
   policy_weight: 0.5
-  entropy_weight: 0.0  # read only by the published gradient
+  entropy_weight: 0.0  # part of the published gradient only
 
 datamodule:
   _target_: zoo.datamodules.replay.Replay

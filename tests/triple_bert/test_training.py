@@ -25,20 +25,23 @@ def changed(module, before):
 
 @pytest.mark.parametrize("stage", [["model=iddqn"], ["model=triple_bert", "model.pretrain_epochs=0"]])
 def test_each_stage_learns_to_refuse_the_fare_that_strands_the_vehicle(stage, tmp_path):
-    # Every minute node 0 offers a short trip, and one that pays twice as much but ends out of reach of all orders.
+    # Every minute node 0 offers short trips, and one that pays twice as much but ends out of reach of all orders.
     city = line_city(6, edge_min=1.0, rates=[1, 0, 0, 0, 0, 0])
-    day = day_of([(minute, 0, destination, 5) for minute in range(60) for destination in (1, 5)])
-    limits = {"capacity": 1, "max_pickup_min": 2, "max_wait_min": 1}
-    scenario = scenario_of(city, vehicles=1, minutes=30, span_minutes=30, **limits)
-    budget = ["trainer.max_epochs=20", "datamodule.minutes=20", "datamodule.batches_per_epoch=8"]
-    learning = ["model.discount=0.9", "model.tau=0.3", "model.noise=[6,3]", "model.shared_weight=1"]
-    run = run_of([*stage, *budget, *learning, "validation.every=20"], city, scenario, [day], [day], tmp_path)
+    day = day_of([(minute, 0, destination, 5) for minute in range(60) for destination in [1] * 8 + [5]])
+    limits = {"capacity": 1, "max_pickup_min": 2, "max_wait_min": 1, "start_near_demand": True}
+    scenario = scenario_of(city, vehicles=16, minutes=30, span_minutes=30, **limits)
+    arguments = """
+        trainer.max_epochs=14 datamodule.minutes=20 datamodule.batches_per_epoch=12 datamodule.episodes=3
+        model.discount=0.9 model.tau=0.3 model.noise=[2,1] model.vehicle_noise=1 model.shared_weight=1
+        validation.episodes=1 validation.variants=[{}]
+    """
+    run = run_of([*stage, *arguments.split()], city, scenario, [day], [day], tmp_path)
     run.fit()
 
     myopic, learned = (rollout(next(scenario.simulators(city, day, 0)), x, RNG) for x in (Myopic(), run.method.policy))
-    assert myopic.orders.destination[myopic.vehicle >= 0].tolist() == [5]
-    assert set(learned.orders.destination[learned.vehicle >= 0]) == {1}
-    assert learned.metrics["reward"] > 3 * myopic.metrics["reward"]
+    stranded = [np.sum(outcome.orders.destination[outcome.vehicle >= 0] == 5) for outcome in (myopic, learned)]
+    assert stranded[0] == 16 and stranded[1] <= 1
+    assert learned.metrics["reward"] > 1.7 * myopic.metrics["reward"]
 
 
 @pytest.mark.parametrize("model", ["triple_bert", "triple_bert_paper"])
@@ -136,6 +139,7 @@ def test_training_copes_with_steps_that_have_no_order_or_no_free_vehicle(model, 
         ("model.learning_rate=0.001", "two positive numbers"),
         ("model.trace=null", "whole_fleet"),
         ("model.policy_delay=0", "model.policy_delay"),
+        ("model.entropy_weight=0.05", "model.entropy_weight"),
         ("datamodule.minutes=1", "datamodule.minutes"),
     ],
 )

@@ -58,6 +58,9 @@ class TripleBert(IDDQN):
             raise ZooError("Stage 2 needs model.policy.actor.bert, and a model.trace if and only if it may decline.")
         if min(policy_delay, *(size for size in (pretrain_batch, critic_batch, 1) if size is not None)) < 1:
             raise ZooError("model.policy_delay, model.pretrain_batch and model.critic_batch must be at least 1.")
+        unread = price_share if self.trace is None else entropy_weight
+        if unread:
+            raise ZooError("model.price_share needs a model.trace, and model.entropy_weight needs model.trace=null.")
         self.price_share = price_share
         self.schedules[2] = schedule(learning_rate=learning_rate, noise=noise)
         self.pretrain_epochs, self.critic_batch, self.policy_delay = pretrain_epochs, critic_batch, policy_delay
@@ -87,9 +90,8 @@ class TripleBert(IDDQN):
         q = estimate.q(frames, now.taken)
         judgement = self.critics(estimate, frames, judged, now.judged)
         pair_return = (now.returns - estimate.wait.detach())[frames.pair_vehicle[judged]]
-        critic_loss = td_loss(judgement.team, now.team_return[: now.judged.sets]) + td_loss(
-            judgement.credit, pair_return
-        )
+        team_loss = td_loss(judgement.team, now.team_return[: now.judged.sets])
+        critic_loss = team_loss + td_loss(judgement.credit, pair_return)
         own_loss = vehicle_loss(q, now.returns, frames.vehicle_sets, self.shared_weight)
         self.record(td_loss=own_loss, q=q.sum() / max(len(q), 1))
         self.record(critic_loss=critic_loss, team_q=judgement.team.mean())
