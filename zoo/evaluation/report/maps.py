@@ -164,3 +164,10 @@ def _ticks(scale: Normalize) -> Locator:
     unit = 10 ** np.floor(np.log10(most))
     top = most // unit * unit  # rounded down to one digit
     return FixedLocator([0, top / 4, top])  # evenly spaced on a square-root scale
+
+
+def _outlines(grid: Grid, origin: Grid) -> list[Floats]:
+    """For each cell, [corners + 1, 2] km east and north, back to the first corner."""
+    boundaries = [(*ring, ring[0]) for ring in map(h3.cell_to_boundary, grid.cells.tolist())]
+    corners = np.stack(origin.project(*np.concatenate(boundaries).T), axis=1)
+    return np.split(corners, np.cumsum([len(boundary) for boundary in boundaries])[:-1])
