@@ -1,5 +1,5 @@
 # @package _global_
-# NondBREM as published. Sizes, eta and the temperature, which the paper leaves open, were chosen on the validation day.
+# NondBREM as published. Sizes, eta and the temperature, which the paper leaves open, are ours.
 defaults:
   - override /scenario: hailing
 

@@ -44,10 +44,8 @@ def _compose(command: str, overrides: list[str]) -> dict[str, Any]:
     try:
         with initialize_config_dir(str(shipped("configs")), version_base="1.3"):
             config = compose(command, overrides, return_hydra_config=True)
-        chosen, values = (
-            config.hydra.runtime.choices,
-            OmegaConf.masked_copy(config, [x for x in config if x != "hydra"]),
-        )  # type: ignore[misc]
+        chosen = config.hydra.runtime.choices
+        values = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
         plain: Any = OmegaConf.to_container(values, resolve=True, throw_on_missing=True)
     except (HydraException, OmegaConfBaseException) as error:
         if unknown := re.match(r"Could not override '(.+?)'", str(error)):

@@ -43,7 +43,8 @@ def run(arguments: list[str]) -> None:
         config["logger"]["id"] = config["logger"]["id"] or weights_and_biases.new_run_id()
     seeds, asked = episode_seeds(config["episodes"]), scenario_from(config["scenario"])
     start = load_model(model_folder(config["init"])) if config["init"] else None
-    dataset = training_dataset(config["data"], load_city(config["city"]) if config["city"] else start and start.city)
+    city = load_city(config["city"]) if config["city"] else start.city if start else None
+    dataset = training_dataset(config["data"], city)
     scenario, console = asked.resolve(dataset.city), make_console(quiet=not writes)
     show_set_up(console, dataset, asked, scenario)
     check_playable(scenario, dataset)

@@ -16,6 +16,13 @@ LOGGED_ORDERS = 2_000_000
 MOST_LOGGED_DAYS = 60
 
 
+@lru_cache(maxsize=1)
+def _simulated_log(city: City, scenario: HailingScenario) -> HailingLog:
+    count = min(1 + int(LOGGED_ORDERS / max(city.demand.orders_per_day, 1)), MOST_LOGGED_DAYS)
+    days = draw_days(city, range(SIZING_DAY, SIZING_DAY + count))
+    return join_logs([first_come_log(city, scenario, day) for day in days])
+
+
 def _pooling() -> Any:
     from zoo.rules import pooling  # brings numba, which hailing does without
 
@@ -38,10 +45,3 @@ def make_rule(name: str, city: City, scenario: Any) -> Policy:
     policy = RULES[name][1](city, scenario)
     policy.city, policy.scenario = city, scenario
     return policy
-
-
-@lru_cache(maxsize=1)
-def _simulated_log(city: City, scenario: HailingScenario) -> HailingLog:
-    count = min(1 + int(LOGGED_ORDERS / max(city.demand.orders_per_day, 1)), MOST_LOGGED_DAYS)
-    days = draw_days(city, range(SIZING_DAY, SIZING_DAY + count))
-    return join_logs([first_come_log(city, scenario, day) for day in days])

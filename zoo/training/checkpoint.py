@@ -35,7 +35,7 @@ class LastCheckpoint(Checkpoint):
 
     def on_save_checkpoint(self, trainer: Trainer, method: Any, checkpoint: dict[str, Any]) -> None:
         # Lightning keeps the first rank's data module only.
-        others = gather({} if trainer.is_global_zero else method.source.state_dict())[1:]
+        others: list[dict[str, Any]] = gather({} if trainer.is_global_zero else method.source.state_dict())[1:]
         checkpoint["zoo"] = {"format": FORMAT, "inputs": self.inputs, "other_ranks": others}
 
     def on_load_checkpoint(self, trainer: Trainer, method: Any, checkpoint: dict[str, Any]) -> None:

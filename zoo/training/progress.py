@@ -36,4 +36,5 @@ class RunProgress(Callback):
         if not self.bar.disable:
             self.bar.stop()
 
-    on_exception = on_train_end
+    def on_exception(self, *_: Any) -> None:
+        self.on_train_end()

@@ -88,7 +88,8 @@ class Run:
         ours |= {"default_root_dir": self.out, "logger": self.logger or False}
         try:
             chosen = ours | dict(arguments) | choose_hardware(arguments)
-            return Trainer(**chosen | {"callbacks": [*callbacks, *arguments.get("callbacks", [])]})
+            chosen["callbacks"] = [*callbacks, *arguments.get("callbacks", [])]
+            return Trainer(**chosen)
         except (MisconfigurationException, ValueError, TypeError) as error:
             raise ZooError(f"Lightning refuses the trainer settings: {error}") from None
 

@@ -33,7 +33,8 @@ def start(config: Mapping[str, Any], out: Path) -> "WandbLogger":
     from lightning.pytorch.loggers import WandbLogger
 
     settings = {key: value for key, value in config["logger"].items() if key != "kind"}
-    return WandbLogger(save_dir=out, config=dict(config), **settings | {"name": settings["name"] or out.name})
+    settings["name"] = settings["name"] or out.name
+    return WandbLogger(save_dir=out, config=dict(config), **settings)
 
 
 def new_run_id() -> str:

@@ -29,7 +29,7 @@ NEURADP_SHA256 = {
 }
 
 
-def download_tlc(kind: str, month: str) -> Path:
+def download_tlc(kind: str, month: str | None) -> Path:
     """The parquet file of one month (`2024-07`) of NYC TLC trips of one `kind`: yellow, green, fhv or fhvhv."""
     if kind not in TLC_KINDS:
         raise ZooError(f"data.kind is one of {', '.join(TLC_KINDS)}, not {kind!r}.")

@@ -53,7 +53,7 @@ class NondBREMPolicy(HailingPolicy, LearnedPolicy):
         states, by_cell = states_of(observation)
         cell = np.arange(states.idle.size)
         idle, orders = observation.period_counts()
-        whole_period = replace(states, idle=idle[None], orders=orders[None])
+        whole_period = replace(states, idle=idle[None], orders=orders[None])  # type: ignore[arg-type]
         actions = StateTensors(whole_period, self.network.scaler).actions(*order_sets(states, cell))
         values = self.network.q(actions).mean(dim=(1, 2)).cpu().numpy()  # equation 12
         scores = np.empty(len(values))

@@ -62,7 +62,7 @@ def drivers_log(city: City, scenario: HailingScenario, day: Day) -> HailingLog:
     following = np.concatenate([next_state(freed, destination), moves % (states + 1)])
     vehicles = np.concatenate([np.ones(len(served)), vehicles])
 
-    logged, position = _states(city, scenario, day, served, np.bincount(state, vehicles, states))
+    logged, position = _states(city, scenario, day, served, np.bincount(state, vehicles, states).astype(float))
     order = np.concatenate([position[served], np.full(len(moves), WAIT)])
     columns, by_state = (state, order, np.where(following < states, following, END), vehicles), np.argsort(state)
     return HailingLog(logged, Tuples(*(column[by_state].astype(np.int32) for column in columns)))

@@ -89,8 +89,10 @@ class HailingScenario(Scenario):
         """[periods] vehicles on shift: `supply` times the city's logged fleet, or else what its demand needs."""
         if self.vehicles is not None:
             return np.full(self.length, self.vehicles)
-        logged = city.fleet and city.fleet.on_shift.reshape(self.length, -1).mean(axis=1)
-        usual = _busy_on_average(city, self.period_min) if logged is None else logged
+        if city.fleet is None:
+            usual = _busy_on_average(city, self.period_min)
+        else:
+            usual = city.fleet.on_shift.reshape(self.length, -1).mean(axis=1)
         window = np.arange(self.smoothing) - self.smoothing // 2
         fleet = np.ceil(self.supply * np.mean([np.roll(usual, shift) for shift in window], axis=0)).astype(np.int64)
         if fleet.max() > MAX_VEHICLES:
