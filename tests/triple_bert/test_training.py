@@ -33,7 +33,7 @@ def test_each_stage_learns_to_refuse_the_fare_that_strands_the_vehicle(stage, tm
     arguments = """
         trainer.max_epochs=14 datamodule.minutes=20 datamodule.batches_per_epoch=12 datamodule.episodes=3
         model.discount=0.9 model.tau=0.3 model.noise=[2,1] model.vehicle_noise=1 model.shared_weight=1
-        validation.episodes=1 validation.variants=[{}]
+        validation.every=1 validation.episodes=1 validation.variants=[{}]
     """
     run = run_of([*stage, *arguments.split()], city, scenario, [day], [day], tmp_path)
     run.fit()
