@@ -17,7 +17,7 @@ from zoo.hub.folder import read_description
 from zoo.hub.loading import BUILT_IN_TASKS, load, load_named
 from zoo.hub.published import published_folders
 from zoo.sim.protocol import Policy, Scenario
-from zoo.sim.scenarios import load_scenario, reopened, scenario_from, scenario_values
+from zoo.sim.scenarios import load_scenario, reopened, scenario_values, with_changes
 from zoo.storage import claim_folder
 
 DEFAULT_SCENARIO = "hailing"
@@ -69,7 +69,7 @@ def plan_comparison(
     chosen = load_scenario(scenario) if isinstance(scenario, str) else scenario
     given_city = load_city(city) if isinstance(city, str | Path) else city
     if entries is None:
-        asked = _changed(chosen or load_scenario(DEFAULT_SCENARIO), changes)
+        asked = with_changes(chosen or load_scenario(DEFAULT_SCENARIO), changes)
         dataset = evaluation_dataset(data, given_city)
         resolved = asked.resolve(dataset.city)
         rules = {name: name for name in resolved.references}
@@ -83,7 +83,7 @@ def plan_comparison(
     own = next((x for x in named.values() if isinstance(x, Policy) and x.city is not None), None)
     if chosen is None and own is not None and own.scenario is not None and own.city is not None:
         chosen = reopened(_without_code(own.scenario, changes), own.city)
-    asked = _changed(chosen or load_scenario(next(iter(tasks.values()))), changes)
+    asked = with_changes(chosen or load_scenario(next(iter(tasks.values()))), changes)
     for name, task in tasks.items():
         asked.check_task(name, task)
     dataset = evaluation_dataset(data, given_city or (own.city if own else None))
@@ -134,10 +134,6 @@ def _published_for(scenario: Scenario, city: City) -> dict[str, Entry]:
                 scenario.check_policy(name, policy, city)
                 fitting[name] = policy
     return fitting
-
-
-def _changed(scenario: Scenario, changes: Mapping[str, Any]) -> Scenario:
-    return scenario_from(scenario_values(scenario) | dict(changes)) if changes else scenario
 
 
 def _without_code(stored: Scenario, changes: Mapping[str, Any]) -> Scenario:

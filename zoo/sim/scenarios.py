@@ -1,5 +1,6 @@
 """Scenarios by name and from plain values."""
 
+from collections.abc import Mapping
 from dataclasses import fields, replace
 from importlib import import_module
 from typing import Any
@@ -39,6 +40,10 @@ def scenario_values(scenario: Scenario) -> dict[str, Any]:
         if callable(x)
     }
     return {"task": scenario.task, **values, **named}
+
+
+def with_changes(scenario: Scenario, changes: Mapping[str, Any]) -> Scenario:
+    return scenario_from(scenario_values(scenario) | dict(changes)) if changes else scenario
 
 
 def reopened(scenario: Scenario, city: City) -> Any:

@@ -21,7 +21,7 @@ from zoo.evaluation.compare import episode_seeds
 from zoo.evaluation.dataset import Dataset
 from zoo.models.base import Method
 from zoo.models.policy import LearnedPolicy
-from zoo.sim.scenarios import scenario_from, scenario_values
+from zoo.sim.scenarios import with_changes
 from zoo.training import weights_and_biases
 from zoo.training.checkpoint import LastCheckpoint
 from zoo.training.epochs import Epochs
@@ -39,7 +39,7 @@ class Run:
         scenario, checks = method.policy.scenario, config["validation"]
         if not isinstance(checks["every"], int) or checks["every"] < 1:
             raise ZooError(f"validation.every must be a whole number of epochs, not {checks['every']!r}.")
-        variants = [scenario_from(scenario_values(scenario) | changes) for changes in checks["variants"]]
+        variants = [with_changes(scenario, changes) for changes in checks["variants"]]
         self.validation = Validation(dataset.city, variants, dataset.validation, episode_seeds(checks["episodes"]))
         self.epochs = Epochs(config["seed"], self.validation, checks["every"], self.out / "metrics.csv")
         self.logger = weights_and_biases.start(config, self.out) if config["logger"]["kind"] == "wandb" else None
