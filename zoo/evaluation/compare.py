@@ -54,7 +54,12 @@ def compare(
                         listen(name, episode, outcome)
                     episode += 1
         tables[name] = {key: np.array([row[key] for row in rows]).reshape(len(days), -1) for key in rows[0]}
-    return _summarise(tables, scenario, city, days, seeds)
+    results = _summarise(tables, scenario, city, days, seeds)
+    # NondBREM's equation 14: the rise in the response rate over IL's.
+    if il := next((name for name, policy in policies.items() if policy.model == "il"), None):
+        for name, table in tables.items():
+            results.policies[name]["orrir"] = gain(table["response_rate"], tables[il]["response_rate"])
+    return results
 
 
 def episode_seeds(episodes: Any, first: int = 0) -> range:
@@ -88,4 +93,5 @@ def _summarise(
         intervals=coverage(len(days), len(seeds)),
         policies=policies,
         paired=paired,
+        samples={name: values.tolist() for name, values in objective.items()},
     )

@@ -22,6 +22,7 @@ COLUMNS = {
     "gain": ("gain", "+.1%"),
     "hindsight_share": ("of hindsight", ".1%"),
     "response_rate": ("served", ".1%"),
+    "orrir": ("ORRIR", "+.1%"),
     "service_rate": ("served", ".1%"),
     "pickup_min": ("pick-up min", ".1f"),
     "detour_min": ("detour min", ".1f"),
@@ -42,6 +43,7 @@ class Results:
     intervals: str  # what they cover
     policies: dict[str, dict[str, Estimate]]
     paired: dict[str, dict[str, Estimate]]  # the gain of each policy over each other one
+    samples: dict[str, list[list[float]]] = field(default_factory=dict)  # each policy's objective, [days][seeds]
     data: dict[str, Any] = field(default_factory=dict)  # the data summary
     fleet: dict[str, Any] = field(default_factory=dict)  # a GPS log's fleet beside the simulated one
 

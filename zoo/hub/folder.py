@@ -111,6 +111,7 @@ def load_model(folder: Path) -> "LearnedPolicy":
         raise ZooError(f"The weights in {folder} do not fit its model: {error}") from None
     policy.network.eval()
     days = description.get("data", {}).get("days", {})
+    policy.model = description.get("model")
     policy.days_seen = (*days.get("train", ()), *days.get("validation", ()))
     return policy
 

@@ -85,6 +85,7 @@ class Policy(ABC, Generic[Observation, Assignment]):
 
     task: ClassVar[str]
     name: str | None = None  # in results; by default the class's
+    model: str | None = None  # the config that trained it
     days_seen: tuple[str, ...] = ()  # the labels of the days that it was trained or chosen on
     is_plain_rule = False  # loaded by name alone, so a comparison makes it anew for its own city
     # Set on policies that were made for one city or scenario.
