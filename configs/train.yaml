@@ -14,7 +14,7 @@ defaults:
 
 city: null  # manhattan, or a folder from fit-city; null: manhattan without data.path, else fitted from the training days
 seed: 0
-episodes: 5  # seeds for each test day
+episodes: 5  # seeds for each test day; 0: save the model untested
 out: null  # a new folder; null: under outputs/
 resume: null  # a run folder to continue
 init: null  # a saved or published model to fine-tune

@@ -8,8 +8,9 @@ import pytest
 import torch
 from torch import tensor
 
+from zoo.models.pooling import losses as td
+from zoo.models.pooling.prices import order_prices
 from zoo.models.triple_bert import losses
-from zoo.models.triple_bert.prices import order_prices
 from zoo.nets.segments import Segments, log_softmax_in_groups
 from zoo.sim.matching import match
 
@@ -18,7 +19,7 @@ def test_lambda_returns_skip_the_steps_in_which_a_vehicle_is_busy():
     # Vehicle 0 decides at steps 0, 2 and 3; vehicle 1 at steps 0 and 1.
     agents, reward = [[0, 1], [1], [0], [0]], [[4, 0], [3], [2], [9]]
     q, value = [[0, 0], [5], [7], [1]], [[0, 0], [6], [8], [20]]
-    returns = losses.lambda_returns(*([np.array(x) for x in own] for own in (agents, reward, q, value)), 0.5, 0.8)
+    returns = td.lambda_returns(*([np.array(x) for x in own] for own in (agents, reward, q, value)), 0.5, 0.8)
     at_two = 2 + 0.5 * 20
     at_zero = 4 + 0.5**2 * (8 + 0.8 * (at_two - 7))
     np.testing.assert_allclose(np.concatenate(returns), [at_zero, 0.5 * 6, np.nan, at_two, np.nan])
@@ -26,17 +27,17 @@ def test_lambda_returns_skip_the_steps_in_which_a_vehicle_is_busy():
 
 def test_td_loss_sums_the_twins_and_ignores_missing_targets():
     q = tensor([[1.0, 5.0, 2.0], [0.0, 5.0, 4.0]], requires_grad=True)
-    loss = losses.td_loss(q, tensor([2.0, math.nan, 4.0]))
+    loss = td.td_loss(q, tensor([2.0, math.nan, 4.0]))
     loss.backward()
     assert loss.item() == (1 + 4) / 2 + (4 + 0) / 2
     assert q.grad.tolist() == [[-1, 0, -2], [-2, 0, 0]]
-    assert losses.td_loss(torch.zeros(2, 0), torch.zeros(0)) == 0
+    assert td.td_loss(torch.zeros(2, 0), torch.zeros(0)) == 0
 
 
 @pytest.mark.parametrize(("shared_weight", "expected"), [(1.0, (1 + 9 + 16) / 3), (0.0, (1 + 1 + 0) / 3)])
 def test_vehicle_loss_discounts_the_error_that_a_frame_shares(shared_weight, expected):
     q, target = tensor([1.0, 3.0, 4.0, 7.0]), tensor([0, 0, 0, math.nan])
-    loss = losses.vehicle_loss(q, target, Segments.of(np.array([2, 0, 2])), shared_weight)
+    loss = td.vehicle_loss(q, target, Segments.of(np.array([2, 0, 2])), shared_weight)
     assert loss.item() == pytest.approx(expected)
 
 

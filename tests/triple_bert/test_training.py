@@ -8,7 +8,7 @@ from tests.building import run_of
 from tests.made_up import day_of, line_city
 from tests.triple_bert.cases import CITY, observations, scenario_of, shaken, small_run
 from zoo.errors import ZooError
-from zoo.models.triple_bert.experience import Step
+from zoo.models.pooling.experience import Step
 from zoo.rules.pooling import Myopic
 from zoo.sim.rollout import rollout
 
@@ -78,7 +78,7 @@ def test_stage_two_begins_with_the_decisions_of_a_saved_stage_one(tmp_path):
     assert resumed.stage == 1
     resumed.load_state_dict(method.state_dict())
     assert method.stage == resumed.stage == 2
-    assert method.policy.with_bert and not changed(method.target, weights_of(method.network))
+    assert method.network.with_bert and not changed(method.target, weights_of(method.network))
     scores = [[policy.act(seen, RNG).score.tolist() for seen in observations()] for policy in (saved, method.policy)]
     assert any(scores[0]) and scores[0] == scores[1]
 
@@ -97,14 +97,14 @@ def test_one_step_targets_value_the_online_networks_matching_by_the_target_netwo
     run = small_run(tmp_path, "triple_bert_paper")
     method = run.method
     method.trainer = run.trainer
-    shaken(method.policy).with_bert = False
+    shaken(method.policy)
     run.source.start_epoch(method, RNG)
     records = run.source.episodes[0][1:3]
     batch, following = method.batch(records[:1], records[1:])
     now, then = (Step.of(record) for record in records)
 
     frames = method.batch(records[1:], [])[0].frames
-    valued, expected = method.target(frames, with_bert=False), np.zeros(12)
+    valued, expected = method.target(frames), np.zeros(12)
     chosen = method.policy.match(then.frame, method.policy.merit(then.frame))
     assert len(chosen) and len(now.taken)
     expected += 0.99 * valued.wait.numpy()

@@ -18,7 +18,7 @@ from zoo.storage import shipped
 GROUPS = ("model", "scenario", "data", "trainer", "logger", "debug", "experiment")
 PATHS = ("data.path", "data.orders", "roads.nodes", "roads.edges", "out", "resume", "init", "city", "run", "results")
 # Keys under these need not be in the config file.
-OPEN = ("trainer.", "logger.", "data.columns", "scenario.")
+OPEN = ("trainer.", "logger.", "data.columns", "scenario.", "study.")
 
 
 def read_config(command: str, arguments: list[str]) -> dict[str, Any]:

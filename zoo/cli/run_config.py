@@ -10,6 +10,7 @@ from zoo.errors import ZooError
 
 # Settings that say where a run computes and for how long; all others would make it another run.
 CHANGEABLE_ON_RESUME = "trainer."
+STUDIES = Path("outputs/experiments")  # one folder for all, so that they share runs and the same command resumes
 
 
 def new_config(arguments: list[str]) -> dict[str, Any]:
@@ -21,7 +22,8 @@ def new_config(arguments: list[str]) -> dict[str, Any]:
             raise ZooError(
                 f"{config['name']} is a {own} model, and the scenario {given['name']} is a {given['task']} task."
             )
-    config["out"] = str(Path(config["out"]).expanduser() if config["out"] else default_out(config["name"]))
+    default = STUDIES if "study" in config else default_out(config["name"])
+    config["out"] = str(Path(config["out"]).expanduser() if config["out"] else default)
     config["command"] = [argument for argument in arguments if not argument.startswith("out=")]
     for holder, key in ((config["data"], "path"), (config["data"], "orders")):
         if isinstance(paths := holder.get(key), list):
@@ -40,7 +42,7 @@ def resumed_config(folder: Path, arguments: list[str]) -> dict[str, Any]:
         config["trainer"], config["model"]
     except (OSError, yaml.YAMLError, KeyError, TypeError):
         raise ZooError(f"{folder} is not a training run: it has no readable config.yaml of one.") from None
-    if (folder / "results.json").exists():
+    if (folder / ("results.json" if config.get("episodes") else "model")).exists():
         raise ZooError(
             f"{folder} has finished. To train its model further, start a new run with init={folder / 'model'}."
         )

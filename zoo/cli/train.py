@@ -3,6 +3,7 @@
 import re
 import shutil
 import sys
+from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from filelock import FileLock, Timeout
 from rich.console import Console
 
-from zoo.city import load_city
+from zoo.city import City, Day, load_city
 from zoo.cli.config import PATHS
 from zoo.cli.display import make_console, show_comparison, show_set_up
 from zoo.cli.run_config import new_config, resumed_config
@@ -18,6 +19,7 @@ from zoo.errors import ZooError
 from zoo.evaluation.compare import episode_seeds
 from zoo.evaluation.dataset import Dataset, training_dataset
 from zoo.evaluation.playable import check_playable
+from zoo.evaluation.results import Results
 from zoo.hub.folder import load_model, read_description, save_model
 from zoo.hub.loading import load, model_folder
 from zoo.sim.protocol import Scenario
@@ -35,13 +37,25 @@ def run(arguments: list[str]) -> None:
         (x.removeprefix("resume=") for x in arguments if x.startswith("resume=") and x != "resume=null"), None
     )
     config = resumed_config(Path(resume).expanduser(), arguments) if resume else new_config(arguments)
+    if "study" in config:
+        from zoo.cli.study import run_study
+
+        run_study(config, arguments)
+    else:
+        train(config, bool(resume))
+
+
+def train(config: dict[str, Any], resume: bool) -> None:
     out, writes = Path(config["out"]), is_first_process()
     if writes and not resume:
         check_unused(out)
     if writes and config["logger"]["kind"] == "wandb":
         weights_and_biases.check_login()
         config["logger"]["id"] = config["logger"]["id"] or weights_and_biases.new_run_id()
-    seeds, asked = episode_seeds(config["episodes"]), scenario_from(config["scenario"])
+    seeds, asked = (
+        episode_seeds(config["episodes"]) if config["episodes"] else range(0),
+        scenario_from(config["scenario"]),
+    )
     start = load_model(model_folder(config["init"])) if config["init"] else None
     city = load_city(config["city"]) if config["city"] else start.city if start else None
     dataset = training_dataset(config["data"], city)
@@ -70,22 +84,29 @@ def run(arguments: list[str]) -> None:
 
 
 def build_run(config: dict[str, Any], dataset: Dataset, scenario: Scenario, console: Console) -> "Run":
+    from zoo.training.run import Run
+
+    method, source = build_parts(config, dataset.city, scenario, dataset.train)
+    return Run(method, source, dataset, config | {"trainer": _instantiate(config, "trainer")}, console)
+
+
+def build_parts(config: dict[str, Any], city: City, scenario: Scenario, days: Sequence[Day]) -> tuple[Any, Any]:
+    """The method and its data module."""
     import torch
+
+    torch.manual_seed(config["seed"])
+    return _instantiate(config, "model", city, scenario), _instantiate(config, "datamodule", city, scenario, days)
+
+
+def _instantiate(config: dict[str, Any], block: str, *arguments: Any) -> Any:
     from hydra.errors import InstantiationException
     from hydra.utils import instantiate
 
-    from zoo.training.run import Run
-
-    torch.manual_seed(config["seed"])
     try:
-        method, source = (
-            instantiate(config[block], _partial_=True, _convert_="all") for block in ("model", "datamodule")
-        )
-        method, source = method(dataset.city, scenario), source(dataset.city, scenario, dataset.train)
-        trainer = instantiate(config["trainer"], _convert_="all")
+        made = instantiate(config[block], _partial_=bool(arguments), _convert_="all")
+        return made(*arguments) if arguments else made
     except (InstantiationException, TypeError) as error:
         raise ZooError(f"Cannot build {config['name']} from these settings: {str(error).splitlines()[0]}") from None
-    return Run(method, source, dataset, config | {"trainer": trainer}, console)
 
 
 def _lock(stack: ExitStack, out: Path) -> None:
@@ -98,18 +119,27 @@ def _lock(stack: ExitStack, out: Path) -> None:
 def _finish(
     config: dict[str, Any], training: "Run", dataset: Dataset, scenario: Scenario, seeds: range, console: Console
 ) -> None:
-    """The comparison uses the model as its folder gives it back, so `eval.py` finds the same numbers."""
     name, out = config["name"], Path(config["out"])
     shutil.rmtree(out / "model", ignore_errors=True)  # left by an attempt that stopped during the comparison
     about = {"model": name, "hyperparameters": {block: config[block] for block in ("model", "datamodule")}}
     about |= {"command": [_without_folders(x) for x in config["command"]], "data": dataset.summary, **training.facts()}
     save_model(out / "model", training.method.policy, about)
+    if seeds:
+        results = _test(name, out, dataset, scenario, seeds, console)
+    else:
+        results = None
+        console.print(f"Saved in {out}", soft_wrap=True)
+    if training.logger is not None:
+        weights_and_biases.finish(training.logger, name, results, out)
+
+
+def _test(name: str, out: Path, dataset: Dataset, scenario: Scenario, seeds: range, console: Console) -> Results:
+    """The comparison uses the model as its folder gives it back, so `eval.py` finds the same numbers."""
     rules = {rule: load(rule, dataset.city, scenario) for rule in scenario.references if rule != name}
     results = show_comparison(console, out, {name: load(out / "model"), **rules}, scenario, dataset, seeds)
     scores = {"on": results.title, "baseline": results.baseline, "seeds": results.seeds, **results.policies[name]}
     write_json(out / "model" / "model.json", read_description(out / "model") | {"scores": scores})
-    if training.logger is not None:
-        weights_and_biases.finish(training.logger, name, results, out)
+    return results
 
 
 def _without_folders(argument: str) -> str:

@@ -9,7 +9,7 @@ from zoo.arrays import Floats
 from zoo.city import City, Day
 from zoo.errors import ZooError
 from zoo.evaluation.hindsight import Hindsight
-from zoo.evaluation.intervals import coverage, defined_mean, estimate, gain, share
+from zoo.evaluation.intervals import as_lists, coverage, defined_mean, estimate, gain, share
 from zoo.evaluation.results import Results
 from zoo.sim.protocol import Outcome, Policy, Scenario
 from zoo.sim.rollout import Recorder, rollout
@@ -93,5 +93,5 @@ def _summarise(
         intervals=coverage(len(days), len(seeds)),
         policies=policies,
         paired=paired,
-        samples={name: values.tolist() for name, values in objective.items()},
+        samples={name: {key: as_lists(values) for key, values in table.items()} for name, table in tables.items()},
     )

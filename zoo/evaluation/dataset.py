@@ -1,5 +1,6 @@
 """From the `data` settings to a city and its days for training, validation and test."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -35,6 +36,13 @@ class Dataset:
     validation: Sequence[Day]
     test: Sequence[Day]
     summary: dict[str, Any]
+
+
+def fingerprint(city: City, days: Sequence[Day]) -> str:
+    digest = hashlib.sha256(city.sha256.encode())
+    for day in days:
+        digest.update(np.concatenate([day.minute, day.origin, day.destination, day.price]).data)
+    return digest.hexdigest()
 
 
 def training_dataset(data: Mapping[str, Any], city: City | None) -> Dataset:

@@ -1,6 +1,6 @@
 """Means with 95% intervals, from a table of [days, seeds] values."""
 
-from typing import TypedDict
+from typing import Any, TypedDict
 
 import numpy as np
 
@@ -54,3 +54,18 @@ def gain(values: Floats, baseline: Floats) -> Estimate:
 
 def share(values: Floats, whole: Floats) -> Estimate:
     return estimate(1 + (values - whole) / (whole.mean() or np.nan))
+
+
+def difference(first: Floats, second: Floats) -> Estimate:
+    """Student's interval for the difference in the means of two independent samples, three or more values in all."""
+    from scipy.special import stdtrit
+
+    freedom, mean = len(first) + len(second) - 2, first.mean() - second.mean()
+    variance = (len(first) * first.var() + len(second) * second.var()) / freedom
+    reach = stdtrit(freedom, 0.975) * np.sqrt(variance * (1 / len(first) + 1 / len(second)))
+    return {"mean": float(mean), "low": float(mean - reach), "high": float(mean + reach)}
+
+
+def as_lists(values: Floats) -> list[Any]:
+    """For JSON, which has no NaN."""
+    return np.where(np.isnan(values), np.array(None), values).tolist()

@@ -43,7 +43,7 @@ class Results:
     intervals: str  # what they cover
     policies: dict[str, dict[str, Estimate]]
     paired: dict[str, dict[str, Estimate]]  # the gain of each policy over each other one
-    samples: dict[str, list[list[float]]] = field(default_factory=dict)  # each policy's objective, [days][seeds]
+    samples: dict[str, dict[str, list[Any]]] = field(default_factory=dict)  # policy, metric: [days][seeds]
     data: dict[str, Any] = field(default_factory=dict)  # the data summary
     fleet: dict[str, Any] = field(default_factory=dict)  # a GPS log's fleet beside the simulated one
 
@@ -97,3 +97,8 @@ class Results:
             return ""
         text = format(value["mean"], COLUMNS[key][1])
         return f"{text} ± {value['high'] - value['mean']:.1%}" if key == "gain" and value["high"] is not None else text
+
+
+def as_cell_text(name: str) -> str:
+    """A spreadsheet would take these for a formula, a number or a date."""
+    return f"'{name}" if name.startswith(tuple("=+-@0123456789")) or name[:1].isspace() else name

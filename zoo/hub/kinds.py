@@ -3,4 +3,11 @@
 KINDS = {
     "nondbrem": "zoo.models.nondbrem.policy:NondBREMPolicy",
     "triple_bert": "zoo.models.triple_bert.policy:TripleBertPolicy",
+    "il": "zoo.models.il.policy:ILPolicy",
+    "polarb": "zoo.models.polarb.policy:PolarBPolicy",
+    "deeppool": "zoo.models.deeppool.policy:DeepPoolPolicy",
+    "bmgq": "zoo.models.bmgq.policy:BMGQPolicy",
+    "hives": "zoo.models.hives.policy:HivesPolicy",
+    "hybrid_sac": "zoo.models.hybrid_sac.policy:HybridSACPolicy",
+    "cevd": "zoo.models.cevd.policy:CEVDPolicy",
 }

@@ -42,11 +42,15 @@ def load(
     return policy
 
 
+def is_class_path(name: str) -> bool:
+    return "." in name and all(part.isidentifier() for part in name.split(".")) and not Path(name).exists()
+
+
 def load_named(name: str) -> Policy:
     """As `load`, but also takes the dotted path of the user's own class, which it imports and calls."""
-    module, _, attribute = name.rpartition(".")
-    if not module or not all(part.isidentifier() for part in name.split(".")) or Path(name).exists():
+    if not is_class_path(name):
         return load(name)
+    module, _, attribute = name.rpartition(".")
     try:
         kind: Any = getattr(import_module(module), attribute)
     except (ImportError, AttributeError) as error:

@@ -1,14 +1,16 @@
 """Hailing states and actions as tensors. Training and acting both build them here."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from zoo.arrays import Ints
+from zoo.arrays import Ints, ranges
 from zoo.city.grid import Grid
-from zoo.sim.hailing.log import States
+from zoo.sim.hailing.log import States, states_of
+from zoo.sim.hailing.observation import HailingObservation
 
 COUNTS = 6  # idle, orders, orders per idle vehicle, and vehicles arriving in one, two and more periods
 OWN_COUNTS = 2  # the paper's state has the first two
@@ -91,6 +93,21 @@ class StateTensors:
             trip=self.trip[row],
             reward=self.reward[row],
         )
+
+
+def order_sets(states: States, state: Ints) -> tuple[Ints, Ints]:
+    """[actions] the state and the position of every order in these states' sets."""
+    sizes = states.orders.ravel()[state]
+    return np.repeat(state, sizes), ranges(states.first_order[state], sizes)
+
+
+def observed_actions(observation: HailingObservation, scaler: Scaler) -> tuple[States, Ints, Actions]:
+    """The observation as states, [orders] where it has each of their orders, and those orders as actions."""
+    states, by_cell = states_of(observation)
+    idle, orders = observation.period_counts()
+    whole_period = replace(states, idle=idle[None], orders=orders[None])  # type: ignore[arg-type]
+    actions = StateTensors(whole_period, scaler).actions(*order_sets(states, np.arange(states.idle.size)))
+    return states, by_cell, actions
 
 
 class Places(nn.Module):

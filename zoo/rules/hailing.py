@@ -55,10 +55,14 @@ class TVal(HailingPolicy):
         return cls(values, gamma)
 
     def score(self, observation: HailingObservation, rng: np.random.Generator) -> Floats:
-        now, periods = observation.period, observation.periods
-        later = self.values[np.minimum(now + periods, len(self.values) - 1), observation.destination]
-        reward = spread_price(observation.price, periods, self.gamma)
-        return reward + self.gamma**periods * later - self.values[now, observation.origin]
+        now = observation.period
+        later = self.values[np.minimum(now + observation.periods, len(self.values) - 1), observation.destination]
+        return advantage(observation, self.values[now, observation.origin], later, self.gamma)
+
+
+def advantage(observation: HailingObservation, before: Floats, after: Floats, gamma: float) -> Floats:
+    """[orders] reward + discounted value of the destination - value of the origin."""
+    return spread_price(observation.price, observation.periods, gamma) + gamma**observation.periods * after - before
 
 
 def spread_price(price: Floats, periods: np.ndarray, gamma: float) -> Floats:

@@ -1,6 +1,5 @@
 """Train one method, and keep the weights that did best in validation."""
 
-import hashlib
 import inspect
 import logging
 import warnings
@@ -9,7 +8,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 from lightning.pytorch import Callback, Trainer
 from lightning.pytorch.utilities.exceptions import MisconfigurationException
@@ -18,7 +16,7 @@ from rich.console import Console
 from zoo.datamodules.base import TupleSource
 from zoo.errors import ZooError
 from zoo.evaluation.compare import episode_seeds
-from zoo.evaluation.dataset import Dataset
+from zoo.evaluation.dataset import Dataset, fingerprint
 from zoo.models.base import Method
 from zoo.models.policy import LearnedPolicy
 from zoo.sim.scenarios import with_changes
@@ -43,7 +41,7 @@ class Run:
         self.validation = Validation(dataset.city, variants, dataset.validation, episode_seeds(checks["episodes"]))
         self.epochs = Epochs(config["seed"], self.validation, checks["every"], self.out / "metrics.csv")
         self.logger = weights_and_biases.start(config, self.out) if config["logger"]["kind"] == "wandb" else None
-        last = LastCheckpoint(self.out / "last.ckpt", _fingerprint(dataset))
+        last = LastCheckpoint(self.out / "last.ckpt", fingerprint(dataset.city, [*dataset.train, *dataset.validation]))
         self.trainer = self._trainer(config["trainer"], [self.epochs, RunProgress(self.epochs, console), last])
 
     def start_from(self, name: str, policy: LearnedPolicy) -> None:
@@ -108,10 +106,3 @@ def choose_hardware(arguments: Mapping[str, Any]) -> dict[str, Any]:
     if arguments.get("devices") == "auto" and str(arguments.get("strategy")).startswith("ddp") and not on_cuda:
         chosen["devices"] = 2  # Lightning's `auto` is one process on a CPU, which leaves DDP nothing to share
     return chosen
-
-
-def _fingerprint(dataset: Dataset) -> str:
-    digest = hashlib.sha256(dataset.city.sha256.encode())
-    for day in (*dataset.train, *dataset.validation):
-        digest.update(np.concatenate([day.minute, day.origin, day.destination, day.price]).data)
-    return digest.hexdigest()

@@ -41,13 +41,14 @@ def new_run_id() -> str:
     return uuid.uuid4().hex[:12]
 
 
-def finish(logger: "WandbLogger", name: str, results: Results, out: Path) -> None:
+def finish(logger: "WandbLogger", name: str, results: Results | None, out: Path) -> None:
     import wandb
 
     run = logger.experiment
-    plots = {f"plots/{file.stem}": wandb.Image(str(file)) for file in sorted((out / "figures").glob("*.png"))}
-    run.log({"results": wandb.Table(dataframe=results.to_frame()), **plots})
-    run.summary.update({f"test/{key}": value["mean"] for key, value in results.policies[name].items()})
+    if results is not None:
+        plots = {f"plots/{file.stem}": wandb.Image(str(file)) for file in sorted((out / "figures").glob("*.png"))}
+        run.log({"results": wandb.Table(dataframe=results.to_frame()), **plots})
+        run.summary.update({f"test/{key}": value["mean"] for key, value in results.policies[name].items()})
     artifact = wandb.Artifact(f"{name}-{run.id}", type="model")
     artifact.add_dir(str(out / "model"))
     run.log_artifact(artifact)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from zoo.evaluation import fleet_check
 from zoo.evaluation.intervals import Estimate
-from zoo.evaluation.results import COLUMNS, Results
+from zoo.evaluation.results import COLUMNS, Results, as_cell_text
 from zoo.storage import atomic
 
 BOUNDS = {"mean": "", "low": "_low", "high": "_high"}
@@ -45,12 +45,7 @@ def write_csv(path: Path, results: Results) -> None:
         writer.writerow(["policy", *(key + suffix for key in metrics for suffix in BOUNDS.values())])
         for name in _ranked(results):
             own = [dict(results.policies[name].get(key, {})) for key in metrics]
-            writer.writerow([_as_text(name), *(value.get(bound) for value in own for bound in BOUNDS)])
-
-
-def _as_text(name: str) -> str:
-    """A spreadsheet would take these for a formula, a number or a date."""
-    return f"'{name}" if name.startswith(tuple("=+-@0123456789")) or name[:1].isspace() else name
+            writer.writerow([as_cell_text(name), *(value.get(bound) for value in own for bound in BOUNDS)])
 
 
 def _metrics(results: Results) -> list[str]:

@@ -1,34 +1,25 @@
 """NondBREM's learning rule (Algorithm 2). With twins, one head and the squared error it is NondBCQ (Algorithm 1)."""
 
-import math
-from copy import deepcopy
-from typing import Any
+from functools import partial
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.optim.lr_scheduler import LambdaLR
 
 from zoo.arrays import Ints
 from zoo.city import City
-from zoo.datamodules.logged import LoggedBatch
+from zoo.datamodules.tuples import TupleBatch
 from zoo.errors import ZooError
-from zoo.models.base import Method
-from zoo.models.nondbrem.losses import boltzmann, distribution_gap, mix_heads, mix_twins, td_loss, vae_loss
-from zoo.models.nondbrem.policy import NondBREMNetwork, NondBREMPolicy, order_sets
-from zoo.models.policy import LearnedPolicy
-from zoo.nets.hailing_features import Actions, StateTensors
-from zoo.sim.hailing.log import END, WAIT, States
+from zoo.models.hailing.learning import HailingQ, every_state, value_in_runs
+from zoo.models.nondbrem.losses import mix_heads, mix_twins, td_loss, vae_loss
+from zoo.models.nondbrem.policy import NondBREMNetwork, NondBREMPolicy
+from zoo.nets.hailing_features import Actions, StateTensors, order_sets
+from zoo.sim.hailing.log import WAIT
 from zoo.sim.hailing.policy import DECLINE, top_n
 from zoo.sim.hailing.scenario import HailingScenario
 
-# Next states are valued in runs of about this many orders, which stay in the processor's cache.
-ORDERS_AT_ONCE = 16_384
-# Keeps the KL term finite where a cell would have no vehicle.
-SPARE_VEHICLES = 0.5
 
-
-class NondBREM(Method):
+class NondBREM(HailingQ):
     """The settings are explained in `configs/model/nondbrem_paper.yaml` and `nondbrem.yaml`."""
 
     policy: NondBREMPolicy
@@ -68,96 +59,64 @@ class NondBREM(Method):
         q |= {"sees_destination": sees_destination, "known_reward_gamma": gamma if known_reward else None}
         vae = {"features": filter_features, "hidden": vae_hidden, "latent": vae_latent}
         policy = NondBREMPolicy(city, scenario, q, vae, beta_floor, filter_samples)
-        super().__init__(policy, ["td_loss", "vae_loss", "kl", "q_mean"], max_gradient_norm=10.0)
-        self.target_q = deepcopy(self.network.q).requires_grad_(False)
-        self.reward_per_price = None if unit_reward else scenario.reward_scale
+        logged = ["td_loss", "vae_loss", "kl", "q_mean"]
+        super().__init__(policy, logged, unit_reward, eta, temperature, learning_rate)
         self.heads, self.gamma, self.discount_by_duration = heads, gamma, discount_by_duration
         self.target, self.target_update, self.tau, self.twin_lambda = target, target_update, tau, twin_lambda
-        self.huber, self.eta, self.temperature, self.learning_rate = huber, eta, temperature, learning_rate
-        self._tensors: StateTensors | None = None
+        self.huber = huber
 
-    def setup(self, stage: str) -> None:
-        if not self.network.scaler.is_fitted:
-            fullest = max(self.source.logs, key=lambda log: len(log.states.price))
-            self.network.scaler.fit(fullest.states, self.reward_per_price)
-
-    def start_from(self, policy: LearnedPolicy) -> None:
-        super().start_from(policy)
-        self.target_q.load_state_dict(self.network.q.state_dict())
-
-    def configure_optimizers(self) -> Any:
-        optimizer = self.adam(self.network.parameters(), self.learning_rate)
-        # A function is not saved with the schedule's state, so a run that resumes with more epochs stretches it.
-        epochs = self.trainer.max_epochs or 1
-        return [optimizer], [LambdaLR(optimizer, lambda epoch: (1 + math.cos(math.pi * epoch / epochs)) / 2)]
-
-    def training_step(self, batch: LoggedBatch, batch_idx: int) -> Tensor:
+    def training_step(self, batch: TupleBatch, batch_idx: int) -> Tensor:
         uniform = torch.rand(self.heads, device=self.device) + 1e-6
         losses = self.losses(batch, uniform / uniform.sum(), self.source.rng)
         self.record(**losses)
         return losses["vae_loss"] + losses["td_loss"] + self.eta * losses["kl"]
 
-    def losses(self, batch: LoggedBatch, alpha: Tensor, rng: np.random.Generator) -> dict[str, Tensor]:
+    def losses(self, batch: TupleBatch, alpha: Tensor, rng: np.random.Generator) -> dict[str, Tensor]:
         """The terms of equation 9 at the point `alpha` [heads] of the simplex, and the VAE's loss."""
-        next_values = self._next_values(batch, alpha, rng)
-        assert self._tensors is not None
-        # One pass serves the tuples and the whole period that the KL term needs.
-        tuples, cells = len(batch.state), self._tensors.cells
-        period = order_sets(batch.states, batch.moment * cells + np.arange(cells if self.eta else 0))
-        both = self._tensors.actions(np.append(batch.state, period[0]), np.append(batch.order, period[1]))
-        logged, offered = both.select(slice(tuples)), both.select(slice(tuples, None))
-        values = self.network.q(both)
-
-        discount = self.gamma**logged.periods if self.discount_by_duration else self.gamma
-        target = logged.reward + discount * mix_twins(mix_heads(next_values, alpha), self.twin_lambda)
-        mixed = mix_heads(values[:tuples], alpha)
+        logged, mixed, target, kl = self._terms(batch, alpha, rng)
         return {
             "td_loss": td_loss(mixed, target, self.huber),
-            "vae_loss": self._vae_loss(logged.select(self._tensors.put(np.flatnonzero(batch.order != WAIT)))),
-            "kl": self._kl(batch.states, batch.moment, offered, values[tuples:].mean(dim=(1, 2))),
+            "vae_loss": self._vae_loss(logged.select(self.tensors.put(np.flatnonzero(batch.order != WAIT)))),
+            "kl": kl,
             "q_mean": mixed.detach().mean(),
         }
+
+    def td_errors(self, batch: TupleBatch) -> Tensor:
+        _, mixed, target, _ = self._terms(batch, torch.ones(self.heads) / self.heads, np.random.default_rng(0))
+        return mixed.mean(dim=1) - target
+
+    def _terms(
+        self, batch: TupleBatch, alpha: Tensor, rng: np.random.Generator
+    ) -> tuple[Actions, Tensor, Tensor, Tensor]:
+        """The batch's actions, their [tuples, twins] Q and [tuples] targets (equation 10), and the KL term."""
+        next_values = self._next_values(batch, alpha, rng)
+        logged, values, kl = self.values_and_kl(batch)
+        discount = self.gamma**logged.periods if self.discount_by_duration else self.gamma
+        target = logged.reward + discount * mix_twins(mix_heads(next_values, alpha), self.twin_lambda)
+        return logged, mix_heads(values, alpha), target, kl
 
     def _vae_loss(self, served: Actions) -> Tensor:
         vae = self.network.vae
         vectors, noise = vae.vectors(served), torch.randn(len(served.cell), vae.latent, device=self.device)
         return vae_loss(vectors, *vae(vae.condition(served), vectors, noise)).sum() / max(len(vectors), 1)
 
-    def _kl(self, states: States, moment: int, offered: Actions, values: Tensor) -> Tensor:
-        idle, leaving = states.idle[moment], np.minimum(states.idle[moment], states.orders[moment])
-        present = idle - leaving + states.arriving[moment, 0] + SPARE_VEHICLES
-        counts = np.stack([leaving, present, states.orders[moment + 1]], dtype=np.float32)
-        dispatched, staying, next_orders = torch.from_numpy(counts).to(self.device, non_blocking=True)
-        moving = dispatched[offered.cell] * boltzmann(values, offered.cell, len(idle), self.temperature)
-        return distribution_gap(moving, offered.destination, staying, next_orders)
-
     @torch.no_grad()
-    def _next_values(self, batch: LoggedBatch, alpha: Tensor, rng: np.random.Generator) -> Tensor:
+    def _next_values(self, batch: TupleBatch, alpha: Tensor, rng: np.random.Generator) -> Tensor:
         """[tuples, twins, heads] the value of each next state. A state is valued once per target update."""
-        is_new_epoch = self._tensors is None or self._tensors.states is not batch.states
-        if self._tensors is None or is_new_epoch:
-            self._tensors = StateTensors(batch.states, self.network.scaler)
+        is_new_epoch = self.take_up(batch.states)
         if self.target_update == "batch":
             valued, position = np.unique(batch.next_state, return_inverse=True)
-            return self._update_target(self._tensors, valued, alpha, rng)[self._tensors.put(position)]
+            return self._update_target(valued, alpha, rng)[self.tensors.put(position)]
         if is_new_epoch:
             # The epoch's alphas are not drawn yet, so orders are ranked as the policy ranks them: by the mean head.
-            every_state, mean_head = (
-                np.append(np.arange(batch.states.idle.size), END),
-                torch.ones_like(alpha) / len(alpha),
-            )
-            self._epoch_values = self._update_target(self._tensors, every_state, mean_head, rng)
-        return self._epoch_values[self._tensors.put(batch.next_state)]
+            mean_head = torch.ones_like(alpha) / len(alpha)
+            self._epoch_values = self._update_target(every_state(batch.states), mean_head, rng)
+        return self._epoch_values[self.tensors.put(batch.next_state)]
 
-    def _update_target(self, tensors: StateTensors, state: Ints, alpha: Tensor, rng: np.random.Generator) -> Tensor:
-        """Algorithm 2, line 12, and then [states, twins, heads] the values of these states, 0 at `END`."""
-        for follower, leader in zip(self.target_q.parameters(), self.network.q.parameters(), strict=True):
-            follower.lerp_(leader, self.tau)
-        work = np.cumsum(tensors.states.orders.ravel()[state] + 1) // ORDERS_AT_ONCE
-        runs = np.split(state, np.flatnonzero(np.diff(work)) + 1)
-        last = tensors.states.idle.size - 1  # stands in for END
-        values = torch.cat([self._state_values(tensors, np.where(run == END, last, run), alpha, rng) for run in runs])
-        return values * tensors.put(state != END)[:, None, None]
+    def _update_target(self, state: Ints, alpha: Tensor, rng: np.random.Generator) -> Tensor:
+        """Algorithm 2, line 12, and then [states, twins, heads] the values of these states."""
+        self.follow(self.tau)
+        return value_in_runs(self.tensors, state, partial(self._state_values, alpha=alpha, rng=rng))
 
     def _state_values(self, tensors: StateTensors, state: Ints, alpha: Tensor, rng: np.random.Generator) -> Tensor:
         """The mean over a state's vehicles: its best similar orders for as many as can take one, waiting for the rest.

@@ -1,6 +1,5 @@
 """NondBREM's decision: filter each cell's orders by similarity, then take the top n by mean Q."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,14 +7,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from zoo.arrays import Bools, Floats, Ints, offsets_of, ranges
+from zoo.arrays import Bools, Floats, Ints, offsets_of
 from zoo.city import City
 from zoo.models.nondbrem.similarity import best_cosine, kept_sizes
 from zoo.models.nondbrem.vae import OrderVAE
 from zoo.models.policy import LearnedPolicy
-from zoo.nets.hailing_features import Actions, Scaler, StateTensors
+from zoo.nets.hailing_features import Actions, Scaler, observed_actions
 from zoo.nets.hailing_q import QNetwork
-from zoo.sim.hailing.log import States, states_of
 from zoo.sim.hailing.observation import HailingObservation
 from zoo.sim.hailing.policy import DECLINE, HailingPolicy, top_n
 from zoo.sim.hailing.scenario import HailingScenario
@@ -50,11 +48,7 @@ class NondBREMPolicy(HailingPolicy, LearnedPolicy):
 
     @torch.inference_mode()
     def score(self, observation: HailingObservation, rng: np.random.Generator) -> Floats:
-        states, by_cell = states_of(observation)
-        cell = np.arange(states.idle.size)
-        idle, orders = observation.period_counts()
-        whole_period = replace(states, idle=idle[None], orders=orders[None])  # type: ignore[arg-type]
-        actions = StateTensors(whole_period, self.network.scaler).actions(*order_sets(states, cell))
+        states, by_cell, actions = observed_actions(observation, self.network.scaler)
         values = self.network.q(actions).mean(dim=(1, 2)).cpu().numpy()  # equation 12
         scores = np.empty(len(values))
         scores[by_cell] = np.where(self.similar(actions, states.orders[0], states.idle[0], rng), values, DECLINE)
@@ -76,12 +70,6 @@ class NondBREMPolicy(HailingPolicy, LearnedPolicy):
         judged = np.flatnonzero(~is_similar)
         is_similar[judged[top_n(cosine[judged], np.repeat(np.arange(len(orders)), orders * is_cut), kept)]] = True
         return is_similar
-
-
-def order_sets(states: States, state: Ints) -> tuple[Ints, Ints]:
-    """[actions] the state and the position of every order in these states' sets."""
-    sizes = states.orders.ravel()[state]
-    return np.repeat(state, sizes), ranges(states.first_order[state], sizes)
 
 
 def _unit_columns(vectors: Tensor) -> Floats:  # [n, features] -> [features, n]

@@ -1,9 +1,6 @@
 """The network that acts: encoders, BERT, and the heads that score pairs."""
 
-from typing import NamedTuple
-
-import torch
-from torch import Tensor, nn
+from torch import nn
 
 from zoo.models.triple_bert.context import TokenContext, ZoneContext
 from zoo.nets.bert import SetBert
@@ -11,21 +8,7 @@ from zoo.nets.pooling.batch import Frames
 from zoo.nets.pooling.encoders import GatedMLP, VehicleEncoder
 from zoo.nets.pooling.features import View
 from zoo.nets.pooling.heads import PairHead, QKAttention, value_head
-
-VALUE_SCALE, ADVANTAGE_SCALE = 4.0, 2.0
-
-
-class Estimate(NamedTuple):
-    """`Q(vehicle, no order) = wait` and `Q(vehicle, order) = wait + score`."""
-
-    wait: Tensor  # [vehicles]
-    score: Tensor  # [pairs]
-    vehicles: Tensor  # [vehicles, width]
-    orders: Tensor  # [orders, width]
-
-    def q(self, frames: Frames, chosen: Tensor) -> Tensor:
-        """[vehicles] Q of each vehicle's part in a matching, given as [matches] positions of pairs."""
-        return self.wait.index_add(0, frames.pair_vehicle[chosen], self.score[chosen])
+from zoo.nets.pooling.values import ADVANTAGE_SCALE, VALUE_SCALE, Estimate
 
 
 class Actor(nn.Module):
@@ -51,14 +34,11 @@ class Actor(nn.Module):
         if bert is not None:
             encoder = SetBert(width, **bert)
             self.context = ZoneContext(encoder, features.zone, width) if view.zones else TokenContext(encoder)
+        self.with_bert = bert is not None  # training switches it off during stage 1
 
-    @property
-    def device(self) -> torch.device:
-        return next(self.parameters()).device
-
-    def forward(self, frames: Frames, with_bert: bool = True) -> Estimate:
+    def forward(self, frames: Frames) -> Estimate:
         vehicles, orders = self.vehicle_encoder(frames), self.order_encoder(frames.orders)
-        if with_bert and self.context is not None:
+        if self.with_bert and self.context is not None:
             vehicles, orders = self.context(vehicles, orders, frames)
         wait, qk = self.wait(vehicles), self.qk(vehicles, orders, frames)
         if self.pair is not None:

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from zoo.models.triple_bert.actor import Estimate
 from zoo.nets.bert import SetBert
 from zoo.nets.pooling.batch import Frames
 from zoo.nets.pooling.heads import Readout, value_head
+from zoo.nets.pooling.values import Estimate
 from zoo.nets.segments import Segments
 
 TEAM_SCALE = 10.0

@@ -10,19 +10,13 @@ from zoo.city import City
 from zoo.datamodules.replay import Record
 from zoo.errors import ZooError
 from zoo.models.policy import LearnedPolicy
-from zoo.models.triple_bert.actor import Estimate
+from zoo.models.pooling.experience import Batch, Explorer, Step
+from zoo.models.pooling.learning import Stretch, schedule
+from zoo.models.pooling.losses import td_loss
 from zoo.models.triple_bert.critics import Judgement, TwinCritics
-from zoo.models.triple_bert.experience import Batch, Step
-from zoo.models.triple_bert.iddqn import IDDQN, Following, Stretch, own_rewards, schedule
-from zoo.models.triple_bert.losses import (
-    credited_policy_loss,
-    joint_policy_loss,
-    lambda_returns,
-    mean_entropy,
-    td3_target,
-    td_loss,
-    vehicle_loss,
-)
+from zoo.models.triple_bert.iddqn import IDDQN, Following
+from zoo.models.triple_bert.losses import credited_policy_loss, joint_policy_loss, mean_entropy, td3_target
+from zoo.nets.pooling.values import Estimate
 from zoo.nets.segments import log_softmax_in_groups
 from zoo.sim.pooling import PoolingScenario
 
@@ -54,11 +48,11 @@ class TripleBert(IDDQN):
         **shared: Any,
     ) -> None:
         super().__init__(city, scenario, **pretrain, **shared)
-        if self.network.context is None or (self.trace is None) == self.policy.may_decline:
+        if self.network.context is None or self.has_fresh_targets == self.policy.may_decline:
             raise ZooError("Stage 2 needs model.policy.actor.bert, and a model.trace if and only if it may decline.")
         if min(policy_delay, *(size for size in (pretrain_batch, critic_batch, 1) if size is not None)) < 1:
             raise ZooError("model.policy_delay, model.pretrain_batch and model.critic_batch must be at least 1.")
-        unread = price_share if self.trace is None else entropy_weight
+        unread = price_share if self.has_fresh_targets else entropy_weight
         if unread:
             raise ZooError("model.price_share needs a model.trace, and model.entropy_weight needs model.trace=null.")
         self.price_share = price_share
@@ -66,7 +60,7 @@ class TripleBert(IDDQN):
         self.pretrain_epochs, self.critic_batch, self.policy_delay = pretrain_epochs, critic_batch, policy_delay
         self.pretrain_batch, self.policy_weight, self.entropy_weight = pretrain_batch, policy_weight, entropy_weight
         embedding, pair_features = self.policy.settings["actor"]["width"], self.policy.view.widths.pair
-        self.critics = TwinCritics(embedding, pair_features, credits_pairs=self.trace is not None, **critic)
+        self.critics = TwinCritics(embedding, pair_features, credits_pairs=not self.has_fresh_targets, **critic)
         self.target_critics = self.slow_copy(self.critics)
 
     @property
@@ -76,30 +70,28 @@ class TripleBert(IDDQN):
     @property
     def is_candidate(self) -> bool:
         # The explorer switches the BERT on, so this holds from the first epoch of stage 2.
-        return self.stage == 2 and self.policy.with_bert
+        return self.stage == 2 and self.network.with_bert
 
-    def training_step(self, batch: tuple[Batch, Following], index: int) -> Tensor:
+    def training_step(self, batch: tuple[Batch, Following], index: int) -> Tensor:  # type: ignore[override]
         if self.stage == 1:
             return super().training_step(batch, index)
         now, following = batch
         moves_policy = (index + 1) % self.policy_delay == 0
-        if self.trace is None:
+        if self.has_fresh_targets:
             return self._published_step(now, following, moves_policy)
         frames, judged = now.frames, now.taken[: len(now.judged.owner)]
         estimate = self.network(frames)
-        q = estimate.q(frames, now.taken)
         judgement = self.critics(estimate, frames, judged, now.judged)
         pair_return = (now.returns - estimate.wait.detach())[frames.pair_vehicle[judged]]
         team_loss = td_loss(judgement.team, now.team_return[: now.judged.sets])
         critic_loss = team_loss + td_loss(judgement.credit, pair_return)
-        own_loss = vehicle_loss(q, now.returns, frames.vehicle_sets, self.shared_weight)
-        self.record(td_loss=own_loss, q=q.sum() / max(len(q), 1))
+        own_loss = self.own_loss(estimate, now)
         self.record(critic_loss=critic_loss, team_q=judgement.team.mean())
         if not moves_policy:
             return own_loss + critic_loss
         # At the orders' prices, the matching gives each vehicle its most probable choice, declining among them.
         surplus = estimate.score - now.price[frames.pair_order]
-        log_p = log_softmax_in_groups(surplus, frames.pair_vehicle, len(q), outside=0.0)
+        log_p = log_softmax_in_groups(surplus, frames.pair_vehicle, len(frames.vehicles), outside=0.0)
         policy_loss = credited_policy_loss(judgement.credit.mean(dim=0), estimate.score[judged], log_p[judged])
         self.record(policy_loss=policy_loss)
         return own_loss + critic_loss + self.policy_weight * policy_loss
@@ -107,7 +99,7 @@ class TripleBert(IDDQN):
     def _published_step(self, now: Batch, following: Following, moves_policy: bool) -> Tensor:
         frames, judged = now.frames, now.taken[: len(now.judged.owner)]
         with torch.no_grad():
-            target = td3_target(team_rewards(now)[: now.judged.sets], self._next_q(following), self.discount)
+            target = td3_target(now.team_rewards[: now.judged.sets], self._next_q(following), self.discount)
         with torch.set_grad_enabled(moves_policy):
             estimate = self.network(frames)
         q = self.critics(estimate, frames, judged, now.judged).team
@@ -133,16 +125,17 @@ class TripleBert(IDDQN):
     def _judge(self, batch: Batch, estimate: Estimate) -> Judgement:
         return self.target_critics(estimate, batch.frames, batch.taken, batch.judged)
 
-    def with_returns(self, episode: list[Stretch], trace: float) -> list[Step]:
-        steps = super().with_returns(episode, trace)
+    def explorer(self, rng: np.random.Generator) -> Explorer:
+        explorer = super().explorer(rng)
+        explorer.price_share = self.price_share if self.stage == 2 else None
+        return explorer
+
+    def with_returns(self, episode: list[Stretch]) -> list[Step]:
+        steps = super().with_returns(episode)
         if self.stage == 1:
             return steps
-        reward = torch.cat([team_rewards(batch) for _, batch, _ in episode])
         q = torch.cat([self._judge(batch, estimate).team.amin(dim=0) for _, batch, estimate in episode])
-        reward_rows, q_rows = (list(x[:, None].cpu().numpy()) for x in (reward, q))
-        team = [np.zeros(1, dtype=np.int64)] * len(steps)
-        returns = lambda_returns(team, reward_rows, q_rows, q_rows, self.discount, trace)
-        return [step._replace(team_return=own) for step, own in zip(steps, returns, strict=True)]
+        return self.with_team_returns(steps, episode, q, q)
 
     def batch(self, steps: list[Record], following: list[Record]) -> tuple[Batch, Following]:
         if self.stage == 1:
@@ -171,8 +164,3 @@ class TripleBert(IDDQN):
             raise ZooError(
                 f"{epochs} must be below trainer.max_epochs ({self.trainer.max_epochs}), or no stage 2 runs."
             )
-
-
-def team_rewards(batch: Batch) -> Tensor:
-    """[frames] per vehicle of the fleet, which is the authors' division by 1,000."""
-    return batch.frames.vehicle_sets.sum(own_rewards(batch)) / batch.frames.fleet_size

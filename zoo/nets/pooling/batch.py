@@ -26,6 +26,8 @@ class Frames(NamedTuple):
     order_zones: Tensor  # [orders, 2]
     zones: Tensor  # [frames, zones, features]
     fleet_size: Tensor  # [frames]
+    fleet: Tensor  # [all vehicles, features]
+    neighbours: Tensor  # [vehicles, 1 + neighbours]
     pair_vehicle: Tensor  # [pairs]
     pair_order: Tensor  # [pairs]
     pairs: Tensor  # [pairs, features]
@@ -62,6 +64,8 @@ def collate(frames: Sequence[Frame]) -> Frames:
         order_zones=indices("order_zones", "zones"),
         zones=joined("zones").float().unflatten(0, (len(frames), len(frames[0].zones))),
         fleet_size=joined("fleet_size"),
+        fleet=joined("fleet").float(),
+        neighbours=indices("neighbours", "fleet"),
         pair_vehicle=indices("pair_vehicle", "vehicles"),
         pair_order=indices("pair_order", "orders"),
         pairs=joined("pairs").float(),

@@ -2,6 +2,7 @@
 
 import torch
 from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_packed_sequence
 
 from zoo.nets.mlp import mlp
 from zoo.nets.pooling.batch import Frames
@@ -29,10 +30,30 @@ class VehicleEncoder(nn.Module):
         self.join = nn.Linear(2 * rider_width, width)
 
     def forward(self, frames: Frames) -> Tensor:  # [vehicles, width]
-        state = self.state(frames.vehicles)
-        if frames.riders is None:
-            return state
-        # Many CPUs have no bf16 LSTM.
-        with torch.autocast(state.device.type, enabled=False):
-            forward, backward = self.riders(frames.riders)[1][0]
-        return state.index_add(0, frames.loaded, self.join(torch.cat([forward, backward], dim=1)).to(state.dtype))
+        return with_riders(self.state(frames.vehicles), self.riders, self.join, frames)
+
+
+class PlainEncoder(nn.Module):
+    """An MLP on the vehicle's own state and the sum of its riders' features."""
+
+    def __init__(self, features: int, rider_features: int, width: int) -> None:
+        super().__init__()
+        self.rider_features = rider_features
+        self.body = mlp(features + rider_features, width, width)
+
+    def forward(self, frames: Frames) -> Tensor:  # [vehicles, width]
+        riders = frames.vehicles.new_zeros(len(frames.vehicles), self.rider_features)
+        if frames.riders is not None:
+            riders[frames.loaded] = pad_packed_sequence(frames.riders)[0].sum(dim=0)
+        return self.body(torch.cat([frames.vehicles, riders], dim=1))
+
+
+def with_riders(state: Tensor, recurrent: nn.RNNBase, join: nn.Linear, frames: Frames) -> Tensor:
+    """[vehicles, width] `state`, plus for a loaded vehicle what `join` makes of the recurrent layer's last states."""
+    if frames.riders is None:
+        return state
+    # Many CPUs have no bf16 recurrent layers.
+    with torch.autocast(state.device.type, enabled=False):
+        last = recurrent(frames.riders)[1]
+    directions = last[0] if isinstance(recurrent, nn.LSTM) else last
+    return state.index_add(0, frames.loaded, join(torch.cat(list(directions), dim=1)).to(state.dtype))

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from zoo.arrays import Floats, Ints
-from zoo.nets.pooling.places import PLACE_FEATURES, place_features, zone_features, zone_of_nodes
+from zoo.nets.pooling.places import PLACE_FEATURES, nearest_others, place_features, zone_features, zone_of_nodes
 from zoo.sim.pooling import PairTable, PoolingObservation
 
 MINUTES = 10.0  # unit of the time features
@@ -27,6 +27,8 @@ class Frame(NamedTuple):
     order_zones: Ints  # [orders, 2] origin and destination
     zones: Floats  # [zones, features]
     fleet_size: Floats  # [1] with the vehicles that the frame leaves out
+    fleet: Floats  # [fleet, features] every vehicle, if the view has neighbours
+    neighbours: Ints  # [vehicles, 1 + neighbours] rows of `fleet`: the vehicle itself, then the nearest others
     pair_vehicle: Ints  # [pairs] row of `vehicles`
     pair_order: Ints  # [pairs] row of `orders`
     pairs: Floats  # [pairs, features]
@@ -57,6 +59,7 @@ class View:
     whole_fleet: bool = False  # also the vehicles that cannot take an order now
     shortlist: int | None = 10  # pairs kept for each order and for each vehicle; None keeps all
     zones: int = 0
+    neighbours: int = 0
 
     @property
     def widths(self) -> Widths:
@@ -83,6 +86,10 @@ class View:
         else:
             vehicle_inputs, order_inputs = _vehicles(observation, shown), _orders(observation)
             pair_inputs = _pairs(observation, pairs)
+        fleet, neighbours = vehicle_inputs[:0], np.zeros((len(shown), 0), dtype=np.int32)
+        if self.neighbours:
+            fleet = _vehicles(observation, np.arange(len(is_shown)))
+            neighbours = nearest_others(observation.city.grid.xy_km[observation.vehicles.node], shown, self.neighbours)
         return Frame(
             fleet_row=shown.astype(np.int32),
             vehicles=vehicle_inputs,
@@ -93,6 +100,8 @@ class View:
             order_zones=np.stack([zone[orders.origin], zone[orders.destination]], axis=1),
             zones=_zones(observation, self.zones) if self.zones else np.zeros((0, self.widths.zone), np.float32),
             fleet_size=np.array([max(len(observation.vehicles), 1)], dtype=np.float32),
+            fleet=fleet,
+            neighbours=neighbours,
             pair_vehicle=(np.cumsum(is_shown, dtype=np.int32) - 1)[pairs.vehicle],
             pair_order=pairs.order,
             pairs=pair_inputs,

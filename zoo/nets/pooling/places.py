@@ -46,3 +46,13 @@ def zone_features(city: City, hour: int, zones: int) -> Floats:
     size = np.bincount(zone)
     means = [np.bincount(zone, column) / size for column in place_features(city, hour).T]
     return np.stack([*means, np.log1p(len(size) * np.bincount(zone, demand_shares(city, hour)))], axis=1)
+
+
+def nearest_others(xy: Floats, own: Ints, count: int) -> Ints:
+    """[own, 1 + count] for each `own` row of `xy` [points, 2]: itself, then the nearest others, if so many exist."""
+    from scipy.spatial import KDTree
+
+    found = KDTree(xy).query(xy[own], k=range(1, min(count + 1, len(xy)) + 1))[1]
+    # Among points at one place, any may come first.
+    others = np.take_along_axis(found, np.argsort(found == own[:, None], axis=1, kind="stable"), axis=1)[:, :-1]
+    return np.column_stack([own, others]).astype(np.int32)

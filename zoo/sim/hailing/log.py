@@ -12,6 +12,7 @@ from zoo.city import City, Day
 from zoo.sim.hailing.observation import HailingObservation
 from zoo.sim.hailing.policy import FirstCome
 from zoo.sim.hailing.scenario import HailingScenario
+from zoo.sim.protocol import Outcome, Policy, Simulator
 from zoo.sim.rollout import rollout
 
 WAIT = -1
@@ -109,12 +110,15 @@ def join_logs(logs: Sequence[HailingLog]) -> HailingLog:
     return HailingLog(_stack([log.states for log in logs]), _stack(shifted))
 
 
+def played_log(simulator: Simulator, policy: Policy, rng: np.random.Generator) -> tuple[HailingLog, Outcome]:
+    decisions = []
+    outcome = rollout(simulator, policy, rng, lambda observation, taken, _: decisions.append((observation, taken)))
+    return log_of_day(decisions), outcome
+
+
 def first_come_log(city: City, scenario: HailingScenario, day: Day, seed: int = 0) -> HailingLog:
     """Trip files hold no idle vehicles, so the day is replayed under `first_come`."""
-    decisions = []
-    simulator, rng = scenario.simulator(city, day, seed), np.random.default_rng([seed, day.number, 1])
-    rollout(simulator, FirstCome(), rng, lambda observation, taken, _: decisions.append((observation, taken)))
-    return log_of_day(decisions)
+    return played_log(scenario.simulator(city, day, seed), FirstCome(), np.random.default_rng([seed, day.number, 1]))[0]
 
 
 def _stack(parts: Sequence[Table]) -> Table:

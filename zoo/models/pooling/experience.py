@@ -9,15 +9,15 @@ from torch import Tensor
 
 from zoo.arrays import Floats, Ints
 from zoo.datamodules.replay import Record
-from zoo.models.triple_bert.policy import Noise, TripleBertPolicy
-from zoo.models.triple_bert.prices import order_prices
+from zoo.models.pooling.policy import Noise, ScoringPolicy
+from zoo.models.pooling.prices import order_prices
 from zoo.nets.pooling.batch import Frames, collate, join_indices
 from zoo.nets.pooling.features import Frame
 from zoo.nets.segments import Segments
 from zoo.sim.pooling import Assignment, PoolingObservation
 from zoo.sim.protocol import Policy
 
-HALF_PRECISION = ("vehicles", "riders", "orders", "zones", "pairs")
+HALF_PRECISION = ("vehicles", "riders", "orders", "zones", "pairs", "fleet")
 RIVALS_PER_MATCH = 2  # kept beside the pairs taken, for the policy gradient's softmax
 
 
@@ -55,6 +55,17 @@ class Batch(NamedTuple):
             *(torch.from_numpy(np.concatenate([getattr(step, name) for step in steps])) for name in cls._fields[3:]),
         )
 
+    @property
+    def own_rewards(self) -> Tensor:  # [vehicles]
+        frames = self.frames
+        rewards = frames.reward.new_zeros(len(frames.vehicles))
+        return rewards.index_add(0, frames.pair_vehicle[self.taken], frames.reward[self.taken])
+
+    @property
+    def team_rewards(self) -> Tensor:
+        """[frames] per vehicle of the fleet, which is the Triple-BERT authors' division by 1,000."""
+        return self.frames.vehicle_sets.sum(self.own_rewards) / self.frames.fleet_size
+
     def to(self, device: torch.device, non_blocking: bool = False) -> "Batch":
         return Batch(*(part.to(device, non_blocking=non_blocking) for part in self))  # type: ignore[arg-type, attr-defined]
 
@@ -64,15 +75,13 @@ def join_matchings(matchings: Sequence[Ints], steps: Sequence[Step]) -> Tensor:
 
 
 class Explorer(Policy[PoolingObservation, Assignment]):
-    """Plays one episode with noise and keeps its steps. With a `price_share`, it notes orders' prices too."""
+    """Plays one episode with noise and keeps its steps, each with its matches and `spare_pairs` others (None: all)."""
 
     task = "pooling"
+    price_share: float | None = None  # of an order's dual price, which its vehicle pays
 
-    def __init__(
-        self, policy: TripleBertPolicy, noise: Noise, price_share: float | None, keeps_all_pairs: bool
-    ) -> None:
-        self.policy, self.noise = policy, noise
-        self.price_share, self.keeps_all_pairs = price_share, keeps_all_pairs
+    def __init__(self, policy: ScoringPolicy, noise: Noise, spare_pairs: int | None) -> None:
+        self.policy, self.noise, self.spare_pairs = policy, noise, spare_pairs
         self.steps: list[Step] = []
 
     def act(self, observation: PoolingObservation, rng: np.random.Generator) -> Assignment:
@@ -85,12 +94,14 @@ class Explorer(Policy[PoolingObservation, Assignment]):
             price = self.price_share * order_prices(frame.pair_vehicle, frame.pair_order, merit, best, frame.shape)
         unknown = (np.full(size, np.nan, dtype=np.float32) for size in (len(frame.vehicles), 1))
         step = Step(frame, taken, best, price, *unknown)
-        self.steps.append(step if self.keeps_all_pairs else self._trim(step, merit))
+        self.steps.append(step if self.spare_pairs is None else self._trim(step, merit, rng))
         return Assignment(pairs.vehicle[taken], pairs.order[taken])
 
-    def _trim(self, step: Step, merit: Floats) -> Step:
-        """Keep the pairs of both matchings and, where orders have prices, the closest rivals of those taken."""
+    def _trim(self, step: Step, merit: Floats, rng: np.random.Generator) -> Step:
+        """Keep the pairs of both matchings, some spare ones and, where orders have prices, the closest rivals."""
         frame, kept = step.frame, np.union1d(step.taken, step.best)
+        if self.spare_pairs:
+            kept = np.union1d(kept, rng.choice(len(merit), min(self.spare_pairs, len(merit)), replace=False))
         if self.price_share is not None:
             surplus, held = merit - step.price[frame.pair_order], np.full(len(frame.vehicles), np.inf)
             held[frame.pair_vehicle[step.taken]] = surplus[step.taken]

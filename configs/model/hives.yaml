@@ -1,0 +1,12 @@
+# @package _global_
+# Per-vehicle values, trained through a two-level monotone mixer on the team's TD error.
+defaults:
+  - deeppool
+  - _self_
+
+model:
+  _target_: zoo.models.hives.module.Hives
+  policy:
+    view: {zones: 16, whole_fleet: true}  # the clusters; busy vehicles have values too
+    actor: {width: 32, rider_width: 8, pair_width: 32}
+  mixer_width: 4

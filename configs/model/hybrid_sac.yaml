@@ -1,0 +1,16 @@
+# @package _global_
+# Discrete SAC for each pair of a vehicle and an order, and a matching on P(accept).
+defaults:
+  - deeppool
+  - _self_
+
+model:
+  _target_: zoo.models.hybrid_sac.module.HybridSAC
+  policy:
+    actor: {width: 48}
+    alpha: 2.0  # weight of the entropy, in units of reward
+  spare_pairs: 200  # unmatched pairs of a step that the actor also trains on
+  noise: [0.02, 0.01]  # on the weight of an accepting pair
+
+datamodule:
+  batch_size: 4

@@ -1,0 +1,60 @@
+"""One column of a study: a scenario and days on which each policy is played once, and then remembered."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from zoo.city import load_city
+from zoo.cli.config import read_config
+from zoo.cli.study.plan import Study, digest
+from zoo.cli.study.runs import PlannedRun
+from zoo.evaluation.compare import compare, episode_seeds
+from zoo.evaluation.dataset import evaluation_dataset, fingerprint
+from zoo.evaluation.intervals import as_lists
+from zoo.evaluation.playable import check_playable
+from zoo.evaluation.study import Scores
+from zoo.hub.folder import read_description
+from zoo.hub.loading import BUILT_IN_TASKS, is_class_path, load, load_named, model_folder
+from zoo.sim.protocol import Policy
+from zoo.sim.scenarios import scenario_from, scenario_values
+from zoo.storage import write_json
+
+
+class Test:
+    def __init__(self, study: Study, arguments: str, folder: Path) -> None:
+        config = read_config("train", [f"experiment={study.name}", *study.given, *arguments.split()])
+        self.dataset = evaluation_dataset(config["data"], load_city(config["city"]) if config["city"] else None)
+        self.city, self.days = self.dataset.city, self.dataset.test
+        self.scenario = scenario_from(config["scenario"]).resolve(self.city)
+        check_playable(self.scenario, self.dataset)
+        self.seeds, self.folder, self.wants_td = episode_seeds(config["episodes"]), folder, "td_online" in study.metrics
+        self.setting = [
+            scenario_values(self.scenario),
+            fingerprint(self.city, self.days),
+            len(self.seeds),
+            self.wants_td,
+        ]
+
+    def score(self, source: str | Path, runs: Sequence[PlannedRun]) -> Scores:
+        if is_class_path(str(source)):  # its code may have changed
+            return self._play(load_named(str(source)), None)
+        what = source if source in BUILT_IN_TASKS else read_description(model_folder(source))["sha256"]
+        file = self.folder / f"{digest(what, self.setting)}.json"
+        if not file.exists():
+            scores = self._play(load(source, self.city, self.scenario), runs[0] if runs else None)
+            write_json(file, {name: as_lists(x) for name, x in scores.items()})
+        return {name: np.array(x, dtype=float) for name, x in json.loads(file.read_text(encoding="utf-8")).items()}
+
+    def _play(self, policy: Policy, run: PlannedRun | None) -> Scores:
+        self.scenario.check_policy(policy.name or type(policy).__name__, policy, self.city)
+        samples = compare({"own": policy}, self.scenario, self.city, self.days, self.seeds).samples["own"]
+        scores = {name: np.array(values, dtype=float) for name, values in samples.items()}
+        if self.wants_td and run is not None:
+            from zoo.cli.train import build_parts
+            from zoo.training.td_errors import td_errors
+
+            method, _ = build_parts(run.config, self.city, self.scenario, self.days)
+            scores |= td_errors(method, policy, self.days, self.seeds)
+        return scores | {"objective": scores[self.scenario.objective]}

@@ -1,0 +1,1 @@
+"""Conditional expectation based value decomposition (Bose and Varakantham 2021)."""

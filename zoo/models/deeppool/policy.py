@@ -1,0 +1,16 @@
+"""MLPs alone score the pairs."""
+
+from zoo.models.pooling.policy import ScoringPolicy
+from zoo.nets.pooling.encoders import PlainEncoder
+from zoo.nets.pooling.features import View
+from zoo.nets.pooling.values import PairValues
+
+
+class DeepPoolNetwork(PairValues):
+    def __init__(self, view: View, width: int, pair_width: int) -> None:
+        super().__init__(view, PlainEncoder(view.widths.vehicle, view.widths.rider, width), width, pair_width)
+
+
+class DeepPoolPolicy(ScoringPolicy):
+    kind = "deeppool"
+    network_class = DeepPoolNetwork

@@ -1,0 +1,1 @@
+"""What the hailing Q-learners share."""

@@ -1,0 +1,41 @@
+"""The vehicles' values learn through the mixer, from the team's TD error alone."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from zoo.city import City
+from zoo.errors import ZooError
+from zoo.models.hives.mixer import TeamMixer
+from zoo.models.hives.policy import HivesPolicy
+from zoo.models.pooling.experience import Batch, Step
+from zoo.models.pooling.learning import IndependentQ, Stretch
+from zoo.models.pooling.losses import td_loss
+from zoo.sim.pooling import PoolingScenario
+
+
+class Hives(IndependentQ):
+    policy_class = HivesPolicy
+    logged = ("episode_reward", "td_loss", "team_q")
+
+    def __init__(self, city: City, scenario: PoolingScenario, mixer_width: int, **settings: Any) -> None:
+        super().__init__(city, scenario, **settings)
+        if self.policy.view.zones < 1:
+            raise ZooError("hives needs model.policy.view.zones of at least 1: they are its clusters.")
+        self.mixer = TeamMixer(self.policy.view, mixer_width)
+        self.target_mixer = self.slow_copy(self.mixer)
+
+    def training_step(self, batch: Batch, index: int) -> Tensor:
+        team = self.mixer(self.network(batch.frames).q(batch.frames, batch.taken), batch.frames)
+        loss = td_loss(team, batch.team_return)
+        self.record(td_loss=loss, team_q=team.mean())
+        return loss
+
+    def with_returns(self, episode: list[Stretch]) -> list[Step]:
+        steps, taken, best = [], [], []
+        for part, batch, estimate in episode:
+            steps += part
+            for values, matching in ((taken, batch.taken), (best, self.best_matchings(part))):
+                values.append(self.target_mixer(estimate.q(batch.frames, matching), batch.frames))
+        return self.with_team_returns(steps, episode, torch.cat(taken), torch.cat(best))

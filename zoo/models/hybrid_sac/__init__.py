@@ -1,0 +1,1 @@
+"""Hybrid multi-agent soft actor-critic (Enders et al. 2023)."""

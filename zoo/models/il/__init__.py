@@ -1,0 +1,1 @@
+"""Independent learning: one double DQN (van Hasselt et al. 2016) that all vehicles share."""

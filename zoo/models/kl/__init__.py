@@ -1,0 +1,1 @@
+"""Order-vehicle distribution matching (Zhou et al. 2019)."""

@@ -1,0 +1,1 @@
+"""What the pooling methods share: a policy that scores pairs, its experience, and per-vehicle Q-learning."""

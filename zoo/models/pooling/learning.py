@@ -1,0 +1,169 @@
+"""Independent double DQN: all vehicles share one network, and each learns from its own rewards."""
+
+from collections.abc import Sequence
+from copy import deepcopy
+from typing import Any, ClassVar, TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.optim.swa_utils import get_ema_multi_avg_fn
+
+from zoo.arrays import Floats, offsets_of
+from zoo.city import City
+from zoo.datamodules.replay import Record
+from zoo.errors import ZooError
+from zoo.models.base import Method
+from zoo.models.policy import LearnedPolicy
+from zoo.models.pooling.experience import Batch, Explorer, Step, join_matchings
+from zoo.models.pooling.losses import lambda_returns, vehicle_loss
+from zoo.models.pooling.policy import Noise, ScoringPolicy
+from zoo.nets.pooling.values import Estimate
+from zoo.sim.pooling import PoolingScenario
+
+STEPS_AT_ONCE = 10  # when an episode's returns are worked out
+Network = TypeVar("Network", bound=nn.Module)
+Stretch = tuple[list[Step], Batch, Estimate]  # some steps of an episode, and the target network's view of them
+
+
+class IndependentQ(Method):
+    """Targets are lambda-returns with this `trace`, worked out once, when an episode enters replay.
+
+    `learning_rate` and `noise` give a first and a last value, between which they fall geometrically. `vehicle_noise`
+    is a multiple of `noise`. `shared_weight` weighs the TD error that a step's vehicles share.
+    """
+
+    policy_class: ClassVar[type[ScoringPolicy]]
+    policy: ScoringPolicy
+    logged: Sequence[str] = ("episode_reward", "td_loss", "q")
+    spare_pairs: int | None = 0  # that replay keeps of a step, beside its matches; None: all
+
+    def __init__(
+        self,
+        city: City,
+        scenario: PoolingScenario,
+        policy: dict[str, Any],
+        discount: float,
+        trace: float,
+        tau: float,
+        learning_rate: list[float],
+        noise: list[float],
+        vehicle_noise: float,
+        max_gradient_norm: float | None,
+        shared_weight: float = 1.0,
+    ) -> None:
+        super().__init__(self.policy_class(city, scenario, **policy), list(self.logged), max_gradient_norm)
+        if trace is None or not (0 <= discount < 1 and 0 < tau <= 1 and 0 <= trace <= 1):
+            raise ZooError("model.discount must lie in [0, 1), model.tau in (0, 1] and model.trace in [0, 1].")
+        self.discount, self.trace, self.tau, self.shared_weight = discount, trace, tau, shared_weight
+        self.vehicle_noise = vehicle_noise
+        self.schedules = {1: schedule(learning_rate=learning_rate, noise=noise)}
+        self.followed: list[tuple[list[Any], list[Any]]] = []  # parameters that learn, and their slow copies
+        self.target = self.slow_copy(self.q_function())
+
+    def q_function(self) -> nn.Module:
+        """The network that the target network follows."""
+        return self.network
+
+    def slow_copy(self, online: Network) -> Network:
+        """A target network, which moves by `tau` toward `online` after each update."""
+        target = deepcopy(online).requires_grad_(False)
+        self.followed.append((list(online.parameters()), list(target.parameters())))
+        return target
+
+    @property
+    def stage(self) -> int:
+        return 1
+
+    @property
+    def noise(self) -> Noise:
+        return Noise(self.scheduled("noise"), self.vehicle_noise * self.scheduled("noise"))
+
+    def training_step(self, batch: Batch, index: int) -> Tensor:
+        return self.own_loss(self.network(batch.frames), batch)
+
+    def own_loss(self, estimate: Estimate, batch: Batch) -> Tensor:
+        q = estimate.q(batch.frames, batch.taken)
+        loss = vehicle_loss(q, batch.returns, batch.frames.vehicle_sets, self.shared_weight)
+        self.record(td_loss=loss, q=q.sum() / max(len(q), 1))
+        return loss
+
+    def explorer(self, rng: np.random.Generator) -> Explorer:
+        return Explorer(self.policy, self.noise, self.spare_pairs)
+
+    @torch.no_grad()
+    def records(self, explorer: Explorer) -> list[Record]:
+        parts = [explorer.steps[t : t + STEPS_AT_ONCE] for t in range(0, len(explorer.steps), STEPS_AT_ONCE)]
+        batches = [Batch.of(part).to(self.device) for part in parts]
+        episode = [(part, batch, self.target(batch.frames)) for part, batch in zip(parts, batches, strict=True)]
+        return [step.record() for step in self.with_returns(episode)]
+
+    def with_returns(self, episode: list[Stretch]) -> list[Step]:
+        """The online network chose each step's best matching, and the target network values it: double DQN."""
+        steps, reward, q, value = [], [], [], []
+        for part, batch, estimate in episode:
+            frames, sizes = batch.frames, [len(step.frame.vehicles) for step in part]
+            after_prices = estimate._replace(score=estimate.score - batch.price[frames.pair_order])
+            steps += part
+            reward += split(batch.own_rewards, sizes)
+            q += split(estimate.q(frames, batch.taken), sizes)
+            value += split(after_prices.q(frames, self.best_matchings(part)), sizes)
+        agents = [step.frame.fleet_row for step in steps]
+        returns = lambda_returns(agents, reward, q, value, self.discount, self.trace)
+        return [step._replace(returns=own) for step, own in zip(steps, returns, strict=True)]
+
+    def with_team_returns(self, steps: list[Step], episode: list[Stretch], q: Tensor, value: Tensor) -> list[Step]:
+        """`q` and `value` are [steps] the team's values of the matchings that were taken, and of the best ones."""
+        reward = torch.cat([batch.team_rewards for _, batch, _ in episode])
+        rows = (list(x[:, None].cpu().numpy()) for x in (reward, q, value))
+        team = [np.zeros(1, dtype=np.int64)] * len(steps)
+        returns = lambda_returns(team, next(rows), next(rows), next(rows), self.discount, self.trace)
+        return [step._replace(team_return=own) for step, own in zip(steps, returns, strict=True)]
+
+    def best_matchings(self, steps: list[Step]) -> Tensor:
+        return join_matchings([step.best for step in steps], steps).to(self.device)
+
+    def batch(self, steps: list[Record], following: list[Record]) -> Any:
+        return Batch.of([Step.of(step) for step in steps])
+
+    def stage_epochs(self) -> range:
+        return range(self.trainer.max_epochs or 1)
+
+    def scheduled(self, name: str) -> float:
+        (first, last), epochs = self.schedules[self.stage][name], self.stage_epochs()
+        return first * (last / first) ** ((self.current_epoch - epochs.start) / max(len(epochs) - 1, 1))
+
+    def parameter_groups(self) -> list[list[Any]]:
+        return [online for online, _ in self.followed]
+
+    def configure_optimizers(self) -> torch.optim.Optimizer:
+        return self.adam([{"params": group} for group in self.parameter_groups()], self.scheduled("learning_rate"))
+
+    def on_train_epoch_start(self) -> None:
+        for group in self.trainer.optimizers[0].param_groups:
+            group["lr"] = self.scheduled("learning_rate")
+
+    def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
+        # With a clip for each group, one Adam is the same as one for each.
+        if self.max_gradient_norm is not None:
+            for group in optimizer.param_groups:
+                nn.utils.clip_grad_norm_(group["params"], self.max_gradient_norm, foreach=True)
+
+    def on_train_batch_end(self, *_: Any) -> None:
+        for online, target in self.followed:
+            get_ema_multi_avg_fn(1 - self.tau)(target, online, None)  # type: ignore[call-arg]
+
+    def start_from(self, policy: LearnedPolicy) -> None:
+        super().start_from(policy)
+        self.target.load_state_dict(self.network.state_dict())
+
+
+def schedule(**first_and_last: list[float]) -> dict[str, list[float]]:
+    for name, values in first_and_last.items():
+        if np.shape(values) != (2,) or not min(values) > 0:
+            raise ZooError(f"A {name} must be two positive numbers, the first and the last, not {values!r}.")
+    return first_and_last
+
+
+def split(values: Tensor, sizes: list[int]) -> list[Floats]:
+    return np.split(values.cpu().numpy(), offsets_of(np.array(sizes))[1:-1])

@@ -1,0 +1,48 @@
+"""Targets and TD losses, as pure functions."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from torch import Tensor
+
+from zoo.arrays import Floats, Ints
+from zoo.nets.segments import Segments
+
+
+def lambda_returns(
+    agents: Sequence[Ints],
+    reward: Sequence[Floats],
+    q: Sequence[Floats],
+    value: Sequence[Floats],
+    discount: float,
+    trace: float,
+) -> list[Floats]:
+    """`G = r + discount^k (V' + trace (G' - Q'))`, where primes mark the agent's next decision, `k` steps later.
+
+    Each argument holds, for each step, an array over the `agents` that decide then. `q` belongs to the action taken and
+    `value` to the best one, so exploring does not lower the returns. An agent's last decision has no target: NaN.
+    """
+    ahead = np.full(1 + max(int(rows.max(initial=0)) for rows in agents), np.nan, dtype=np.float32)
+    returns = []
+    for t in reversed(range(len(agents))):
+        ahead *= discount
+        returns.append(reward[t] + ahead[agents[t]])
+        ahead[agents[t]] = value[t] + trace * np.nan_to_num(returns[-1] - q[t])
+    return returns[::-1]
+
+
+def td_loss(q: Tensor, target: Tensor) -> Tensor:
+    """`L_Q` and `L_C`: the mean of `(target - Q)^2` over the targets that exist, summed over any twins."""
+    is_known = ~target.isnan()
+    return ((q - target.nan_to_num()) * is_known).square().sum() / is_known.sum().clamp(min=1)
+
+
+def vehicle_loss(q: Tensor, target: Tensor, frames: Segments, shared_weight: float) -> Tensor:
+    """`L_Q`, in which the error that a frame's [vehicles] share counts only `shared_weight` times.
+
+    That error is mostly luck with demand. It changes no decision, yet it would dominate a batch of a few frames.
+    """
+    is_known = ~target.isnan()
+    count = frames.sum(is_known.float())
+    shared = frames.sum((q - target.nan_to_num()) * is_known).square() / count.clamp(min=1)
+    return td_loss(q, target) - (1 - shared_weight) * shared.sum() / count.sum().clamp(min=1)
