@@ -10,3 +10,4 @@ model:
     view: {zones: 16, whole_fleet: true}  # the clusters; busy vehicles have values too
     actor: {width: 32, rider_width: 8, pair_width: 32}
   mixer_width: 4
+  own_weight: 0.0  # of each vehicle's own TD error

@@ -22,13 +22,14 @@ class Actor(nn.Module):
         qk_widths: list[int],
         pair_width: int,
         bert: dict[str, int] | None,
+        qk_normalised: bool = True,
     ) -> None:
         super().__init__()
         features = view.widths
         self.vehicle_encoder = VehicleEncoder(features.vehicle, features.rider, width, rider_width)
         self.order_encoder = GatedMLP(features.order, width)
         self.wait = value_head(width, width, VALUE_SCALE)
-        self.qk = QKAttention(width, *qk_widths)
+        self.qk = QKAttention(width, *qk_widths, normalised=qk_normalised)
         self.pair = PairHead(features.pair, width, pair_width, ADVANTAGE_SCALE) if pair_width else None
         self.context: nn.Module | None = None
         if bert is not None:

@@ -48,8 +48,8 @@ class TripleBert(IDDQN):
         **shared: Any,
     ) -> None:
         super().__init__(city, scenario, **pretrain, **shared)
-        if self.network.context is None or self.has_fresh_targets == self.policy.may_decline:
-            raise ZooError("Stage 2 needs model.policy.actor.bert, and a model.trace if and only if it may decline.")
+        if self.has_fresh_targets == self.policy.may_decline:
+            raise ZooError("Stage 2 needs a model.trace if and only if it may decline.")
         if min(policy_delay, *(size for size in (pretrain_batch, critic_batch, 1) if size is not None)) < 1:
             raise ZooError("model.policy_delay, model.pretrain_batch and model.critic_batch must be at least 1.")
         unread = price_share if self.has_fresh_targets else entropy_weight

@@ -27,15 +27,17 @@ def value_head(features: int, width: int, scale: float) -> nn.Sequential:
 
 
 class QKAttention(nn.Module):
-    """Normalised QK-attention: `f(vehicle) . softplus(g(order)) / |softplus(g(order))|`."""
+    """Normalised QK-attention: `f(vehicle) . softplus(g(order)) / |softplus(g(order))|`, or plain `f . g`."""
 
-    def __init__(self, *widths: int) -> None:
+    def __init__(self, *widths: int, normalised: bool = True) -> None:
         super().__init__()
+        self.normalised = normalised
         self.query = mlp(*widths)
         self.key = mlp(*widths)
 
     def forward(self, vehicles: Tensor, orders: Tensor, frames: Frames) -> Tensor:  # [pairs]
-        query, key = self.query(vehicles).float(), F.normalize(F.softplus(self.key(orders).float()), dim=1)
+        query, key = self.query(vehicles).float(), self.key(orders).float()
+        key = F.normalize(F.softplus(key), dim=1) if self.normalised else key
         vehicle, order, of_vehicles = frames.pair_vehicle, frames.pair_order, frames.vehicle_sets
         # A short list of pairs is cheaper one by one, a long one as a matrix product.
         if len(vehicle) * query.shape[1] <= 4 * len(vehicles) * frames.order_sets.longest:
