@@ -11,9 +11,6 @@ from zoo import load_scenario
 from zoo.city import draw_days
 from zoo.datamodules import log_store
 from zoo.datamodules.logged import LoggedTuples
-from zoo.evaluation.compare import play
-from zoo.evaluation.hindsight import Hindsight
-from zoo.rules.hailing import HighestPrice
 
 CITY = line_city(4, edge_min=50.0, rates=[4, 2, 1, 0.1])
 SCENARIO = load_scenario("hailing", resolution=8, period_min=60, smoothing=1, supply=0.7)
@@ -60,29 +57,6 @@ def test_losses_and_gradients_equal_the_per_tuple_algorithm(model, tmp_path):
     assert (batch.next_state < 0).any() and (batch.order < 0).any()
     assert ours == pytest.approx(expected, rel=1e-4)
     torch.testing.assert_close(gradients, expected_gradients, rtol=1e-3, atol=1e-4)
-
-
-@pytest.mark.parametrize("model", ["nondbrem", "nondbcq"])
-def test_it_learns_to_pass_over_a_dear_trip_to_a_dead_end(model, tmp_path):
-    # In cell 0 a vehicle earns 10 a period. A trip to cell 1 pays 15, but the way back pays 1 and is seldom on offer.
-    city, scenario = line_city(2, edge_min=30.0, rates=[1, 0]), replace(SCENARIO, vehicles=1)
-
-    def day(number):
-        rng = RNG(number)
-        orders = [(60 * hour + rng.random(), 0, to, price) for hour in range(20) for to, price in [(0, 10), (1, 15)]]
-        orders += [(60 * hour, 1, 0, 1) for hour in range(23) if rng.random() < 0.4]
-        orders += [(60 * hour, 0, 0, 10) for hour in range(20, 24)]
-        return day_of(orders, np.datetime64("2024-01-01") + number)
-
-    settings = [f"model={model}", "trainer.max_epochs=10", "validation.every=2", "datamodule.batches_per_epoch=25"]
-    settings += ["datamodule.batch_size=128", "datamodule.replays=1", "model.learning_rate=0.005", "model.eta=0.01"]
-    run = run_of(settings, city, scenario, [day(number) for number in range(20)], [day(20)], tmp_path)
-    run.fit()
-    learned, bound, greedy = (
-        play(policy, scenario, city, day(21), 0)[0].metrics["income"]
-        for policy in (run.method.policy, Hindsight(), HighestPrice())
-    )
-    assert greedy < 200 and learned == bound == 240
 
 
 def test_the_filter_declines_the_order_that_the_log_never_saw(tmp_path):

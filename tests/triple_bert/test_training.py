@@ -5,12 +5,10 @@ import pytest
 import torch
 
 from tests.building import run_of
-from tests.made_up import day_of, line_city
+from tests.made_up import day_of
 from tests.triple_bert.cases import CITY, observations, scenario_of, shaken, small_run
 from zoo.errors import ZooError
 from zoo.models.pooling.experience import Step
-from zoo.rules.pooling import Myopic
-from zoo.sim.rollout import rollout
 
 RNG = np.random.default_rng(0)
 
@@ -21,27 +19,6 @@ def weights_of(module):
 
 def changed(module, before):
     return {name for name, x in module.state_dict().items() if not torch.equal(x, before[name])}
-
-
-@pytest.mark.parametrize("stage", [["model=iddqn"], ["model=triple_bert", "model.pretrain_epochs=0"]])
-def test_each_stage_learns_to_refuse_the_fare_that_strands_the_vehicle(stage, tmp_path):
-    # Every minute node 0 offers short trips, and one that pays twice as much but ends out of reach of all orders.
-    city = line_city(6, edge_min=1.0, rates=[1, 0, 0, 0, 0, 0])
-    day = day_of([(minute, 0, destination, 5) for minute in range(60) for destination in [1] * 8 + [5]])
-    limits = {"capacity": 1, "max_pickup_min": 2, "max_wait_min": 1, "start_near_demand": True}
-    scenario = scenario_of(city, vehicles=16, minutes=30, span_minutes=30, **limits)
-    arguments = """
-        trainer.max_epochs=14 datamodule.minutes=20 datamodule.batches_per_epoch=12 datamodule.episodes=3
-        model.discount=0.9 model.tau=0.3 model.noise=[2,1] model.vehicle_noise=1 model.shared_weight=1
-        validation.every=1 validation.episodes=1 validation.variants=[{}]
-    """
-    run = run_of([*stage, *arguments.split()], city, scenario, [day], [day], tmp_path)
-    run.fit()
-
-    myopic, learned = (rollout(next(scenario.simulators(city, day, 0)), x, RNG) for x in (Myopic(), run.method.policy))
-    stranded = [np.sum(outcome.orders.destination[outcome.vehicle >= 0] == 5) for outcome in (myopic, learned)]
-    assert stranded[0] == 16 and stranded[1] <= 1
-    assert learned.metrics["reward"] > 1.7 * myopic.metrics["reward"]
 
 
 @pytest.mark.parametrize("model", ["triple_bert", "triple_bert_paper"])

@@ -10,15 +10,16 @@ from zoo.cli.display import make_console
 from zoo.cli.study.plan import Study
 from zoo.cli.study.runs import plan_runs, train_missing
 from zoo.cli.study.scores import Test
-from zoo.errors import ZooError
 from zoo.evaluation.study import Entry, study_table
 from zoo.hub.folder import read_description
-from zoo.hub.loading import BUILT_IN_TASKS, model_folder
+from zoo.hub.loading import BUILT_IN_TASKS, is_class_path, load_named, model_folder
 from zoo.storage import atomic
 
 
 def run_study(config: dict[str, Any], arguments: list[str]) -> None:
     study, root, console = Study.of(config, arguments), Path(config["out"]), make_console()
+    for name in study.add:
+        load_named(name)  # a misspelt name should not wait for hours of training
     runs = plan_runs(study, root / "runs")
     tests = {title: Test(study, own, root / "scores") for title, own in study.tests.items()}
     train_missing([run for row in study.chosen_rows for run in runs[row.name]], study.jobs, console)
@@ -30,7 +31,8 @@ def run_study(config: dict[str, Any], arguments: list[str]) -> None:
         sources = [run.folder / "model" for run in runs[row.name]] or [row.policy or row.name]
         console.print(f"Scoring {row.name}")
         scores = {title: [test.score(x, runs[row.name]) for x in sources] for title, test in tests.items()}
-        budgets = [read_description(model_folder(x))["budget"] for x in sources if _is_model(x)]
+        models = [x for x in sources if x not in BUILT_IN_TASKS and not is_class_path(str(x))]
+        budgets = list(filter(None, (read_description(model_folder(x)).get("budget") for x in models)))
         entries.append(Entry(row.name, scores, budgets, row.against or study.against))
     table, out = study_table(entries, study.metrics, study.ranked), root / study.name
     for name, text in {"table.md": table.markdown(), "table.csv": table.csv()}.items():
@@ -41,10 +43,3 @@ def run_study(config: dict[str, Any], arguments: list[str]) -> None:
 
         save_curves(out, curves, entries[0].name)
     console.print(table.markdown(), f"Saved in {out}", sep="\n", soft_wrap=True)
-
-
-def _is_model(source: str | Path) -> bool:
-    try:
-        return source not in BUILT_IN_TASKS and "budget" in read_description(model_folder(source))
-    except ZooError:  # the user's own class
-        return False

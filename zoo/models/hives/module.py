@@ -21,7 +21,9 @@ class Hives(IndependentQ):
     policy_class = HivesPolicy
     logged = ("episode_reward", "team_loss", "team_q", "td_loss", "q")
 
-    def __init__(self, city: City, scenario: PoolingScenario, mixer_width: int, own_weight: float, **settings: Any) -> None:
+    def __init__(
+        self, city: City, scenario: PoolingScenario, mixer_width: int, own_weight: float, **settings: Any
+    ) -> None:
         super().__init__(city, scenario, **settings)
         if self.policy.view.zones < 1:
             raise ZooError("hives needs model.policy.view.zones of at least 1: they are its clusters.")

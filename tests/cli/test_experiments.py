@@ -1,0 +1,84 @@
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import zoo
+from zoo.cli.config import read_config
+from zoo.cli.help import choices
+from zoo.cli.main import main
+from zoo.cli.run_config import new_config
+from zoo.cli.study.plan import Study
+from zoo.evaluation.study import Entry, study_table
+from zoo.hub.loading import BUILT_IN_TASKS
+
+STUDIES = [name for name in choices("experiment") if "study" in read_config("train", [f"experiment={name}"])]
+
+
+@pytest.mark.parametrize("name", STUDIES)
+def test_every_row_and_test_of_a_shipped_study_names_settings_that_exist(name):
+    study = Study.of(new_config([f"experiment={name}"]), [f"experiment={name}"])
+    task = {read_config("train", [f"experiment={name}", *x.split()])["scenario"]["task"] for x in study.tests.values()}
+    for row in study.rows:
+        if row.train is None:
+            assert {BUILT_IN_TASKS.get(row.policy or row.name) or zoo.load(row.policy or row.name).task} == task
+        else:
+            assert {read_config("train", [*study.shared.split(), *row.train.split()])["scenario"]["task"]} == task
+
+
+def test_a_study_resumes_and_agrees_with_an_evaluation(town_file, tmp_path, monkeypatch):
+    command = ["train", "experiment=nondbrem_td_error", f"data.path={town_file}", "debug=smoke", f"out={tmp_path}"]
+    command += ["episodes=2", "study.shared='trainer.max_epochs=2'"]
+    command += ["study.rows=[first_come,{name:il,train:'model=il'},{name:ours,train:'model=nondbrem',seeds:[0,1]}]"]
+    assert main([*command, "study.only=[il]"]) == 0
+    (il,) = (tmp_path / "runs").iterdir()
+    assert not (il / "results.json").exists() and not (tmp_path / "nondbrem_td_error").exists()
+    shutil.rmtree(il / "model")  # as if it had stopped after its last checkpoint
+    history = (il / "metrics.csv").read_bytes()
+
+    assert main(command) == 0
+    assert (il / "metrics.csv").read_bytes() == history and len(list((tmp_path / "runs").iterdir())) == 3
+    table = pd.read_csv(tmp_path / "nondbrem_td_error" / "table.csv").set_index(["row", "measure"])
+    results = zoo.evaluate(["first_come", il / "model"], data={"path": town_file, "split": "test"}, episodes=2)
+    gain = results.policies[str(il / "model")]["gain"]
+    assert table.loc["il", "gain"][list(gain)].tolist() == pytest.approx(list(gain.values()))
+    assert table.loc["ours", "TD error online"]["mean"] > 0 and (tmp_path / "nondbrem_td_error/curves.png").exists()
+
+    monkeypatch.setattr("zoo.cli.train.train", None)
+    monkeypatch.setattr("zoo.cli.study.scores.compare", None)
+    assert main(command) == 0
+    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "nondbrem_td_error/table.csv", index_col=[0, 1]), table)
+
+
+def test_intervals_cover_training_seeds_where_there_are_several():
+    def entry(name, runs, against=None):
+        budgets = [{"device": "cpu", "cpu_seconds": 90, "epochs": 4}] * len(runs)
+        return Entry(name, {"day": [{"objective": np.array([run], float)} for run in runs]}, budgets, against)
+
+    rows = [entry("rule", [[90, 110]]), entry("base", [[100, 120], [110, 130], [120, 140]])]
+    table = study_table([*rows, entry("<b>|", [[95, 117]], "base")], [], ranked=True)
+    # Gains of 10, 20 and 30% have a deviation of 10 points, and t is 4.303 with two degrees of freedom.
+    assert table.rows["base"]["day"]["high"] == pytest.approx(0.2 + 4.303 * 0.1 / 3**0.5, abs=1e-4)
+    assert table.rows["<b>|"]["day"]["high"] == pytest.approx(0.06 + 12.706 * 0.01, abs=1e-4)
+    assert table.rows["<b>|"]["change"]["low"] == pytest.approx(-0.14 - 4.303 * 0.1 * (4 / 3) ** 0.5, abs=1e-4)
+    assert table.markdown().splitlines()[2:4] == [
+        "| base | +20.0% ± 24.8 |  | 3 runs of 4 epochs, 1.5 CPU min |",
+        r"| \<b\>\| | +6.0% ± 12.7 | -14.0% ± 49.7 | 4 epochs, 1.5 CPU min |",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("study.jobs=2", "need an experiment"),
+        ("experiment=hailing_leaderboard study.only=[nobody]", "no row 'nobody'"),
+        ("experiment=hailing_leaderboard study.job=2", "'job'"),
+        ("experiment=hailing_leaderboard model=il", "sets model"),
+        ("experiment=hailing_leaderboard trainer=ddp", "one device"),
+        ("experiment=hailing_leaderboard study.add=[mine.Missing]", "Cannot import"),
+    ],
+)
+def test_a_study_that_cannot_work_is_refused_before_any_training(arguments, cause, tmp_path, capsys):
+    assert main(["train", *arguments.split(), f"out={tmp_path / 'out'}"]) == 1
+    assert cause in capsys.readouterr().err and not (tmp_path / "out").exists()

@@ -1,0 +1,86 @@
+"""Each method finds the best policy of a problem that is small enough to solve by eye."""
+
+import numpy as np
+import pytest
+
+from tests.building import run_of
+from tests.made_up import day_of, line_city
+from tests.triple_bert.cases import scenario_of
+from zoo import load_scenario
+from zoo.evaluation.compare import play
+from zoo.evaluation.hindsight import Hindsight
+from zoo.rules.hailing import HighestPrice
+from zoo.rules.pooling import Myopic
+from zoo.sim.rollout import rollout
+
+RNG = np.random.default_rng
+OFFLINE = "datamodule.replays=1 model.learning_rate=0.005 model.eta=0.01"
+HAILING = {
+    "nondbrem": OFFLINE,
+    "nondbcq": OFFLINE,
+    "il": "",
+    "kl": "model.eta=0.01",
+    "kl_offline": OFFLINE,
+    "polarb": "",
+    "polarb_offline": "datamodule.replays=1",
+}
+POOLING = {
+    "iddqn": "",
+    "triple_bert": "model.pretrain_epochs=0",
+    "deeppool": "",
+    "bmgq": "",
+    "hives": "",
+    "hybrid_sac": "model.noise=[0.02,0.01]",
+    "cevd": "",
+}
+
+
+@pytest.mark.parametrize("model", HAILING)
+def test_a_hailing_model_learns_to_pass_over_a_dear_trip_to_a_dead_end(model, tmp_path):
+    # In cell 0 a vehicle earns 10 a period. A trip to cell 1 pays 15, but the way back pays 1 and is seldom on offer.
+    city, scenario = (
+        line_city(2, edge_min=30.0, rates=[1, 0]),
+        load_scenario("hailing", resolution=8, period_min=60, vehicles=1),
+    )
+
+    def day(number):
+        rng = RNG(number)
+        orders = [(60 * hour + rng.random(), 0, to, price) for hour in range(20) for to, price in [(0, 10), (1, 15)]]
+        orders += [(60 * hour, 1, 0, 1) for hour in range(23) if rng.random() < 0.4]
+        orders += [(60 * hour, 0, 0, 10) for hour in range(20, 24)]
+        return day_of(orders, np.datetime64("2024-01-01") + number)
+
+    settings = [f"model={model}", "trainer.max_epochs=10", "validation.every=2", "datamodule.batches_per_epoch=25"]
+    settings += ["datamodule.batch_size=128", *HAILING[model].split()]
+    run = run_of(settings, city, scenario, [day(number) for number in range(20)], [day(20)], tmp_path)
+    run.fit()
+    learned, bound, greedy = (
+        play(policy, scenario, city, day(21), 0)[0].metrics["income"]
+        for policy in (run.method.policy, Hindsight(), HighestPrice())
+    )
+    assert greedy < 200 and learned == bound == 240
+
+
+@pytest.mark.parametrize("model", POOLING)
+def test_a_pooling_model_learns_to_refuse_the_fare_that_strands_the_vehicle(model, tmp_path):
+    # Every minute node 0 offers short trips, and one that pays twice as much but ends out of reach of all orders.
+    city = line_city(6, edge_min=1.0, rates=[1, 0, 0, 0, 0, 0])
+    day = day_of([(minute, 0, destination, 5) for minute in range(60) for destination in [1] * 8 + [5]])
+    limits = {"capacity": 1, "max_pickup_min": 2, "max_wait_min": 1, "start_near_demand": True}
+    scenario = scenario_of(city, vehicles=16, minutes=30, span_minutes=30, **limits)
+    arguments = """
+        trainer.max_epochs=14 datamodule.minutes=20 datamodule.batches_per_epoch=12 datamodule.episodes=3
+        model.discount=0.9 model.tau=0.3 model.noise=[2,1] model.vehicle_noise=1 model.shared_weight=1
+        validation.every=1 validation.episodes=1 validation.variants=[{}]
+    """
+    run = run_of(
+        [f"model={model}", *arguments.split(), *POOLING[model].split()], city, scenario, [day], [day], tmp_path
+    )
+    run.fit()
+
+    myopic, learned = (
+        rollout(next(scenario.simulators(city, day, 0)), x, RNG(0)) for x in (Myopic(), run.method.policy)
+    )
+    stranded = [np.sum(outcome.orders.destination[outcome.vehicle >= 0] == 5) for outcome in (myopic, learned)]
+    assert stranded[0] == 16 and stranded[1] <= 1
+    assert learned.metrics["reward"] > 1.7 * myopic.metrics["reward"]
