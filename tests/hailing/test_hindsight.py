@@ -3,9 +3,12 @@ from itertools import product
 
 import numpy as np
 import pytest
+from scipy.optimize import linprog
 
+from tests.hailing.plain_lp import plain_lp
 from tests.made_up import day_of, line_city
 from zoo import ZooError, load_scenario
+from zoo.evaluation.flow import UNLIMITED, Network, best_flow
 from zoo.evaluation.hindsight import hindsight
 from zoo.sim.hailing.policy import FirstCome
 from zoo.sim.hailing.simulator import HailingSimulator
@@ -56,3 +59,32 @@ def test_it_still_bounds_a_vehicle_that_is_driving_when_due_to_leave():
 def test_patience_is_refused():
     with pytest.raises(ZooError, match="patience"):
         hindsight(episode_of([(0, 0, 0, 4)], vehicles=1, patience=2))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_it_equals_the_plain_lp_on_a_changing_fleet(seed):
+    rng = np.random.default_rng(seed)
+    orders = [
+        (rng.uniform(0, 1440), *rng.integers(12, size=2), rng.lognormal(2, 1)) for _ in range(60 * 3 ** (seed % 3))
+    ]
+    scenario = load_scenario("hailing", resolution=8, period_min=60, smoothing=1, vehicles=15)
+    episode = scenario.simulator(line_city(12, edge_min=2.0), day_of(orders), seed).episode
+    joiners, leavers = episode.joiners + (rng.random(episode.joiners.shape) < 0.04), rng.integers(2, size=24)
+    episode = replace(episode, joiners=joiners, leavers=leavers)
+    assert hindsight(episode).metrics["income"] == pytest.approx(plain_lp(episode), rel=1e-8)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_flow_equals_an_lp_on_any_network_from_any_guess(seed):
+    rng, nodes, arcs = np.random.default_rng(seed), 12, 150
+    chain = np.arange(nodes - 1)
+    tail, head = np.append(chain, rng.integers(nodes, size=arcs)), np.append(chain + 1, rng.integers(nodes, size=arcs))
+    price = np.append(0 * chain, rng.lognormal(0, 2, arcs).round(seed % 4))
+    capacity = np.append(0 * chain + UNLIMITED, rng.integers(1, 4, arcs))
+    supply = np.append(rng.integers(4, size=nodes - 1), 0)
+    supply[-1] = -supply.sum()
+    flow = best_flow(Network(tail, head, price, capacity, supply), -np.sort(100 * rng.random(nodes)))
+    outflow = np.eye(nodes)[:, tail] - np.eye(nodes)[:, head]
+    best = linprog(-price, A_eq=outflow, b_eq=supply, bounds=np.column_stack([0 * capacity, capacity]))
+    assert (outflow @ flow == supply).all() and (flow >= 0).all() and (flow <= capacity).all()
+    assert price @ flow == pytest.approx(-best.fun, rel=1e-8)

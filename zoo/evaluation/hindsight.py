@@ -4,13 +4,10 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from zoo.arrays import Ints, ranges
+from zoo.arrays import Floats, Ints, ranges
 from zoo.errors import ZooError
 from zoo.sim.hailing.simulator import Episode, outcome_of
 from zoo.sim.protocol import Outcome, Policy
-
-# The solver takes whole costs: the dearest order is worth this many.
-COST_STEPS = 10**8
 
 
 class Hindsight(Policy):
@@ -27,40 +24,67 @@ class Hindsight(Policy):
 
 def hindsight(episode: Episode) -> Outcome:
     """A minimum-cost flow of vehicles over (period, cell). It is given the joiners and chooses who leaves."""
-    from ortools.graph.python.min_cost_flow import SimpleMinCostFlow
+    from zoo.evaluation.flow import UNLIMITED, Network, best_flow  # brings numba
 
     if episode.patience != 1:
         raise ZooError("hindsight needs scenario.patience=1: an order that can wait is not one arc of a flow.")
     length, cells = episode.joiners.shape
-    states, fleet = length * cells, int(episode.joiners.sum())
-    # Nodes: the states, the day's end, an exit for each period, then one for each trip that may end in an exit.
-    end, exits = states, states + 1 + np.arange(length)
-    start = episode.period * cells + episode.origin
-    arrival = np.minimum((episode.period + episode.periods) * cells + episode.destination, end)
-    state = np.arange(states)
-    may_leave = state[episode.leavers[state // cells] > 0]
-    trip, due = _leaving_mid_trip(episode)
-    forked, fork = np.unique(trip, return_inverse=True)
-    forks = exits[-1] + 1 + np.arange(len(forked))
-    free_arcs = [
-        (state, np.minimum(state + cells, end)),
-        (may_leave, exits[may_leave // cells]),
-        (forks, arrival[forked]),
-        (forks[fork], exits[due]),
-    ]
-    arrival[forked] = forks
+    start = episode.origin, episode.period
+    arrival = episode.destination, np.minimum(episode.period + episode.periods, length)
+    # Only the states in which something happens are nodes. In a wide city that is a third of them.
+    is_eventful = np.column_stack([episode.joiners.T > 0, np.zeros(cells, np.bool_)])
+    is_eventful[start] = is_eventful[arrival] = True
+    cell, period = np.nonzero(is_eventful[:, :length])
+    state, end = np.arange(len(cell)), len(cell)
+    node = np.full(is_eventful.shape, end)
+    node[cell, period] = state
+    later = np.where(np.diff(cell, append=-1) == 0, state + 1, end)
 
-    flow = SimpleMinCostFlow()
-    price = episode.day.price
-    cost = -np.round(price / price.max(initial=1e-9) * COST_STEPS).astype(np.int64)
-    orders = flow.add_arcs_with_capacity_and_unit_cost(start, arrival, np.ones_like(cost), cost)
-    for tails, heads in free_arcs:
-        flow.add_arcs_with_capacity_and_unit_cost(tails, heads, np.full(len(tails), fleet), np.zeros_like(tails))
-    supplies = np.concatenate([episode.joiners.ravel(), [episode.leavers.sum() - fleet], -episode.leavers])
-    flow.set_nodes_supplies(np.arange(len(supplies)), supplies)
-    if (status := flow.solve()) != flow.OPTIMAL:
-        raise RuntimeError(f"The hindsight flow ended with status {status}.")
-    return outcome_of(episode, np.where(flow.flows(orders) > 0, episode.period, -1))
+    # After the day's end come two nodes for each period with leavers: idle vehicles park, then take that or a later
+    # exit. Last come the forks: trips that may end in an exit share one if they start and end alike.
+    leaving = np.flatnonzero(episode.leavers)
+    trip, due = _leaving_mid_trip(episode)
+    trip_end = node[arrival]
+    _, first, fork = np.unique(trip_end[trip] * length + episode.period[trip], return_index=True, return_inverse=True)
+    forked = trip[first]
+    exit_fork, exit_due = np.divmod(np.unique(fork * length + due), length)
+    parked, exits, forks = np.split(end + 1 + np.arange(2 * len(leaving) + len(forked)), len(leaving) * np.arange(1, 3))
+    next_exit = np.searchsorted(leaving, period)
+    may_leave = np.append(leaving, length)[next_exit] < np.append(period, length)[later]
+    free_arcs = [
+        (state, later),
+        (state[may_leave], parked[next_exit[may_leave]]),
+        (parked[:-1], parked[1:]),
+        (parked, exits),
+        (forks, trip_end[forked]),
+        (forks[exit_fork], exits[np.searchsorted(leaving, exit_due)]),
+    ]
+    trip_end[trip] = forks[fork]
+
+    tail, head = (np.concatenate(ends) for ends in zip((node[start], trip_end), *free_arcs, strict=True))
+    orders = len(trip_end)
+    price, capacity = np.zeros(len(tail)), np.full(len(tail), UNLIMITED)
+    price[:orders], capacity[:orders] = episode.day.price, 1
+    guess = _rough_values(episode)[np.concatenate([period, [length], leaving, leaving, episode.period[forked] + 1])]
+    supply = np.zeros(len(guess), np.int64)
+    supply[state], supply[exits] = episode.joiners[period, cell], -episode.leavers[leaving]
+    supply[end] = -supply.sum()
+    is_served = best_flow(Network(tail, head, price, capacity, supply), guess)[:orders] > 0
+    return outcome_of(episode, np.where(is_served, episode.period, -1))
+
+
+def _rough_values(episode: Episode) -> Floats:
+    """[periods + 1] what one more vehicle would earn from then on, if the fleet could take orders from any cell."""
+    rate, marginal = episode.day.price / episode.periods, np.zeros(len(episode.leavers) + 1)
+    first = np.searchsorted(episode.period, np.arange(len(marginal)))
+    for now, fleet in enumerate(_fleet(episode)):
+        best_first = first[now] + np.argsort(-rate[first[now] : first[now + 1]])
+        marginal[now] = rate[best_first[episode.periods[best_first].cumsum() > fleet]].max(initial=0)
+    return marginal[::-1].cumsum()[::-1]
+
+
+def _fleet(episode: Episode) -> Ints:  # [periods]
+    return np.cumsum(episode.joiners.sum(axis=1) - episode.leavers)
 
 
 def _leaving_mid_trip(episode: Episode) -> tuple[Ints, Ints]:
@@ -72,6 +96,5 @@ def _leaving_mid_trip(episode: Episode) -> tuple[Ints, Ints]:
     length = len(episode.leavers)
     later = np.minimum(episode.periods, length - episode.period) - 1
     trip, period = np.repeat(np.arange(len(later)), later), ranges(episode.period + 1, later)
-    fleet = np.cumsum(episode.joiners.sum(axis=1) - episode.leavers)
-    may_run_short = (np.bincount(period, minlength=length) > fleet) & (episode.leavers > 0)
+    may_run_short = (np.bincount(period, minlength=length) > _fleet(episode)) & (episode.leavers > 0)
     return trip[may_run_short[period]], period[may_run_short[period]]
