@@ -79,7 +79,7 @@ def test_the_nearest_others_are_those_of_a_full_sort():
 
 def test_graph_attention_hears_a_vehicles_neighbours_and_no_others(tmp_path):
     method, frames = method_and_frames(tmp_path, "bmgq", "model.policy.view.neighbours=3")
-    assert len(frames.fleet) == 24 > len(frames.vehicles)
+    assert frames.neighbours.shape == (len(frames.vehicles), 4) and len(frames.fleet) == 24
     for row in range(24):
         listening = set((frames.neighbours == row).any(dim=1).nonzero()[:, 0].tolist())
         assert readers_of(method.network, frames, "fleet", row) == listening
