@@ -10,6 +10,7 @@ study:
     - highest_price
     - busiest_destination
     - tval
+    - tval_tuned
     - hindsight
     - {name: nondbrem, train: model=nondbrem, seeds: [0, 1, 2]}
     - {name: nondbrem_paper, train: model=nondbrem_paper}

@@ -35,6 +35,7 @@ RULES: dict[str, tuple[str, Callable[[City, Any], Policy]]] = {
     "highest_price": ("hailing", lambda city, scenario: HighestPrice()),
     "busiest_destination": ("hailing", lambda city, scenario: BusiestDestination(_simulated_log(city, scenario))),
     "tval": ("hailing", lambda city, scenario: TVal.from_log(_simulated_log(city, scenario))),
+    "tval_tuned": ("hailing", lambda city, scenario: TVal.from_log(_simulated_log(city, scenario), gamma=0.999)),
     "nearest": ("pooling", lambda city, scenario: _pooling().Nearest()),
     "myopic": ("pooling", lambda city, scenario: _pooling().Myopic()),
     "time_priced": ("pooling", lambda city, scenario: _pooling().TimePriced()),
