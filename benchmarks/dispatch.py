@@ -15,7 +15,7 @@ import numpy as np
 
 import zoo
 from zoo.city import City, Day, draw_days
-from zoo.sim.dispatch.snapshot import Snapshot, snapshot
+from tests.dispatch.snapshot import Snapshot, snapshot
 from zoo.sim.protocol import Policy
 
 HAILING_VEHICLES = 50_000

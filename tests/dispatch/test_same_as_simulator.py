@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 
 import zoo
+from tests.dispatch.snapshot import snapshot
 from tests.dispatch.untrained import hailing_model, pooling_model
 from zoo.city import draw_days
 from zoo.sim.dispatch.call import home_of
-from zoo.sim.dispatch.snapshot import snapshot
 
 MADE = {"untrained hailing": hailing_model, "untrained pooling": pooling_model}
 MADE["untrained with a clock"] = partial(pooling_model, model="triple_bert_paper")
