@@ -8,11 +8,11 @@ import h3.api.basic_int as h3
 import numpy as np
 
 from zoo.arrays import Floats, Ints
+from zoo.earth import KM_PER_DEGREE
 
 if TYPE_CHECKING:
     from scipy.spatial import KDTree
 
-KM_PER_DEGREE = 111.195
 OUTSIDE = -1
 # A point belongs to the city up to this many cell spacings from the nearest centre.
 REACH = 1.5
@@ -61,8 +61,8 @@ class Grid:
         return (self.xy_km / max(self.xy_km.std(), self.spacing_km)).astype(np.float32)
 
     def project(self, lat: Floats, lon: Floats) -> tuple[Floats, Floats]:
-        middle_lat, middle_lon = self.lat_lon.mean(axis=0)
-        return (lon - middle_lon) * (KM_PER_DEGREE * np.cos(np.radians(middle_lat))), (lat - middle_lat) * KM_PER_DEGREE
+        middle_lat, middle_lon, km_east = self._middle
+        return (lon - middle_lon) * km_east, (lat - middle_lat) * KM_PER_DEGREE
 
     def coarsen(self, resolution: int) -> tuple["Grid", Ints]:
         """The grid of parent cells, and [cells] each cell's position in it."""
@@ -72,19 +72,29 @@ class Grid:
     def locate(self, lat: Floats, lon: Floats) -> Ints:
         """[points] the nearest cell, or `OUTSIDE`. Answers are remembered per pixel, a 24th of a cell wide."""
         corner, pixel_km, memory = self._raster
-        east, north = self.project(lat, lon)
-        # The raster's rim lies out of reach, so far and NaN points can be clamped onto it.
-        column = np.fmin(np.fmax((east - corner[0]) / pixel_km, 0), memory.shape[0] - 1).astype(np.int64)
-        row = np.fmin(np.fmax((north - corner[1]) / pixel_km, 0), memory.shape[1] - 1).astype(np.int64)
-        pixel, remembered = column * memory.shape[1] + row, memory.reshape(-1)
-        found = remembered[pixel]
-        if not found.all():
+        places = self.project(lat, lon)
+        for km, first, size in zip(places, corner, memory.shape, strict=True):
+            km -= first
+            km /= pixel_km
+            # The raster's rim lies out of reach, so far and NaN points can be clamped onto it.
+            np.fmin(np.fmax(km, 0.0, out=km), size - 1.0, out=km)
+        pixel, remembered = places[0].astype(np.int64), memory.reshape(-1)
+        pixel *= memory.shape[1]
+        pixel += places[1].astype(np.int64)
+        found = remembered.take(pixel)
+        if np.count_nonzero(found) < found.size:
             new = np.unique(pixel[found == 0])
             middles = corner + (np.stack(np.divmod(new, memory.shape[1]), axis=1) + 0.5) * pixel_km
             km, nearest = self.tree.query(middles, distance_upper_bound=REACH * self.spacing_km)
             remembered[new] = np.where(np.isfinite(km), nearest, OUTSIDE) + 2
             found = remembered[pixel]
-        return found.astype(np.int32) - 2
+        return np.subtract(found, 2, dtype=np.int32)
+
+    @cached_property
+    def _middle(self) -> tuple[float, float, float]:
+        """Its latitude and longitude, and the length there of a degree to the east."""
+        lat, lon = self.lat_lon.mean(axis=0)
+        return lat, lon, KM_PER_DEGREE * np.cos(np.radians(lat))
 
     @cached_property
     def tree(self) -> "KDTree":

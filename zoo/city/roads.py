@@ -11,8 +11,9 @@ from scipy.spatial import KDTree
 
 from zoo.arrays import Floats, Ints
 from zoo.city.fit_travel import STATED_KMH, stated_travel
-from zoo.city.grid import KM_PER_DEGREE, Grid
+from zoo.city.grid import Grid
 from zoo.city.travel import Travel
+from zoo.earth import KM_PER_DEGREE
 from zoo.errors import ZooError
 from zoo.trips.files import is_parquet
 from zoo.trips.layouts import plain

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from zoo.earth import KM_PER_DEGREE
 from zoo.errors import ZooError
 from zoo.trips.zones import in_bbox
 
-KM_PER_DEGREE = 111.2
 CITY_REACH_KM = 100.0
 _SAMPLE_ROWS = 20_000
 _MOST_STRAYS = 0.05  # of a file; more than that are no accident
@@ -56,7 +56,8 @@ def drop_stray_days(sieve: Sieve, times: np.ndarray, file_name: str) -> None:
     """Drop the odd rows that a wrong clock put outside the span of a file's real days."""
     if not sieve.kept.any():
         return
-    day_of_row = np.where(sieve.kept, times.view(np.int64) // 86_400_000_000, 0)
+    day_of_row = times.view(np.int64) // 86_400_000_000
+    day_of_row *= sieve.kept
     counts = np.bincount(day_of_row)
     counts[0] = 0
     days = np.flatnonzero(counts)
@@ -134,9 +135,10 @@ def time_order(times: np.ndarray, kept: np.ndarray | None = None) -> np.ndarray:
     row_bits = len(times).bit_length()
     keys -= keys.min()
     lost_bits = max(0, int(keys.max()).bit_length() + row_bits - 63)
+    loses_some = lost_bits and np.bitwise_or.reduce(keys) % (1 << lost_bits)  # whole seconds end in six zero bits
     keys >>= lost_bits
     keys <<= row_bits
     keys |= rows
     keys.sort()
     keys &= (1 << row_bits) - 1
-    return keys[np.argsort(times.view(np.int64)[keys], kind="stable")] if lost_bits else keys  # all but sorted: quick
+    return keys[np.argsort(times.view(np.int64)[keys], kind="stable")] if loses_some else keys  # all but sorted: quick

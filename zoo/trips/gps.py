@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from zoo.earth import KM_PER_DEGREE
 from zoo.errors import ZooError
 from zoo.trips import zones
-from zoo.trips.cleaning import KM_PER_DEGREE, Sieve, time_order
+from zoo.trips.cleaning import Sieve, time_order
 from zoo.trips.files import Source
 from zoo.trips.layouts import ENDS, FIX_COLUMNS
 from zoo.trips.loading import FILTERED, PICKUP_STANDS_IN, Rows, load
@@ -180,6 +181,7 @@ def _load_orders(source: Source, fixes: Rows, options: Options) -> Rows:
     orders = load(
         source, replace(options, start=options.start and options.start - LONGEST_TRIP, borough=None, bbox=None)
     )
+    orders.place_zones()
     missing = [name for name in ("vehicle_id", "dropoff_time") if name not in orders.columns]
     if missing:
         raise ZooError(f"The orders file {orders.name} needs {' and '.join(missing)}. Columns found: {orders.found}.")

@@ -5,6 +5,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -42,6 +43,11 @@ class Rows:
     def is_gps(self) -> bool:
         return "time" in self.columns
 
+    @property
+    def has_zones(self) -> bool:
+        """Zone numbers stand in for the coordinates for as long as they can, being an eighth of their size."""
+        return "origin_zone" in self.columns
+
     def __getitem__(self, column: str) -> np.ndarray:
         return self.columns[column].to_numpy()
 
@@ -49,6 +55,12 @@ class Rows:
         if self.is_gps:
             return [(self["lat"], self["lon"])]
         return [(self[f"{end}_lat"], self[f"{end}_lon"]) for end in ENDS]
+
+    def place_zones(self) -> None:
+        for zone in set(ZONES) & set(self.columns):
+            self.columns |= {
+                name: pd.Series(x, copy=False) for name, x in _placed(zone, self.columns.pop(zone)).items()
+            }
 
     def require_some(self, has_some: bool | np.bool_, what: str = "rows") -> None:
         if not has_some:
@@ -62,10 +74,12 @@ class Rows:
             if name in self.columns and self.columns[name].isna().all():
                 del self.columns[name]
         order = cleaning.time_order(self["request_time"], self.sieve.kept)
-        names = [name for name in TRIP_COLUMNS if name in self.columns]
+        names = [name for name in (*TRIP_COLUMNS, *ZONES) if name in self.columns]
         with ThreadPoolExecutor(max_workers=2) as pool:  # gathering waits on memory, and releases the GIL
-            ordered = pool.map(lambda name: self.columns.pop(name).array.take(order), names)
-            trips = pd.DataFrame(dict(zip(names, ordered, strict=True)), copy=False)
+            ordered = {}
+            for columns in pool.map(lambda name: _placed(name, self.columns.pop(name).array.take(order)), names):
+                ordered |= columns
+        trips = pd.DataFrame({name: ordered[name] for name in TRIP_COLUMNS if name in ordered}, copy=False)
         trips.attrs = {"dropped": dict(self.sieve.dropped), "estimated": list(dict.fromkeys(self.estimated))}
         if self.rounded_minutes:
             trips.attrs["rounded_minutes"] = self.rounded_minutes
@@ -74,6 +88,15 @@ class Rows:
 
     def _dropped(self) -> str:
         return ", ".join(f"{count:,} ({reason})" for reason, count in self.sieve.dropped.items()) or "none"
+
+
+def _placed(name: str, values: Any) -> dict[str, Any]:
+    """A column of zones becomes their centres; any other stays."""
+    if name not in ZONES:
+        return {name: values}
+    end, zone = name.removesuffix("_zone"), np.asarray(values)
+    lat, lon = zones.zone_table().centre
+    return {f"{end}_lat": lat[zone], f"{end}_lon": lon[zone]}
 
 
 def load(source: Source, options: Options) -> Rows:
@@ -91,7 +114,8 @@ def load(source: Source, options: Options) -> Rows:
             raise refusal
         loaded[number] = _load_part(parts[number], options, *shown)
     rows = _join([loaded[number] for number in sorted(loaded)])
-    cleaning.drop_far_places(rows.sieve, rows.places())
+    if not rows.has_zones:
+        cleaning.drop_far_places(rows.sieve, rows.places())
     rows.require_some(rows.sieve.kept.any())
     return rows
 
@@ -192,12 +216,9 @@ def _sift(rows: Rows, table: Table, options: Options) -> None:
     if "dropoff_time" in columns:
         for start in {"request_time", "pickup_time"} & set(columns):
             sieve.drop("drop-off before pick-up", rows["dropoff_time"] < rows[start])
-    if "origin_zone" in columns:
-        for end in ENDS:
-            zone = columns.pop(f"{end}_zone").to_numpy(np.intp)
-            sieve.drop("unknown zone", zone == 0)
-            for axis, centre in zip(("lat", "lon"), zones.zone_table().centre, strict=True):
-                columns[f"{end}_{axis}"] = pd.Series(centre.take(zone), copy=False)
+    if rows.has_zones:
+        for name in ZONES:
+            sieve.drop("unknown zone", rows[name] == 0)
         return
     for lat, lon in rows.places():
         cleaning.drop_missing_places(sieve, lat, lon)
@@ -224,6 +245,9 @@ def _join(parts: list[Rows]) -> Rows:
     for part in parts:
         if part.is_gps != parts[0].is_gps:
             raise ZooError(f"Of {parts[0].name} and {part.name}, one is a GPS log and one is not. Read them apart.")
+    if not all(part.has_zones for part in parts):
+        for part in parts:
+            part.place_zones()
     sieve = Sieve(0, sum((part.sieve.dropped for part in parts), Counter()))
     sieve.kept = np.concatenate([part.sieve.kept for part in parts])
     names = dict.fromkeys(name for part in parts for name in part.columns)

@@ -1,7 +1,7 @@
 """New York's taxi zones: each one's borough, centre and H3 cells. `tools/derive_zones.py` writes the table."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +20,12 @@ class ZoneTable:
 
     borough: np.ndarray  # [zones] str
     centre: np.ndarray  # [2, zones] lat, lon
-    first_cell: np.ndarray  # [zones + 1] offsets into cell_centre
-    cell_centre: np.ndarray  # [2, cells] lat, lon
+    first_cell: np.ndarray  # [zones + 1] offsets into cells
+    cells: list[str]
+
+    @cached_property
+    def cell_centre(self) -> np.ndarray:  # [2, cells] lat, lon
+        return np.array([h3.cell_to_latlng(cell) for cell in self.cells]).T.copy()
 
 
 @cache
@@ -37,7 +41,7 @@ def zone_table() -> ZoneTable:
         borough=np.array([zone["borough"] for zone in zones]),
         centre=np.array([zone["centre"] for zone in zones]).T.copy(),
         first_cell=np.cumsum([0, *map(len, cells)]),
-        cell_centre=np.array([h3.cell_to_latlng(cell) for own in cells for cell in own]).T.copy(),
+        cells=[cell for own in cells for cell in own],
     )
 
 
