@@ -21,6 +21,7 @@ from zoo.sim.scenarios import load_scenario
 MAX_RIDERS = 1_000_000
 SHORTEST_WINDOW_MIN = 0.001
 NO_MATCHES = Matches._make(np.zeros((len(Matches._fields), 0), dtype=np.int64))
+COLUMNS = pd.Index(["vehicle_id", "order_id", "pickup_min", "score"])
 NO_RIDERS = Table("riders", [], "order_id", MAX_RIDERS)
 
 log = logging.getLogger(__name__)
@@ -40,7 +41,7 @@ def dispatch(
     if window_min is not None and not (isinstance(window_min, Real) and SHORTEST_WINDOW_MIN <= window_min <= DAY_MIN):
         raise ZooError(f"window_min must be a number from {SHORTEST_WINDOW_MIN} to {DAY_MIN}, not {window_min!r}.")
     city, scenario = home_of(policy)
-    task = import_module(f"zoo.sim.dispatch.{policy.task}")  # on use: pooling brings compiled kernels
+    task = import_module(f"zoo.sim.dispatch.{policy.task}")  # on use: each brings its own compiled kernels
     vehicles = Table("vehicles", vehicles, "vehicle_id", task.LIMITS[0])
     orders = Table("orders", orders, "order_id", task.LIMITS[1])
     riders = NO_RIDERS if riders is None else Table("riders", riders, "order_id", MAX_RIDERS)
@@ -54,13 +55,10 @@ def dispatch(
     if len(present.fleet.row) and len(present.orders.row):
         chosen = task.decide(policy, scenario, present, np.random.default_rng(seed), window_min)
     order_ids = orders.ids.take(present.orders.row[chosen.order])
-    columns = {
-        "vehicle_id": vehicles.ids.take(present.fleet.row[chosen.vehicle]),
-        "order_id": order_ids,
-        "pickup_min": np.array(chosen.pickup_min, dtype=np.float64),
-        "score": np.array(chosen.score, dtype=np.float64),
-    }
-    matches = pd.DataFrame(columns, copy=False)
+    ids = [vehicles.ids.take(present.fleet.row[chosen.vehicle]), order_ids]
+    figures = [np.array(column, dtype=np.float64) for column in (chosen.pickup_min, chosen.score)]
+    # Private, but the same in pandas 2 and 3. The constructor would take a third as long as a rule's decision.
+    matches = pd.DataFrame._from_arrays(ids + figures, COLUMNS.view(), pd.RangeIndex(len(order_ids)), None, False)
     matches.attrs["skipped"] = present.skipped
     if policy.task == "pooling":
         matches.attrs["dropoff_position"] = dict(zip(order_ids.tolist(), chosen.slot.tolist(), strict=True))

@@ -5,13 +5,15 @@ from functools import lru_cache
 
 import numpy as np
 
-from zoo.arrays import Floats, Ints, offsets_of, ranges
+from zoo.arrays import Bools, Floats, Ints
 from zoo.city import City
+from zoo.city.grid import Grid
 from zoo.errors import ZooError
 from zoo.sim.dispatch.present import MAX_SEATS, Matches, Present
 from zoo.sim.hailing.observation import LOOKAHEAD, HailingObservation
 from zoo.sim.hailing.policy import HailingPolicy
-from zoo.sim.hailing.scenario import MAX_ORDERS_PER_PERIOD, MAX_VEHICLES, HailingScenario
+from zoo.sim.hailing.scenario import MAX_ORDERS_PER_PERIOD, MAX_VEHICLES, HailingScenario, periods_of
+from zoo.sim.jit import kernel
 
 LIMITS = MAX_VEHICLES, MAX_ORDERS_PER_PERIOD
 
@@ -38,8 +40,9 @@ def decide(
     else:
         order = _checked(np.asarray(policy.act(observation, rng)), observation)
         score = np.full(len(order), np.nan)
-    vehicle = idle[_nearby(city, scenario, present.fleet.node[idle], orders.origin[order])]
-    drive_min = city.travel.drive_min[present.fleet.node[vehicle], orders.origin[order]]
+    node, origin = present.fleet.node, orders.origin[order]
+    vehicle = idle[_nearby(city, scenario, node[idle], origin)]
+    drive_min = city.travel.drive_min.take(node[vehicle] * len(city.grid) + origin)
     pickup_min = city.travel.hour_factor[present.clock.hour] * drive_min
     return Matches(vehicle, order, pickup_min, score, np.zeros(0, dtype=np.int64))
 
@@ -52,9 +55,9 @@ def observation_of(
     cells, cell_of = scenario.cells(city)
     node, free_min = _when_free(present)
     # Row 0 counts the idle, and the last row those beyond the policy's sight.
-    wait = np.minimum(np.ceil(free_min / period_min), LOOKAHEAD + 1).astype(np.int64)
+    wait = np.ceil(free_min / period_min).clip(0.0, LOOKAHEAD + 1.0).astype(np.int32)
     wait[present.fleet.capacity == 0] = LOOKAHEAD + 1
-    counts = np.bincount(wait * len(cells) + cell_of[node], minlength=(LOOKAHEAD + 2) * len(cells))
+    counts = np.bincount(wait * len(cells) + cell_of.take(node), minlength=(LOOKAHEAD + 2) * len(cells))
     counts = counts.reshape(-1, len(cells))
     minutes = city.travel.minutes(orders.origin, orders.destination, (orders.minute / 60).astype(np.int64))
     observation = HailingObservation(
@@ -62,10 +65,10 @@ def observation_of(
         period=present.clock.span_ending(period_min),
         idle=counts[0],
         arriving=counts[1:-1],
-        origin=cell_of[orders.origin],
-        destination=cell_of[orders.destination],
+        origin=cell_of.take(orders.origin),
+        destination=cell_of.take(orders.destination),
         minutes=minutes,
-        periods=np.maximum(np.ceil(minutes / period_min), 1).astype(np.int64),
+        periods=periods_of(minutes, period_min),
         price=orders.price,
         waited_min=orders.age_min,
         batches=period_min / (window_min or period_min),
@@ -95,17 +98,27 @@ def _nearby(city: City, scenario: HailingScenario, vehicle_node: Ints, order_nod
     assert scenario.resolution is not None
     chosen, is_free = np.full(len(order_node), -1), np.ones(len(vehicle_node), dtype=np.bool_)
     for resolution in range(city.grid.resolution, scenario.resolution - 1, -1):
-        hexagons, hexagon_of = replace(scenario, resolution=resolution).cells(city)
-        hexagon_of = hexagon_of.astype(np.int16)  # NumPy sorts 16-bit keys in linear time
-        vehicles, orders = np.flatnonzero(is_free), np.flatnonzero(chosen < 0)
-        sides = hexagon_of[vehicle_node[vehicles]], hexagon_of[order_node[orders]]
-        sizes = [np.bincount(side, minlength=len(hexagons)) for side in sides]
-        vehicle, order = (
-            np.argsort(side, kind="stable")[ranges(offsets_of(size)[:-1], np.minimum(*sizes))]
-            for side, size in zip(sides, sizes, strict=True)
-        )
-        chosen[orders[order]], is_free[vehicles[vehicle]] = vehicles[vehicle], False
+        hexagons, hexagon_of = _cells_at(city, scenario, resolution)
+        _pair_up(hexagon_of.take(vehicle_node), hexagon_of.take(order_node), len(hexagons), is_free, chosen)
     return chosen
+
+
+@lru_cache(maxsize=64)
+def _cells_at(city: City, scenario: HailingScenario, resolution: int) -> tuple[Grid, Ints]:
+    return replace(scenario, resolution=resolution).cells(city)
+
+
+@kernel
+def _pair_up(vehicle_hexagon: Ints, order_hexagon: Ints, hexagons: int, is_free: Bools, chosen: Ints) -> None:
+    """Each order without a vehicle takes the first free one in its hexagon."""
+    first, following = np.full(hexagons, -1), np.empty(len(is_free), np.int64)
+    for vehicle in range(len(is_free) - 1, -1, -1):
+        if is_free[vehicle]:
+            following[vehicle], first[vehicle_hexagon[vehicle]] = first[vehicle_hexagon[vehicle]], vehicle
+    for order in range(len(chosen)):
+        vehicle = first[order_hexagon[order]]
+        if chosen[order] < 0 and vehicle >= 0:
+            chosen[order], is_free[vehicle], first[order_hexagon[order]] = vehicle, False, following[vehicle]
 
 
 def _checked(order: Ints, observation: HailingObservation) -> Ints:

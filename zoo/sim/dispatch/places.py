@@ -11,21 +11,21 @@ from zoo.sim.dispatch.table import Table
 FOREIGN_ROWS, FOREIGN_KM = 3, 100
 
 
-def nodes_of(table: Table, city: City, *prefixes: str) -> Ints:
-    """[prefixes, rows] node of each `<prefix>lat` and `<prefix>lon`, or `OUTSIDE`."""
-    lat, lon = (np.stack([table.numbers(prefix + axis) for prefix in prefixes]) for axis in ("lat", "lon"))
-    grid = city.grid
-    nodes = grid.locate(lat.ravel(), lon.ravel()).reshape(lat.shape)
-    for prefix, own_lat, own_lon, is_outside in zip(prefixes, lat, lon, nodes == OUTSIDE, strict=True):
-        if not is_outside.any():
+def nodes_of(table: Table, city: City, *prefixes: str) -> list[Ints]:
+    """[rows] node of each `<prefix>lat` and `<prefix>lon`, or `OUTSIDE`."""
+    grid, nodes = city.grid, []
+    for prefix in prefixes:
+        lat, lon = table.numbers(prefix + "lat"), table.numbers(prefix + "lon")
+        nodes.append(grid.locate(lat, lon))
+        if not np.count_nonzero(is_outside := nodes[-1] == OUTSIDE):
             continue
         pair, is_swapped = f"{prefix}lat and {prefix}lon", is_outside.copy()
-        table.refuse(np.isnan(own_lat) | np.isnan(own_lon), f"one of {pair} is missing or NaN")
-        is_swapped[is_outside] = grid.locate(own_lon[is_outside], own_lat[is_outside]) != OUTSIDE
+        table.refuse(np.isnan(lat) | np.isnan(lon), f"one of {pair} is missing or NaN")
+        is_swapped[is_outside] = grid.locate(lon[is_outside], lat[is_outside]) != OUTSIDE
         table.refuse(is_swapped, f"{pair} are swapped")
-        table.refuse((np.abs(own_lat) > 90) | (np.abs(own_lon) > 180), f"{pair} are not a latitude and a longitude")
+        table.refuse((np.abs(lat) > 90) | (np.abs(lon) > 180), f"{pair} are not a latitude and a longitude")
         if np.count_nonzero(is_outside) >= (many := max(FOREIGN_ROWS, len(table) // 2 + 1)):
-            is_far = np.hypot(*grid.project(own_lat, own_lon)) > np.hypot(*grid.xy_km.T).max() + FOREIGN_KM
+            is_far = np.hypot(*grid.project(lat, lon)) > np.hypot(*grid.xy_km.T).max() + FOREIGN_KM
             table.refuse(is_far & (np.count_nonzero(is_far) >= many), another_city(city))
     return nodes
 

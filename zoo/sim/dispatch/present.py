@@ -79,8 +79,9 @@ def read_present(
     if len(vehicles) and len(orders) and (node == OUTSIDE).all() and (waiting.origin == OUTSIDE).all():
         vehicles.refuse(node == OUTSIDE, another_city(city))
     assigned = _assigned(city, clock, riders, vehicles, orders, count_passengers)
-    is_over = np.bincount(assigned.vehicle, assigned.seats, len(vehicles)) > seats
-    vehicles.refuse(is_over, "it has more riders than seats; give its capacity if that is too low")
+    if len(riders):
+        is_over = np.bincount(assigned.vehicle, assigned.seats, len(vehicles)) > seats
+        vehicles.refuse(is_over, "it has more riders than seats; give its capacity if that is too low")
 
     has_stray_rider = np.zeros(len(vehicles), dtype=np.bool_)
     has_stray_rider[assigned.vehicle[np.minimum(assigned.origin, assigned.destination) == OUTSIDE]] = True

@@ -57,6 +57,10 @@ class Table:
 
     def rows_of(self, ids: Any) -> Ints:
         """[ids] the row that has each, or -1."""
+        if len(self) and all(isinstance(x, np.ndarray) and x.dtype.kind == "i" for x in (ids, self.ids)):
+            by_id = self.ids.argsort()
+            row = by_id.take(self.ids[by_id].searchsorted(ids), mode="clip")
+            return np.where(self.ids[row] == ids, row, -1)
         row_of = dict(zip(self.ids.tolist(), range(len(self)), strict=True))
         return np.fromiter(map(row_of.get, ids.tolist(), repeat(-1)), np.int64, len(ids))
 
@@ -76,6 +80,8 @@ class Table:
         if name not in self:
             return np.full(len(self), float(default))
         values = self.numbers(name)
+        if not whole and values.min(initial=0) >= 0 and values.max(initial=0) <= most:  # a NaN fails this too
+            return values
         values = np.where(np.isnan(values), default, values)
         is_wrong = (values < 0) | (values > most) | (whole and values != np.floor(values))
         self.refuse(is_wrong, f"{name} must be a {'whole ' * whole}number from 0 to {most:,}")

@@ -4,7 +4,7 @@ from abc import abstractmethod
 
 import numpy as np
 
-from zoo.arrays import Floats, Ints, offsets_of
+from zoo.arrays import Floats, Ints
 from zoo.errors import ZooError
 from zoo.sim.hailing.observation import HailingObservation
 from zoo.sim.protocol import Policy
@@ -26,7 +26,7 @@ class HailingPolicy(Policy[HailingObservation, Ints]):
     def choose(self, observation: HailingObservation, rng: np.random.Generator) -> tuple[Ints, Floats]:
         """Those positions, and the [orders] scores behind them."""
         scores = np.asarray(self.score(observation, rng), dtype=np.float64)
-        if scores.shape != observation.origin.shape or np.isnan(scores).any():
+        if scores.shape != observation.origin.shape or np.count_nonzero(np.isnan(scores)):
             raise ZooError(
                 f"{type(self).__name__}.score must give one number, not NaN, for each of the "
                 f"{len(observation.origin)} orders; it gave shape {scores.shape} with {np.isnan(scores).sum()} NaN."
@@ -44,8 +44,8 @@ class FirstCome(HailingPolicy):
 
 def top_n(scores: Floats, group: Ints, n: Ints) -> Ints:
     """Positions of the `n[g]` highest scores of each group `g` (NondBREM, equation 8)."""
-    best_first = np.argsort(-scores)
-    narrow = group.astype(np.min_scalar_type(len(n)))  # NumPy sorts 16-bit keys in linear time
-    ranked = best_first[np.argsort(narrow[best_first], kind="stable")]
+    best_first = (-scores).argsort()
+    narrow = group[best_first].astype(np.min_scalar_type(len(n)))  # NumPy sorts 16-bit keys in linear time
     sizes = np.bincount(group, minlength=len(n))
-    return ranked[np.arange(len(ranked)) < np.repeat(offsets_of(sizes)[:-1] + n, sizes)]
+    is_taken = np.arange(len(group)) < (sizes.cumsum() - sizes + n).repeat(sizes)
+    return best_first[narrow.argsort(kind="stable")[is_taken]]

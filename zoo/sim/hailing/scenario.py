@@ -105,10 +105,10 @@ class HailingScenario(Scenario):
     def simulator(self, city: City, day: Day, seed: int) -> HailingSimulator:
         rng = np.random.default_rng([seed, day.number])
         cells, cell_of = self.cells(city)
-        period = (day.minute / self.period_min).astype(np.int64)
-        if (most := np.bincount(period, minlength=1).max()) > MAX_ORDERS_PER_PERIOD:
+        sizes = _orders_in_spans(day, self.period_min)
+        if (most := sizes.max()) > MAX_ORDERS_PER_PERIOD:
             raise ZooError(f"{day.label} has {most:,} orders in one period; the limit is {MAX_ORDERS_PER_PERIOD:,}.")
-        minutes, periods = trip_lengths(city, day, self.period_min)
+        period, (minutes, periods) = np.arange(self.length).repeat(sizes), trip_lengths(city, day, self.period_min)
         change = np.diff(self.fleet(city), prepend=0)
         joiners = rng.multinomial(np.maximum(change, 0), _demand_shares(city, self))
         origin, destination, leavers = cell_of.take(day.origin), cell_of.take(day.destination), np.maximum(-change, 0)
@@ -137,8 +137,17 @@ class HailingScenario(Scenario):
 
 def trip_lengths(city: City, day: Day, period_min: int) -> tuple[Floats, Ints]:
     """[orders] each trip's minutes, and the periods that it holds a vehicle."""
-    minutes = city.travel.minutes(day.origin, day.destination, (day.minute / 60).astype(np.int64))
-    return minutes, np.maximum(np.ceil(minutes / period_min), 1).astype(np.int64)
+    minutes = city.travel.minutes(day.origin, day.destination, np.arange(24).repeat(_orders_in_spans(day, 60)))
+    return minutes, periods_of(minutes, period_min)
+
+
+def periods_of(minutes: Floats, period_min: int) -> Ints:
+    periods = minutes / period_min
+    return np.ceil(periods, out=periods).clip(1, None, out=periods).astype(np.int64)
+
+
+def _orders_in_spans(day: Day, span_min: int) -> Ints:
+    return np.diff(np.searchsorted(day.minute, np.arange(0, DAY_MIN, span_min)), append=len(day))
 
 
 _cells = lru_cache(maxsize=16)(Grid.coarsen)

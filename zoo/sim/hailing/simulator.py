@@ -36,7 +36,8 @@ class HailingSimulator:
         self._length = len(episode.joiners)
         self._first_order = np.searchsorted(episode.period, np.arange(self._length + 1)).tolist()
         self._taken_in = np.full(len(episode.day), -1, dtype=np.int16)  # [orders] period
-        self._offered = np.empty(0, dtype=np.int64)
+        self._offered: Ints | slice = slice(0, 0)  # a slice reads quicker, and serves while no order waits on
+        self._count = 0  # of orders on offer
         horizon = self._length + int(episode.periods.max(initial=1)) + LOOKAHEAD
         self._arrivals = np.zeros((horizon, len(episode.cells)), dtype=np.int64)
         self._idle = np.zeros(len(episode.cells), dtype=np.int64)
@@ -51,7 +52,7 @@ class HailingSimulator:
     @property
     def offered(self) -> Ints:
         """[orders] the position in the day of each order on offer."""
-        return self._offered.copy()
+        return np.r_[self._offered]
 
     def observe(self) -> HailingObservation:
         episode, now, offered = self.episode, self._period, self._offered
@@ -60,20 +61,21 @@ class HailingSimulator:
             period=now,
             idle=self._idle.copy(),
             arriving=self._arrivals[now + 1 : now + 1 + LOOKAHEAD].copy(),
-            origin=episode.origin[offered],
-            destination=episode.destination[offered],
-            minutes=episode.minutes[offered],
-            periods=episode.periods[offered],
-            price=episode.day.price[offered],
+            origin=episode.origin[offered].copy(),
+            destination=episode.destination[offered].copy(),
+            minutes=episode.minutes[offered].copy(),
+            periods=episode.periods[offered].copy(),
+            price=episode.day.price[offered].copy(),
             waited_min=(now + 1) * episode.period_min - episode.day.minute[offered],
         )
 
     def step(self, assignment: Ints) -> Floats:
         """`assignment` holds the positions, in the observation, of the orders to take."""
         episode, cells = self.episode, len(self._idle)
-        taken = self._offered[self._checked(np.asarray(assignment))]
+        positions, offered = self._checked(np.asarray(assignment)), self._offered
+        taken = positions + offered.start if isinstance(offered, slice) else offered[positions]
         departures = np.bincount(episode.origin[taken], minlength=cells)
-        if (departures > self._idle).any():
+        if np.count_nonzero(departures > self._idle):
             cell = int(np.argmax(departures - self._idle))
             raise ZooError(
                 f"Illegal assignment: {departures[cell]} orders for {self._idle[cell]} idle vehicles in cell {cell}."
@@ -95,19 +97,23 @@ class HailingSimulator:
         self._idle += self._arrivals[now] + self.episode.joiners[now]
         # When too few are idle, the rest leave as they come free.
         self._due_to_leave += int(self.episode.leavers[now])
-        if leaving := min(self._due_to_leave, int(self._idle.sum())):
+        if self._due_to_leave and (leaving := min(self._due_to_leave, int(self._idle.sum()))):
             self._idle -= self._rng.multivariate_hypergeometric(self._idle, leaving)
             self._due_to_leave -= leaving
-        oldest = self._first_order[max(now + 1 - self.episode.patience, 0)]
-        self._offered = oldest + np.flatnonzero(self._taken_in[oldest : self._first_order[now + 1]] < 0)
+        oldest, end = self._first_order[max(now + 1 - self.episode.patience, 0)], self._first_order[now + 1]
+        self._offered, self._count = slice(oldest, end), end - oldest
+        if oldest < self._first_order[now]:
+            self._offered = oldest + np.flatnonzero(self._taken_in[oldest:end] < 0)
+            self._count = len(self._offered)
 
     def _checked(self, positions: Ints) -> Ints:
         if positions.size == 0:
             return np.empty(0, dtype=np.int64)
-        offered = len(self._offered)
-        if positions.ndim != 1 or positions.dtype.kind not in "iu" or positions.min() < 0 or positions.max() >= offered:
-            raise ZooError(f"Illegal assignment: expected a list of positions among the {offered} orders on offer.")
-        if (times := np.bincount(positions.astype(np.int64, copy=False))).max() > 1:
+        is_list = positions.ndim == 1 and positions.dtype.kind in "iu"
+        # Read as unsigned, a negative position is too large.
+        if not is_list or (positions := positions.astype(np.int64, copy=False)).view(np.uint64).max() >= self._count:
+            raise ZooError(f"Illegal assignment: expected a list of positions among the {self._count} orders on offer.")
+        if np.count_nonzero(times := np.bincount(positions)) < len(positions):
             raise ZooError(f"Illegal assignment: order {times.argmax()} is taken more than once.")
         return positions
 
