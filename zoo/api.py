@@ -13,6 +13,7 @@ from zoo.evaluation.dataset import Dataset, evaluation_dataset
 from zoo.evaluation.outputs import compare_into
 from zoo.evaluation.playable import check_playable
 from zoo.evaluation.results import Results
+from zoo.evaluation.team import check_workers
 from zoo.hub.folder import read_description
 from zoo.hub.loading import BUILT_IN_TASKS, load, load_named
 from zoo.hub.published import published_folders
@@ -41,21 +42,23 @@ def evaluate(
     episodes: int = 5,
     seed: int = 0,
     out: str | Path | None = None,
+    workers: int | None = None,
 ) -> Results:
     """Compare policies on the same days, orders and seeds.
 
     `policies`: names, model folders or policy objects, or a dict that names them; by default the published models
     and the rules. `scenario` and `city` default to those of the first trained policy. `data`: a path, a glob or a
     DataFrame of trips, or a dict of the `data` settings; by default, days drawn from the city. `out`: a new folder
-    for the result files.
+    for the result files. `workers`: the most processes that play; by default, one for each core.
     """
     seeds = episode_seeds(episodes, seed)
+    check_workers(workers)
     plan = plan_comparison(policies, scenario, {}, data if isinstance(data, Mapping) else {"path": data}, city)
     folder = None if out is None else Path(out)
     if folder is not None:
         settings = {"policies": list(plan.policies), "scenario": scenario_values(plan.scenario)}
         claim_folder(folder, settings | {"episodes": episodes, "seed": seed})
-    return compare_into(folder, plan.policies, plan.scenario, plan.dataset, seeds)
+    return compare_into(folder, plan.policies, plan.scenario, plan.dataset, seeds, workers=workers)
 
 
 def plan_comparison(

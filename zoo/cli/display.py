@@ -40,11 +40,12 @@ def show_comparison(
     scenario: Scenario,
     dataset: Dataset,
     seeds: Sequence[int],
+    workers: int | None = None,
 ) -> Results:
     windows = sum(1 for _ in scenario.simulators(dataset.city, dataset.test[0], seeds[0]))
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task("Comparing", total=len(policies) * len(dataset.test) * len(seeds) * windows)
-        results = compare_into(out, policies, scenario, dataset, seeds, [lambda *_: bar.advance(task)])
+        results = compare_into(out, policies, scenario, dataset, seeds, [lambda *_: bar.advance(task)], workers)
     console.print(*results.tables())
     console.print(f"Saved in {out}", soft_wrap=True)
     return results

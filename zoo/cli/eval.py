@@ -6,6 +6,7 @@ from zoo.api import plan_comparison
 from zoo.cli.config import default_out, read_config
 from zoo.cli.display import make_console, show_comparison, show_set_up
 from zoo.evaluation.compare import episode_seeds
+from zoo.evaluation.team import check_workers
 from zoo.sim.scenarios import scenario_from, scenario_values
 from zoo.storage import check_unused, claim_folder
 
@@ -14,6 +15,7 @@ def run(arguments: list[str]) -> None:
     config = read_config("eval", arguments)
     out = Path(config["out"]).expanduser() if config["out"] else default_out("eval")
     check_unused(out)
+    check_workers(config["workers"])
     seeds, fields = episode_seeds(config["episodes"], config["seed"]), config.get("scenario") or {}
     scenario, changes = (scenario_from(fields), {}) if "task" in fields else (None, fields)
     plan = plan_comparison(config["policies"], scenario, changes, config["data"], config["city"])
@@ -22,4 +24,4 @@ def run(arguments: list[str]) -> None:
     claim_folder(
         out, config | {"out": str(out), "policies": list(plan.policies), "scenario": scenario_values(plan.scenario)}
     )
-    show_comparison(console, out, plan.policies, plan.scenario, plan.dataset, seeds)
+    show_comparison(console, out, plan.policies, plan.scenario, plan.dataset, seeds, config["workers"])

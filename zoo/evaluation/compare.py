@@ -1,6 +1,7 @@
 """Play every policy on the same days, orders and seeds."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,8 +12,9 @@ from zoo.errors import ZooError
 from zoo.evaluation.hindsight import Hindsight
 from zoo.evaluation.intervals import as_lists, coverage, defined_mean, estimate, gain, share
 from zoo.evaluation.results import Results
+from zoo.evaluation.team import Team
 from zoo.sim.protocol import Outcome, Policy, Scenario
-from zoo.sim.rollout import Recorder, rollout
+from zoo.sim.rollout import Gatherer, Recorder, rollout
 from zoo.sim.scenarios import changed_fields, scenario_values
 
 MAX_EPISODES = 1000
@@ -33,6 +35,49 @@ def mean_metrics(outcomes: Sequence[Outcome]) -> dict[str, float]:
     return {name: float(defined_mean(np.array([row[name] for row in rows], float), 0)) for name in rows[0]}
 
 
+@dataclass(frozen=True)
+class _Played:
+    metrics: dict[str, float]
+    outcomes: list[Outcome]  # if anyone listens
+    notes: list[Any]
+
+    @property
+    def scores(self) -> str:
+        """As text, in which NaN equals NaN."""
+        return repr({name: value for name, value in self.metrics.items() if not name.endswith("_ms")})
+
+
+@dataclass(frozen=True)
+class _Player:
+    """A policy with all that it needs to play, in this process or in a worker."""
+
+    policy: Policy
+    scenario: Scenario
+    city: City
+    record: Recorder | None
+    has_listeners: bool
+
+    @property
+    def may_travel(self) -> bool:
+        return self.record is None or isinstance(self.record, Gatherer)
+
+    @property
+    def needs_trial(self) -> bool:
+        return not type(self.policy).__module__.startswith("zoo.") or bool(getattr(self.scenario, "reward", None))
+
+    @property
+    def wants_notes(self) -> bool:
+        return isinstance(self.record, Gatherer) and not self.record.is_full
+
+    def __call__(self, day: Day, seed: int, takes_notes: bool) -> _Played:
+        record, notes = self.record, []
+        if isinstance(gatherer := record, Gatherer):
+            record = (lambda *step: notes.append(gatherer.note(*step))) if takes_notes else None
+        outcomes = play(self.policy, self.scenario, self.city, day, seed, record)
+        kept = [note for note in notes if note is not None]
+        return _Played(mean_metrics(outcomes), outcomes if self.has_listeners else [], kept)
+
+
 def compare(
     policies: Mapping[str, Policy],
     scenario: Scenario,
@@ -41,19 +86,31 @@ def compare(
     seeds: Sequence[int],
     listeners: Iterable[Listener] = (),
     recorders: Mapping[str, Recorder] | None = None,
+    workers: int | None = None,
 ) -> Results:
-    tables: dict[str, dict[str, Floats]] = {}  # policy, metric: [days, seeds]
-    for name, policy in policies.items():
-        rows, episode = [], 0
-        for day in days:
-            for seed in seeds:
-                outcomes = play(policy, scenario, city, day, seed, (recorders or {}).get(name))
-                rows.append(mean_metrics(outcomes))
-                for outcome in outcomes:
-                    for listen in listeners:
-                        listen(name, episode, outcome)
-                    episode += 1
-        tables[name] = {key: np.array([row[key] for row in rows]).reshape(len(days), -1) for key in rows[0]}
+    """`workers` is the most processes that play, by default one for each core. Listeners and recorders run in this one.
+
+    A policy whose recorder is not a `Gatherer` plays here too.
+    """
+    names, listeners = list(policies), list(listeners)
+    players = [_Player(policies[x], scenario, city, (recorders or {}).get(x), bool(listeners)) for x in names]
+    rows: dict[str, list[dict[str, float]]] = {name: [] for name in names}
+    episodes = dict.fromkeys(names, 0)
+    with Team(players, city, days, seeds, workers) as team:
+        for job, played in team:
+            name, record = names[job.player], players[job.player].record
+            rows[name].append(played.metrics)
+            if isinstance(record, Gatherer):
+                for note in played.notes:
+                    record.keep(note)
+            for outcome in played.outcomes:
+                for listen in listeners:
+                    listen(name, episodes[name], outcome)
+                episodes[name] += 1
+    tables = {  # policy, metric: [days, seeds]
+        name: {key: np.array([row[key] for row in own]).reshape(len(days), -1) for key in own[0]}
+        for name, own in rows.items()
+    }
     results = _summarise(tables, scenario, city, days, seeds)
     # NondBREM's equation 14: the rise in the response rate over IL's.
     if il := next((name for name, policy in policies.items() if policy.model == "il"), None):

@@ -47,15 +47,22 @@ class FleetCheck:
         return {"logged": _figures(self.logged), "simulated": simulated}
 
 
+def fleet_cells(fleet: Mapping[str, Mapping]) -> tuple[list[str], dict[str, list[str]]]:
+    """Headings, and each fleet's figures as text: the logged one above the simulated ones."""
+    fleets = {"logged": fleet["logged"]} | {f"simulated, {name}": own for name, own in fleet["simulated"].items()}
+    rows = {name: [format(own[key], style) for key, (_, style) in COLUMNS.items()] for name, own in fleets.items()}
+    return ["fleet", *(heading for heading, _ in COLUMNS.values())], rows
+
+
 def fleet_table(fleet: Mapping[str, Mapping]) -> Table:
     caption = "Real drivers cruise to their orders; simulated ones wait in their cell."
     table = Table(title="The logged fleet and the simulated one", caption=caption, box=box.SIMPLE_HEAD, pad_edge=False)
-    table.add_column("fleet", overflow="fold")
-    for heading, _ in COLUMNS.values():
+    (first, *headings), rows = fleet_cells(fleet)
+    table.add_column(first, overflow="fold")
+    for heading in headings:
         table.add_column(heading, justify="right")
-    rows = {"logged": fleet["logged"]} | {f"simulated, {name}": own for name, own in fleet["simulated"].items()}
-    for name, figures in rows.items():
-        table.add_row(Text(name), *(format(figures[key], style) for key, (_, style) in COLUMNS.items()))
+    for name, cells in rows.items():
+        table.add_row(Text(name), *cells)
     return table
 
 

@@ -26,10 +26,11 @@ def compare_into(
     dataset: Dataset,
     seeds: Sequence[int],
     listeners: Sequence[Listener] = (),
+    workers: int | None = None,
 ) -> Results:
     """Compare on the data set's test days. `results.json` comes last, so it marks a finished run."""
     fleet = FleetCheck(scenario, dataset.city, dataset.test)
-    recorders = None
+    recorders, listeners = None, [*listeners, fleet] if fleet.logged else listeners
     with ExitStack() as stack:
         if out is not None:
             report = Report(policies, scenario, dataset)
@@ -39,7 +40,7 @@ def compare_into(
                 report.listen,
                 stack.enter_context(_OrderWriter(stack.enter_context(atomic(out / "orders.parquet")))),
             ]
-        results = compare(policies, scenario, dataset.city, dataset.test, seeds, [*listeners, fleet], recorders)
+        results = compare(policies, scenario, dataset.city, dataset.test, seeds, listeners, recorders, workers)
     results.data, results.fleet = dataset.summary, fleet.figures()
     if out is not None:
         try:

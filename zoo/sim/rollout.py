@@ -1,5 +1,6 @@
 """The one loop that plays an episode, for evaluation, logging and collection alike."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import replace
 from statistics import median
@@ -12,6 +13,27 @@ from zoo.arrays import Floats
 from zoo.sim.protocol import Outcome, Policy, Simulator
 
 Recorder = Callable[[Any, Any, Floats], None]  # observation, assignment, rewards
+
+
+class Gatherer(ABC):
+    """A recorder in two halves, so that the episode can be played in another process."""
+
+    @abstractmethod
+    def note(self, observation: Any, assignment: Any, rewards: Floats) -> Any:
+        """What it needs of a step, or None. Changes nothing."""
+
+    @abstractmethod
+    def keep(self, note: Any) -> None:
+        """Is given the notes in the order of play."""
+
+    @property
+    @abstractmethod
+    def is_full(self) -> bool:
+        """Whether `keep` would ignore any further note."""
+
+    def __call__(self, observation: Any, assignment: Any, rewards: Floats) -> None:
+        if not self.is_full and (note := self.note(observation, assignment, rewards)) is not None:
+            self.keep(note)
 
 
 def rollout(simulator: Simulator, policy: Policy, rng: np.random.Generator, record: Recorder | None = None) -> Outcome:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from zoo.evaluation import fleet_check
+from zoo.evaluation.fleet_check import fleet_cells
 from zoo.evaluation.intervals import Estimate
 from zoo.evaluation.results import COLUMNS, Results, as_cell_text
 from zoo.storage import atomic
@@ -27,15 +27,10 @@ def page_tables(results: Results) -> tuple[Table, Table]:
 
 
 def fleet_table(results: Results) -> Table | None:
-    """A GPS log's own fleet above the simulated ones."""
     if not results.fleet:
         return None
-    simulated = {f"simulated, {name}": own for name, own in results.fleet["simulated"].items()}
-    rows = {
-        name: [(format(figures[key], spec), "") for key, (_, spec) in fleet_check.COLUMNS.items()]
-        for name, figures in ({"logged": results.fleet["logged"]} | simulated).items()
-    }
-    return Table(["fleet", *(heading for heading, _ in fleet_check.COLUMNS.values())], rows)
+    headings, rows = fleet_cells(results.fleet)
+    return Table(headings, {name: [(cell, "") for cell in cells] for name, cells in rows.items()})
 
 
 def write_csv(path: Path, results: Results) -> None:

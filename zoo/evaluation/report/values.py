@@ -1,7 +1,8 @@
 """What a place is worth to a policy, read from its scores alone, so that it works for any policy that scores."""
 
+from abc import abstractmethod
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from zoo.city.grid import Grid
 from zoo.sim.hailing.observation import HailingObservation
 from zoo.sim.hailing.policy import HailingPolicy
 from zoo.sim.protocol import Policy
+from zoo.sim.rollout import Gatherer
 
 if TYPE_CHECKING:
     from zoo.sim.pooling import PoolingObservation
@@ -30,16 +32,14 @@ class ValueMap:
     minute: int | None = None  # of the day; None for a mean over whole episodes
 
 
-class ValueReader(Protocol):
-    def __call__(self, observation: Any, assignment: Any, rewards: Floats) -> None:
-        """Record one step."""
-
+class ValueReader(Gatherer):
+    @abstractmethod
     def maps(self) -> list[ValueMap]:
         """Empty if the policy gives no scores, or scores all places alike."""
 
 
 @dataclass
-class ProbeOrders:
+class ProbeOrders(ValueReader):
     """Keeps a hailing policy's first observation of some periods, and adds an order to every cell to each."""
 
     policy: Policy
@@ -47,9 +47,15 @@ class ProbeOrders:
     period_min: int
     _seen: dict[int, HailingObservation] = field(default_factory=dict)
 
-    def __call__(self, observation: HailingObservation, assignment: Any, rewards: Floats) -> None:
-        if observation.period in self.periods and len(observation.origin):
-            self._seen.setdefault(observation.period, observation)
+    def note(self, observation: HailingObservation, assignment: Any, rewards: Floats) -> HailingObservation | None:
+        return observation if observation.period in self.periods and len(observation.origin) else None
+
+    def keep(self, note: HailingObservation) -> None:
+        self._seen.setdefault(note.period, note)
+
+    @property
+    def is_full(self) -> bool:
+        return len(self._seen) == len(self.periods)
 
     def maps(self) -> list[ValueMap]:
         if not isinstance(self.policy, HailingPolicy):
@@ -78,23 +84,29 @@ def _with_probes(seen: HailingObservation, origin: int) -> HailingObservation:
     return replace(seen, idle=idle, **orders)
 
 
-class MatchPremiums:
+class MatchPremiums(ValueReader):
     """Fits a pooling policy's first scores as a line in what a match brings at once, plus a term for either end."""
 
     def __init__(self, nodes: Grid) -> None:
         self._nodes, self._matches = nodes, 0
         self._steps: list[Floats] = []  # [matches, 8] origin, destination, five traits, score
 
-    def __call__(self, observation: "PoolingObservation", assignment: Any, rewards: Floats) -> None:
-        is_full = len(self._steps) >= MOST_STEPS or self._matches >= MOST_MATCHES
-        if is_full or not len(rewards) or np.shape(assignment.score) != rewards.shape:
-            return
+    def note(self, observation: "PoolingObservation", assignment: Any, rewards: Floats) -> Floats | None:
+        if not len(rewards) or np.shape(assignment.score) != rewards.shape:
+            return None
         pairs, orders = observation.pairs_of(assignment), observation.orders
         ends = orders.origin[pairs.order], orders.destination[pairs.order]
         traits = rewards, observation.order_km[pairs.order], pairs.pickup_min, pairs.added_min, pairs.busy_min
-        rows = np.column_stack([*ends, *traits, assignment.score])
-        self._steps.append(rows[np.isfinite(rows[:, -1])])
-        self._matches += len(rows)
+        return np.column_stack([*ends, *traits, assignment.score])
+
+    def keep(self, note: Floats) -> None:
+        if not self.is_full:
+            self._steps.append(note[np.isfinite(note[:, -1])])
+            self._matches += len(note)
+
+    @property
+    def is_full(self) -> bool:
+        return len(self._steps) >= MOST_STEPS or self._matches >= MOST_MATCHES
 
     def maps(self) -> list[ValueMap]:
         from scipy import sparse
