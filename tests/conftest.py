@@ -3,6 +3,9 @@ from pathlib import Path
 
 import pytest
 
+# Test files run side by side, and with one thread a model trains alike on any number of cores.
+os.environ["OMP_NUM_THREADS"] = "1"
+
 
 @pytest.fixture(scope="session")
 def real_data():

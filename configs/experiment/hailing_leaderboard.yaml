@@ -5,6 +5,7 @@ study:
   tests: {gain: ""}
   metrics: [income, hindsight_share, response_rate, orrir]
   ranked: true
+  against: nondbrem
   rows:
     - first_come
     - highest_price

@@ -1,7 +1,7 @@
 # @package _global_
 # The settings that each hailing baseline tried, in short runs, on the validation days.
 data: {split: validation}
-episodes: 2
+episodes: 3
 study:
   shared: trainer.max_epochs=14 validation.every=7
   tests: {gain: ""}
@@ -9,14 +9,18 @@ study:
     - first_come
     - {name: il, train: model=il}
     - {name: "il, gamma 0.9", train: model=il model.gamma=0.9}
+    - {name: "il, gamma 0.99", train: model=il model.gamma=0.99}
+    - {name: "il, epsilon 0.6", train: model=il model.epsilon=0.6}
     - {name: "il, the paper's state", train: model=il model.sees_destination=false}
     - {name: kl, train: model=kl}
     - {name: "kl, eta 50", train: model=kl model.eta=50}
     - {name: "kl, temperature 1", train: model=kl model.temperature=1}
     - {name: kl_offline, train: model=kl_offline}
     - {name: "kl_offline, eta 50", train: model=kl_offline model.eta=50}
+    - {name: "kl_offline, supply jitter", train: model=kl_offline datamodule.supply_jitter=0.5}
     - {name: polarb, train: model=polarb}
     - {name: "polarb, squares of 0.5 km", train: model=polarb model.square_km=0.5}
     - {name: "polarb, gamma 0.97", train: model=polarb model.gamma=0.97}
+    - {name: "polarb, step 0.001", train: model=polarb model.step=0.001}
     - {name: polarb_offline, train: model=polarb_offline}
     - {name: "polarb_offline, gamma 0.97", train: model=polarb_offline model.gamma=0.97}

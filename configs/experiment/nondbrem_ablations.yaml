@@ -20,3 +20,4 @@ study:
     - {name: the paper's reward scale, train: model.unit_reward=false}
     - {name: no supply jitter, train: datamodule.supply_jitter=0}
     - {name: the paper's filter inputs, train: "model.filter_features=[origin,destination,period,minutes,price] model.filter_samples=null"}
+    - {name: gamma 0.99, train: model.gamma=0.99}

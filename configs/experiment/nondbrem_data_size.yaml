@@ -3,7 +3,7 @@
 data: {split: test}
 episodes: 2
 study:
-  shared: trainer.max_epochs=8 validation.every=4 model.hidden=[64,64] datamodule.batches_per_epoch=80 datamodule.orders_per_epoch=1
+  shared: trainer.max_epochs=8 validation.every=4 model.hidden=[64,64] datamodule.batches_per_epoch=80 datamodule.orders_per_epoch=1 datamodule.replays=1
   seeds: [0, 1]
   tests: {gain: ""}
   rows:

@@ -8,6 +8,7 @@ study:
   tests: {30 minutes: "", 120 minutes: scenario.minutes=120}
   metrics: [reward, service_rate, pickup_min, detour_min]
   ranked: true
+  against: triple_bert
   rows:
     - myopic
     - nearest

@@ -18,16 +18,16 @@ study:
     - {name: no policy gradient, train: model=triple_bert model.pretrain_epochs=8 model.policy_weight=0}
     - {name: no prices, train: model=triple_bert model.pretrain_epochs=8 model.price_share=0}
     - {name: no noise for each vehicle, train: model=triple_bert model.pretrain_epochs=8 model.vehicle_noise=0}
-    - {name: a token for each vehicle and order, train: model=triple_bert model.pretrain_epochs=8 model.policy.view.zones=0}
-    - {name: stage 1 alone, train: model=iddqn, seeds: [0, 1, 2]}
-    - {name: one-step targets, train: model=iddqn model.trace=0, against: stage 1 alone}
-    - {name: the shared error in full, train: model=iddqn model.shared_weight=1, against: stage 1 alone}
-    - {name: no declining, train: model=iddqn model.policy.may_decline=false, against: stage 1 alone}
-    - {name: no shortlist, train: model=iddqn model.policy.view.shortlist=null, against: stage 1 alone}
-    - {name: QK-attention alone, train: model=iddqn model.policy.actor.pair_width=0, against: stage 1 alone}
+    - {name: "the published tokens and start", train: model=triple_bert model.pretrain_epochs=8 model.policy.view.zones=0}
+    - {name: iddqn, train: model=iddqn, seeds: [0, 1, 2]}
+    - {name: one-step targets, train: model=iddqn model.trace=0, against: iddqn}
+    - {name: the shared error in full, train: model=iddqn model.shared_weight=1, against: iddqn}
+    - {name: no declining, train: model=iddqn model.policy.may_decline=false, against: iddqn}
+    - {name: no shortlist, train: model=iddqn model.policy.view.shortlist=null, against: iddqn}
+    - {name: QK-attention alone, train: model=iddqn model.policy.actor.pair_width=0, against: iddqn}
     - name: QK-attention alone on the published inputs
       train: model=iddqn model.policy.actor.pair_width=0 +model.policy.view.published_inputs=true
-      against: QK-attention alone
+      against: iddqn
     - name: the published discount, rate and tau
       train: model=iddqn model.discount=0.99 model.learning_rate=[1e-4,1e-4] model.tau=0.005
-      against: stage 1 alone
+      against: iddqn

@@ -33,22 +33,24 @@ def test_a_study_resumes_and_agrees_with_an_evaluation(town_file, tmp_path, monk
     command += ["study.rows=[first_come,{name:il,train:'model=il'},{name:ours,train:'model=nondbrem',seeds:[0,1]}]"]
     assert main([*command, "study.only=[il]"]) == 0
     (il,) = (tmp_path / "runs").iterdir()
-    assert not (il / "results.json").exists() and not (tmp_path / "nondbrem_td_error").exists()
+    assert not (il / "results.json").exists() and not list(tmp_path.glob("nondbrem_td_error*"))
     shutil.rmtree(il / "model")  # as if it had stopped after its last checkpoint
     history = (il / "metrics.csv").read_bytes()
 
     assert main(command) == 0
     assert (il / "metrics.csv").read_bytes() == history and len(list((tmp_path / "runs").iterdir())) == 3
-    table = pd.read_csv(tmp_path / "nondbrem_td_error" / "table.csv").set_index(["row", "measure"])
+    (out,) = tmp_path.glob("nondbrem_td_error*")
+    assert "hailing-v1 in town, 2024-03-04" in (out / "table.md").read_text()
+    table = pd.read_csv(out / "table.csv").set_index(["row", "measure"])
     results = zoo.evaluate(["first_come", il / "model"], data={"path": town_file, "split": "test"}, episodes=2)
     gain = results.policies[str(il / "model")]["gain"]
     assert table.loc["il", "gain"][list(gain)].tolist() == pytest.approx(list(gain.values()))
-    assert table.loc["ours", "TD error online"]["mean"] > 0 and (tmp_path / "nondbrem_td_error/curves.png").exists()
+    assert table.loc["ours", "TD error online"]["mean"] > 0 and (out / "curves.png").exists()
 
     monkeypatch.setattr("zoo.cli.train.train", None)
     monkeypatch.setattr("zoo.cli.study.scores.compare", None)
     assert main(command) == 0
-    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "nondbrem_td_error/table.csv", index_col=[0, 1]), table)
+    pd.testing.assert_frame_equal(pd.read_csv(out / "table.csv", index_col=[0, 1]), table)
 
 
 def test_intervals_cover_training_seeds_where_there_are_several():
@@ -57,7 +59,7 @@ def test_intervals_cover_training_seeds_where_there_are_several():
         return Entry(name, {"day": [{"objective": np.array([run], float)} for run in runs]}, budgets, against)
 
     rows = [entry("rule", [[90, 110]]), entry("base", [[100, 120], [110, 130], [120, 140]])]
-    table = study_table([*rows, entry("<b>|", [[95, 117]], "base")], [], ranked=True)
+    table = study_table([*rows, entry("<b>|", [[95, 117]], "base")], [], ranked=True, about=["a day"])
     # Gains of 10, 20 and 30% have a deviation of 10 points, and t is 4.303 with two degrees of freedom.
     assert table.rows["base"]["day"]["high"] == pytest.approx(0.2 + 4.303 * 0.1 / 3**0.5, abs=1e-4)
     assert table.rows["<b>|"]["day"]["high"] == pytest.approx(0.06 + 12.706 * 0.01, abs=1e-4)

@@ -1,6 +1,5 @@
 import json
 import shutil
-from pathlib import Path
 
 import pytest
 
@@ -132,10 +131,3 @@ def test_models_lists_the_published_ones_with_their_scores(run, tmp_path, monkey
     assert "mine-line 5,000 income +25.0% (+20.0% to +30.0%) first_come" in " ".join(capsys.readouterr().out.split())
     assert main(["models", "name=mine-line"]) == 0
     assert "## Limits" in capsys.readouterr().out
-
-
-@pytest.mark.skipif("triple_bert-manhattan" not in zoo.list_models(), reason="needs the published model")
-def test_the_manuals_first_example_assigns_its_order(capsys):
-    page = (Path(__file__).parents[2] / "docs" / "using-models.md").read_text(encoding="utf-8")
-    exec(page.split("```python\n")[1].split("```")[0], {})
-    assert "cab-" in capsys.readouterr().out

@@ -17,6 +17,8 @@ ROOT = Path(__file__).parents[2]
 # The stop falls in the last epoch, so Triple-BERT resumes once at the switch of stages and once inside stage 2.
 CASES = {
     "nondbrem": ["model=nondbrem", "trainer.max_epochs=3"],
+    "il": ["model=il", "trainer.max_epochs=3"],
+    "hybrid_sac": ["model=hybrid_sac", "trainer.max_epochs=3"],
     "stage-1": ["model=iddqn", "trainer.max_epochs=3"],
     "switch": ["model=triple_bert", "trainer.max_epochs=2"],
     "stage-2": ["model=triple_bert", "trainer.max_epochs=3"],

@@ -34,7 +34,7 @@ class Learner(Protocol):
 
 
 class Replay(TupleSource):
-    """An epoch adds `new_episodes` of `minutes`, or `first_episodes` in a new stage, and keeps the last `episodes`."""
+    """An epoch adds an episode of `minutes`, or `first_episodes` in a new stage, and keeps the last `episodes`."""
 
     def __init__(
         self,
@@ -45,15 +45,14 @@ class Replay(TupleSource):
         batch_size: int,
         minutes: int,
         episodes: int,
-        new_episodes: int = 1,
         first_episodes: int = 1,
     ) -> None:
         super().__init__(batches_per_epoch)
-        if minutes < 2 or min(batches_per_epoch, batch_size, episodes, new_episodes, first_episodes) < 1:
+        if minutes < 2 or min(batches_per_epoch, batch_size, episodes, first_episodes) < 1:
             raise ZooError("datamodule.minutes must be at least 2, and the other datamodule sizes at least 1.")
         self.city, self.scenario, self.days = city, scenario, days
         self.batch_size, self.minutes = batch_size, minutes
-        self.new_episodes, self.first_episodes = new_episodes, first_episodes
+        self.first_episodes = first_episodes
         self.episodes: deque[list[Record]] = deque(maxlen=episodes)
         self.stage = 0
 
@@ -63,7 +62,7 @@ class Replay(TupleSource):
         if method.stage != self.stage:
             self.episodes.clear()
             self.stage = method.stage
-        for _ in range(self.new_episodes if self.episodes else self.first_episodes):
+        for _ in range(1 if self.episodes else self.first_episodes):
             explorer = self.learner.explorer(rng)
             simulator = self.scenario.training_simulator(self.city, self.days, rng, self.minutes)
             objective = rollout(simulator, explorer, rng).metrics[self.scenario.objective]

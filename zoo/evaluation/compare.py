@@ -119,6 +119,11 @@ def compare(
     return results
 
 
+def scenario_summary(scenario: Scenario, city: City) -> dict[str, Any]:
+    changed = changed_fields(scenario.resolve(city), city)
+    return scenario_values(scenario) | {"id": f"{scenario.name}-v{scenario.version}", "changed": changed}
+
+
 def episode_seeds(episodes: Any, first: int = 0) -> range:
     if not isinstance(episodes, int) or not 1 <= episodes <= MAX_EPISODES:
         raise ZooError(f"episodes must be a whole number from 1 to {MAX_EPISODES}, not {episodes!r}.")
@@ -140,8 +145,7 @@ def _summarise(
         if "hindsight" in tables:
             metrics["hindsight_share"] = share(objective[name], objective["hindsight"])
     return Results(
-        scenario=scenario_values(scenario)
-        | {"id": f"{scenario.name}-v{scenario.version}", "changed": changed_fields(scenario.resolve(city), city)},
+        scenario=scenario_summary(scenario, city),
         city={"name": city.name, "sha256": city.sha256},
         days=[day.label for day in days],
         seeds=list(seeds),

@@ -68,9 +68,7 @@ class Results:
 
     @property
     def title(self) -> str:
-        days = ", ".join(self.days) if len(self.days) < 3 else f"{self.days[0]} to {self.days[-1]}"
-        changed = ", ".join(f"{key}={value}" for key, value in self.scenario.get("changed", {}).items())
-        return f"{self.scenario['id']}{changed and f' ({changed})'} in {self.city['name']}, {days}"
+        return title_of(self.scenario, self.city["name"], self.days)
 
     def cells(self) -> tuple[list[str], list[list[str]]]:
         """Headings and rows as text, the best policy first."""
@@ -97,6 +95,12 @@ class Results:
             return ""
         text = format(value["mean"], COLUMNS[key][1])
         return f"{text} ± {value['high'] - value['mean']:.1%}" if key == "gain" and value["high"] is not None else text
+
+
+def title_of(scenario: dict[str, Any], city: str, days: list[str]) -> str:
+    span = ", ".join(days) if len(days) < 3 else f"{days[0]} to {days[-1]}"
+    changed = ", ".join(f"{key}={value}" for key, value in scenario.get("changed", {}).items())
+    return f"{scenario['id']}{changed and f' ({changed})'} in {city}, {span}"
 
 
 def as_cell_text(name: str) -> str:

@@ -59,8 +59,8 @@ class StudyTable:
         return text.getvalue()
 
 
-def study_table(entries: Sequence[Entry], metrics: Sequence[str], ranked: bool) -> StudyTable:
-    """Each test gives the gain over the first entry; the first test gives `metrics` too."""
+def study_table(entries: Sequence[Entry], metrics: Sequence[str], ranked: bool, about: Sequence[str]) -> StudyTable:
+    """Each test gives the gain over the first entry; the first test gives `metrics` too. `about` names each."""
     baseline, named = entries[0], {entry.name: entry for entry in entries}
     first, *_ = tests = list(baseline.scores)
     columns: dict[str, tuple[str, dict[str, Estimate]]] = {}
@@ -77,9 +77,12 @@ def study_table(entries: Sequence[Entry], metrics: Sequence[str], ranked: bool) 
     if ranked:
         entries = sorted(entries, key=lambda entry: -_relative(entry, baseline, first, "objective").mean())
     rows = {x.name: {heading: own[x.name] for heading, (_, own) in columns.items() if x.name in own} for x in entries}
-    caption = f"Gains are over {_escaped(baseline.name)}. {coverage(*baseline.scores[first][0]['objective'].shape)}"
+    caption = f"{_escaped('; '.join(about))}. Gains are over {_escaped(baseline.name)}. "
+    caption += coverage(*baseline.scores[first][0]["objective"].shape)
     if any(len(entry.budgets) > 1 for entry in entries):
         caption += " For a row with several runs, they cover its training seeds instead."
+        if any(entry.against for entry in entries):
+            caption += " A change takes its interval from the training seeds of both rows, if either has several."
     styles = {heading: style for heading, (style, _) in columns.items()}
     return StudyTable(styles, rows, {entry.name: _budget(entry.budgets) for entry in entries}, caption)
 
@@ -103,7 +106,7 @@ def _over_seeds(values: Floats) -> Estimate:
 
 
 def _change(own: Floats, other: Floats) -> Estimate:
-    """With a single run on either side, only the episodes can be paired."""
+    """With a single run on both sides, only the episodes can be paired."""
     if len(own) == len(other) == 1:
         return estimate(own[0] - other[0])
     return difference(own.mean(axis=(1, 2)), other.mean(axis=(1, 2)))

@@ -53,6 +53,7 @@ class Method(LightningModule):
 
     def on_before_optimizer_step(self, optimizer: Optimizer) -> None:
         # Lightning calls this after unscaling, so the clip is right under fp16 too.
+        # With a clip for each group, one Adam is the same as one for each.
         if self.max_gradient_norm is not None:
-            parameters = [parameter for group in optimizer.param_groups for parameter in group["params"]]
-            torch.nn.utils.clip_grad_norm_(parameters, self.max_gradient_norm)
+            for group in optimizer.param_groups:
+                nn.utils.clip_grad_norm_(group["params"], self.max_gradient_norm, foreach=True)

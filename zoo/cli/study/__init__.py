@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from zoo.cli.display import make_console
-from zoo.cli.study.plan import Study
+from zoo.cli.study.plan import Study, digest
 from zoo.cli.study.runs import plan_runs, train_missing
-from zoo.cli.study.scores import Test
+from zoo.cli.study.scores import Column
 from zoo.evaluation.study import Entry, study_table
 from zoo.hub.folder import read_description
 from zoo.hub.loading import BUILT_IN_TASKS, is_class_path, load_named, model_folder
@@ -21,7 +21,7 @@ def run_study(config: dict[str, Any], arguments: list[str]) -> None:
     for name in study.add:
         load_named(name)  # a misspelt name should not wait for hours of training
     runs = plan_runs(study, root / "runs")
-    tests = {title: Test(study, own, root / "scores") for title, own in study.tests.items()}
+    tests = {title: Column(study, own, root / "scores") for title, own in study.tests.items()}
     train_missing([run for row in study.chosen_rows for run in runs[row.name]], study.jobs, console)
     if study.only is not None:
         return
@@ -34,7 +34,11 @@ def run_study(config: dict[str, Any], arguments: list[str]) -> None:
         models = [x for x in sources if x not in BUILT_IN_TASKS and not is_class_path(str(x))]
         budgets = list(filter(None, (read_description(model_folder(x)).get("budget") for x in models)))
         entries.append(Entry(row.name, scores, budgets, row.against or study.against))
-    table, out = study_table(entries, study.metrics, study.ranked), root / study.name
+    about = [test.about for test in tests.values()]
+    table, out = (
+        study_table(entries, study.metrics, study.ranked, about),
+        root / f"{study.name}-{digest(study.given)[:4]}",
+    )
     for name, text in {"table.md": table.markdown(), "table.csv": table.csv()}.items():
         with atomic(out / name) as draft:
             draft.write_text(text, encoding="utf-8")

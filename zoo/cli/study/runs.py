@@ -36,7 +36,7 @@ def plan_runs(study: Study, root: Path) -> dict[str, list[PlannedRun]]:
     days: dict[str, str] = {}
 
     def plan(label: str, arguments: str, seed: int) -> PlannedRun:
-        own = [*study.shared.split(), *arguments.split(), *study.given, *([f"seed={seed}"] if seed else [])]
+        own = [*study.shared.split(), *study.given, *arguments.split(), *([f"seed={seed}"] if seed else [])]
         config = new_config(own) | {"episodes": 0}
         if (source := digest(config["data"], config["city"])) not in days:
             data = training_dataset(config["data"], load_city(config["city"]) if config["city"] else None)
@@ -80,7 +80,7 @@ def _train(run: PlannedRun) -> str | None:
 
     try:
         train(run.config, resume=(run.folder / "config.yaml").exists())
-    except ZooError as error:
+    except Exception as error:  # such as a GPU out of memory
         return f"{run.label}: {error}"
     return None
 

@@ -10,10 +10,11 @@ from zoo.city import load_city
 from zoo.cli.config import read_config
 from zoo.cli.study.plan import Study, digest
 from zoo.cli.study.runs import PlannedRun
-from zoo.evaluation.compare import compare, episode_seeds
+from zoo.evaluation.compare import compare, episode_seeds, scenario_summary
 from zoo.evaluation.dataset import evaluation_dataset, fingerprint
 from zoo.evaluation.intervals import as_lists
 from zoo.evaluation.playable import check_playable
+from zoo.evaluation.results import title_of
 from zoo.evaluation.study import Scores
 from zoo.hub.folder import read_description
 from zoo.hub.loading import BUILT_IN_TASKS, is_class_path, load, load_named, model_folder
@@ -22,7 +23,7 @@ from zoo.sim.scenarios import scenario_from, scenario_values
 from zoo.storage import write_json
 
 
-class Test:
+class Column:
     def __init__(self, study: Study, arguments: str, folder: Path) -> None:
         config = read_config("train", [f"experiment={study.name}", *study.given, *arguments.split()])
         self.dataset = evaluation_dataset(config["data"], load_city(config["city"]) if config["city"] else None)
@@ -30,6 +31,7 @@ class Test:
         self.scenario = scenario_from(config["scenario"]).resolve(self.city)
         check_playable(self.scenario, self.dataset)
         self.seeds, self.folder, self.wants_td = episode_seeds(config["episodes"]), folder, "td_online" in study.metrics
+        self.is_timed = any(metric.endswith("_ms") for metric in study.metrics)
         self.setting = [
             scenario_values(self.scenario),
             fingerprint(self.city, self.days),
@@ -37,12 +39,16 @@ class Test:
             self.wants_td,
         ]
 
+    @property
+    def about(self) -> str:
+        return title_of(scenario_summary(self.scenario, self.city), self.city.name, [day.label for day in self.days])
+
     def score(self, source: str | Path, runs: Sequence[PlannedRun]) -> Scores:
         if is_class_path(str(source)):  # its code may have changed
             return self._play(load_named(str(source)), None)
         what = source if source in BUILT_IN_TASKS else read_description(model_folder(source))["sha256"]
         file = self.folder / f"{digest(what, self.setting)}.json"
-        if not file.exists():
+        if self.is_timed or not file.exists():
             scores = self._play(load(source, self.city, self.scenario), runs[0] if runs else None)
             write_json(file, {name: as_lists(x) for name, x in scores.items()})
         return {name: np.array(x, dtype=float) for name, x in json.loads(file.read_text(encoding="utf-8")).items()}

@@ -44,4 +44,5 @@ class Hives(IndependentQ):
         for part, batch, estimate in episode:
             for values, matching in ((taken, batch.taken), (best, self.best_matchings(part))):
                 values.append(self.target_mixer(estimate.q(batch.frames, matching), batch.frames))
-        return self.with_team_returns(super().with_returns(episode), episode, torch.cat(taken), torch.cat(best))
+        steps = super().with_returns(episode) if self.own_weight else [x for part, _, _ in episode for x in part]
+        return self.with_team_returns(steps, episode, torch.cat(taken), torch.cat(best))

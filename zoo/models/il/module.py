@@ -43,7 +43,9 @@ class IL(HailingQ):
         temperature: float = 1.0,
     ) -> None:
         if not (0 <= gamma < 1 and 0 < tau <= 1 and 0 <= epsilon <= 1 and temperature > 0):
-            raise ZooError("model.gamma, model.tau and model.epsilon lie in [0, 1], and model.temperature above 0.")
+            raise ZooError(
+                "Need 0 <= model.gamma < 1, 0 < model.tau <= 1, 0 <= model.epsilon <= 1 and temperature > 0."
+            )
         q = {"embedding": embedding, "hidden": hidden, "sees_destination": sees_destination}
         policy = ILPolicy(city, scenario, q | {"known_reward_gamma": gamma if known_reward else None})
         super().__init__(policy, ["episode_income", "td_loss", "kl", "q_mean"], True, eta, temperature, learning_rate)

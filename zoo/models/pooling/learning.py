@@ -1,4 +1,4 @@
-"""Independent double DQN: all vehicles share one network, and each learns from its own rewards."""
+"""Q-learning in which all vehicles share one network. As it stands, it is independent double DQN."""
 
 from collections.abc import Sequence
 from copy import deepcopy
@@ -142,12 +142,6 @@ class IndependentQ(Method):
     def on_train_epoch_start(self) -> None:
         for group in self.trainer.optimizers[0].param_groups:
             group["lr"] = self.scheduled("learning_rate")
-
-    def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
-        # With a clip for each group, one Adam is the same as one for each.
-        if self.max_gradient_norm is not None:
-            for group in optimizer.param_groups:
-                nn.utils.clip_grad_norm_(group["params"], self.max_gradient_norm, foreach=True)
 
     def on_train_batch_end(self, *_: Any) -> None:
         for online, target in self.followed:

@@ -135,6 +135,7 @@ class TripleBert(IDDQN):
         if self.stage == 1:
             return steps
         q = torch.cat([self._judge(batch, estimate).team.amin(dim=0) for _, batch, estimate in episode])
+        # The critics value the exploring policy: the next action is the noisy one that was taken, as in TD3.
         return self.with_team_returns(steps, episode, q, q)
 
     def batch(self, steps: list[Record], following: list[Record]) -> tuple[Batch, Following]:
