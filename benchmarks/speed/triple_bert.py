@@ -1,15 +1,11 @@
-"""A decision and a batch-16 critic update, beside stock `BertModel`s that are fed one sample at a time.
-
-python benchmarks/triple_bert_speed.py
-"""
+"""A decision and a batch-16 critic update, beside stock `BertModel`s that are fed one sample at a time."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from statistics import median
-from time import process_time
 from typing import Any
 
 import numpy as np
@@ -17,23 +13,15 @@ import torch
 from lightning.pytorch import Trainer
 from transformers import BertConfig, BertModel
 
-from zoo.city import draw_days, load_city
+from benchmarks.speed.inputs import CITY, day_at, scenario_at
+from benchmarks.speed.measure import Table, at_least, cost, duration, figure
 from zoo.cli.config import read_config
 from zoo.models.triple_bert.td3 import TripleBert
 from zoo.rules.pooling import Myopic
 from zoo.sim.rollout import rollout
-from zoo.sim.scenarios import load_scenario
 
 BATCH = 16
-CITY = load_city("manhattan")
-SCENARIO = load_scenario("pooling").resolve(CITY)
 RNG = np.random.default_rng(0)
-
-
-def cpu_ms(call: Callable[[], Any]) -> float:
-    started = process_time()
-    call()
-    return 1000 * (process_time() - started)
 
 
 def settings_of(model: str) -> dict[str, Any]:
@@ -69,13 +57,13 @@ def stock(model: str, steps: list[tuple[Any, int]]) -> tuple[float, float]:
         optimizer.step()
 
     with torch.no_grad():
-        decision = median(cpu_ms(partial(run, actor, tokens)) for tokens, _ in sizes[:7])
-    return decision, cpu_ms(update)
+        decision = median(cost(partial(run, actor, tokens)).seconds for tokens, _ in sizes[:7])
+    return decision, cost(update).seconds
 
 
 def ours(model: str, steps: list[tuple[Any, int]], repeats: int) -> tuple[float, float]:
     """The whole decision, pair table included, and the whole update, the working out of its targets included."""
-    method = TripleBert(CITY, SCENARIO, **settings_of(model))
+    method = TripleBert(CITY, steps[0][0].scenario, **settings_of(model))
     method.trainer = Trainer(max_epochs=1, accelerator="cpu", logger=False, enable_checkpointing=False)
     optimizer, explorer = method.configure_optimizers(), method.explorer(RNG)
     for seen, _ in steps:
@@ -84,34 +72,39 @@ def ours(model: str, steps: list[tuple[Any, int]], repeats: int) -> tuple[float,
     def update() -> None:
         records = method.records(explorer)
         optimizer.zero_grad()
-        method.training_step(method.batch(records[:BATCH], records[1:]), 0).backward()
+        method.training_step(method.batch(records[:-1], records[1:]), 0).backward()
         method.on_before_optimizer_step(optimizer)
         optimizer.step()
         method.on_train_batch_end()
 
-    decision = median(cpu_ms(partial(method.policy.act, replace(seen), RNG)) for seen, _ in steps[: 7 * repeats])
-    return decision, median(cpu_ms(update) for _ in range(repeats))
+    decision = median(cost(partial(method.policy.act, replace(seen), RNG)).seconds for seen, _ in steps[: 7 * repeats])
+    return decision, cost(update, repeats).seconds
 
 
-def main() -> None:
-    torch.set_num_threads(1)
+def triple_bert(quick: bool) -> Iterator[Table]:
+    yield _table("triple_bert", quick)
+
+
+def triple_bert_paper(quick: bool) -> Iterator[Table]:
+    yield _table("triple_bert_paper", quick)
+
+
+def _table(model: str, quick: bool) -> Table:
     logging.getLogger("lightning.pytorch").setLevel(logging.WARNING)
     played: list[tuple[Any, int]] = []
-    simulator = next(SCENARIO.simulators(CITY, draw_days(CITY, [0])[0], 0))
+    simulator = next(scenario_at("pooling", 0.05 if quick else 1).simulators(CITY, day_at(1), 0))
     rollout(simulator, Myopic(), RNG, lambda seen, chosen, _: played.append((seen, len(chosen))))
-    steps = played[5 : 6 + BATCH]
-    rows = {
-        "Stock BERTs, published sizes": stock("triple_bert_paper", steps),
-        "Stock BERTs, our sizes": stock("triple_bert", steps),
-        "`triple_bert_paper`": ours("triple_bert_paper", steps, repeats=1),
-        "`triple_bert`": ours("triple_bert", steps, repeats=5),
-    }
-    baseline = next(iter(rows.values()))
-    print("| | Decision, ms | Times faster | Critic update, ms | Times faster |\n|---|---|---|---|---|")
-    for name, times in rows.items():
-        cells = (f"{own:,.0f} | {base / own:.1f}" for own, base in zip(times, baseline, strict=True))
-        print(f"| {name} | {' | '.join(cells)} |")
-
-
-if __name__ == "__main__":
-    main()
+    steps, is_default = played[5 : 6 + (2 if quick else BATCH)], model == "triple_bert"
+    rows = {"Stock BERTs, published sizes": stock("triple_bert_paper", steps)}
+    if is_default:
+        rows["Stock BERTs, our sizes"] = stock(model, steps)
+    rows[f"`{model}`"] = ours(model, steps, repeats=5 if is_default else 1)
+    table, baseline = (
+        Table(model, "", "Decision", "Times faster", "Critic update", "Times faster"),
+        next(iter(rows.values())),
+    )
+    for name, (decision, update) in rows.items():
+        gains = baseline[0] / decision, baseline[1] / update
+        first, second = map(at_least, gains, (2.5, 5)) if name == "`triple_bert`" else map(figure, gains)
+        table.add(name, duration(decision), first, duration(update), second)
+    return table

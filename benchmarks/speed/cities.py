@@ -1,0 +1,125 @@
+"""From files to tuples and episodes in a generated city, up to the NondBREM paper's 20 million orders.
+
+A smaller size has fewer vehicles in the same city and days. The GPS log holds two vacant fixes for each order.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import zoo
+from benchmarks.speed.measure import Cost, Table, at_most, command_cost, cost, figure, in_fresh_process, new_path
+from benchmarks.speed.reading import connect
+from zoo.cli.config import read_config
+from zoo.cli.display import make_console
+from zoo.evaluation.compare import play
+from zoo.evaluation.dataset import read_data, split_dataset
+from zoo.sim.hailing.log import first_come_log
+from zoo.sim.scenarios import load_scenario, scenario_from
+
+PAPER_DAYS, ORDERS_PER_SHIFT = 56, 400 / 56
+TRAINING = ["trainer.max_epochs=3", "validation.every=3", "data.test_days=14", "data.validation_days=1"]
+# A vehicle takes an order every 40 minutes of its daily shift, each from near the end of the last one.
+RIDES = """
+    create macro chance(key, salt) as hash(key, salt) % 1000000 / 1e6;
+    create macro lat(key) as 30.5 + 0.09 * (chance(key, 1) + chance(key, 2));
+    create macro lon(key) as 104 + 0.10 * (chance(key, 3) + chance(key, 4));
+    create view rides as select ride, ride // ({vehicles} * {days}) as turn, ride % {vehicles} as vehicle_id,
+        ride - {vehicles} * {days} as last_ride,
+        timestamp '2021-09-06' + to_days((ride // {vehicles} % {days})::integer) + to_seconds(round(
+            1200 + 32400 * (chance(vehicle_id, 5) + chance(vehicle_id, 6)) + 2400 * turn + 120 * chance(ride, 7)
+        )) as request_time,
+        lat(last_ride) + 0.004 * chance(ride, 8) as origin_lat, lon(last_ride) + 0.004 * chance(ride, 9) as origin_lon,
+        lat(ride) as destination_lat, lon(ride) as destination_lon,
+        sqrt((111 * (destination_lat - origin_lat)) ** 2 + (96 * (destination_lon - origin_lon)) ** 2) as km
+    from range({orders}) as rides(ride)
+"""
+ORDERS = """
+    select ride as order_id, vehicle_id, request_time, origin_lat, origin_lon, destination_lat, destination_lon,
+        request_time + to_seconds(round(120 + 90 * least(km, 14))) as dropoff_time, round(8 + 2 * km, 1) as price
+    from rides
+"""
+FIXES = """
+    select vehicle_id, request_time - to_minutes(early) as time, origin_lat as lat, origin_lon as lon
+    from rides, (values (4), (12)) as fixes(early)
+"""
+
+
+def cities(quick: bool) -> Iterator[Table]:
+    sizes = (3000,) if quick else (100_000, 1_000_000)
+    columns = [in_fresh_process(_week, _generate(orders, 7)) for orders in sizes]
+    table = Table("cities", "A week", f"{sizes[0]:,} orders", f"{sizes[-1]:,} orders", "Growth", "Peak memory")
+    for (stage, small), large in zip(columns[0].items(), columns[-1].values(), strict=True):
+        table.add(stage, small.time, large.time, figure(large.seconds / small.seconds), large.memory)
+    yield table
+
+
+def paper_scale(quick: bool) -> Iterator[Table]:
+    table = Table("paper_scale", "Source", "Orders", "Read", "Fit and place", "Tuples", "3 epochs", "Peak memory")
+    for orders in (20_000,) if quick else (2_000_000, 20_000_000):
+        folder = _generate(orders, PAPER_DAYS)
+        trips = [f"data.path={folder / 'orders.parquet'}", f"scenario.vehicles={_vehicles(orders, PAPER_DAYS)}"]
+        gps = ["data=gps", f"data.path={folder / 'gps.parquet'}", f"data.orders={folder / 'orders.parquet'}"]
+        for source, arguments in {"trips": trips, "gps": gps}.items():
+            stages = in_fresh_process(_training, [*arguments, *(["datamodule.batches_per_epoch=2"] if quick else [])])
+            table.add(source, orders, *(x.time for x in stages), at_most(max(x.gb for x in stages), 12, " GB"))
+    yield table
+
+
+def _vehicles(orders: int, days: int) -> int:
+    return round(orders / days / ORDERS_PER_SHIFT)
+
+
+def _generate(orders: int, days: int) -> Path:
+    folder = new_path().parent
+    with connect() as db:
+        db.execute(RIDES.format(orders=orders, vehicles=_vehicles(orders, days), days=days))
+        db.sql(ORDERS).write_parquet(str(folder / "orders.parquet"))
+        db.sql(FIXES).write_parquet(str(folder / "gps.parquet"))
+    return folder
+
+
+def _stage(stages: dict[str, Cost], name: str, call: Callable[[], Any]) -> Any:
+    results = []
+    stages[name] = cost(lambda: results.append(call()))
+    return results[0]
+
+
+def _week(folder: Path) -> dict[str, Cost]:
+    data, stages = {"path": folder / "orders.parquet"}, {}
+    stage = partial(_stage, stages)
+    stages["`dispatch-zoo fit-city`"] = command_cost(
+        "-m", "zoo.cli.main", "fit-city", f"data.path={data['path']}", f"out={new_path()}"
+    )
+    trips, _ = stage("Read the trips", partial(read_data, data))
+    dataset = stage("Fit the city and place the days", partial(split_dataset, trips, None, data, None))
+    city, day = dataset.city, dataset.test[0]
+    hailing = stage("Choose the hailing cells", partial(load_scenario("hailing").resolve, city))
+    stage("Build the training days' tuples", lambda: [first_come_log(city, hailing, each) for each in dataset.train])
+    pooling = load_scenario("pooling", span_minutes=30).resolve(city)
+    for rule, scenario, name in (
+        ("first_come", hailing, "A day of `first_come`"),
+        ("myopic", pooling, "A window of `myopic`"),
+        ("hindsight", hailing, "A day's `hindsight`"),
+    ):
+        episode = partial(play, zoo.load(rule, city, scenario), scenario, city, seed=0)
+        episode(day.select(slice(len(day) // 2, len(day) // 2 + 50)))  # loads the kernels
+        stage(name, partial(episode, day))
+    stage(
+        "Read the GPS log",
+        partial(read_data, {"source": "gps", "path": folder / "gps.parquet", "orders": data["path"]}),
+    )
+    return stages
+
+
+def _training(arguments: list[str]) -> list[Cost]:
+    from zoo.cli.train import build_run
+
+    __import__("zoo.training.run")  # Lightning's import is not part of any stage
+    config, stages = read_config("train", ["model=nondbrem", *TRAINING, *arguments, f"out={new_path().parent}"]), {}
+    read = _stage(stages, "read", partial(read_data, config["data"]))
+    dataset = _stage(stages, "fit", partial(split_dataset, *read, config["data"], None))
+    del read
+    run = build_run(config, dataset, scenario_from(config["scenario"]).resolve(dataset.city), make_console(quiet=True))
+    return [*stages.values(), cost(partial(run.source.setup, "fit")), cost(run.fit)]

@@ -1,0 +1,90 @@
+"""Start-up, whole evaluations, the report, and the gain from more cores."""
+
+import os
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import zoo
+from benchmarks.speed.measure import Cost, Table, at_least, at_most, command_cost, cost, duration, new_path
+
+WITHOUT_TORCH = "import sys; from zoo.cli.main import main; sys.exit(main(sys.argv[1:]) or 'torch' in sys.modules)"
+FIRST_SEED = 700
+
+
+def startup(quick: bool) -> Iterator[Table]:
+    table = Table("startup", "Command", "Time", "Peak memory")
+    for name, arguments in {
+        "import zoo": ["-c", "import zoo"],
+        "dispatch-zoo --help": ["-m", "zoo.cli.main", "--help"],
+        "python train.py --help": ["train.py", "--help"],
+        "python eval.py --help": ["eval.py", "--help"],
+    }.items():
+        spent = sorted(command_cost(*arguments) for _ in range(1 if quick else 3))[0 if quick else 1]
+        table.add(f"`{name}`", at_most(spent.seconds, 1, " s"), spent.memory)
+    spent = command_cost("-c", WITHOUT_TORCH, "eval", "policies=[first_come]", "episodes=1", f"out={new_path()}")
+    table.add("`python eval.py policies=[first_come] episodes=1`, checked to import no torch", spent.time, spent.memory)
+    yield table
+
+
+def evaluation(quick: bool) -> Iterator[Table]:
+    table = Table("evaluation", "Command", "Policies", "Time", "Peak memory")
+    for arguments, rule in (([], "first_come"), (["scenario=pooling"], "myopic")):
+        out, small = new_path(), ["episodes=1", f"policies=[{rule}]"] if quick else []
+        spent = command_cost("eval.py", *arguments, *small, f"out={out}")
+        policies = len((out / "results.csv").read_text(encoding="utf-8").splitlines()) - 1
+        time = spent.time if arguments else at_most(spent.seconds, 60, " s")
+        table.add(f"`{' '.join(['python eval.py', *arguments])}`", policies, time, spent.memory)
+    yield table
+
+    table = Table(
+        "report", "Episodes of `first_come`", "`zoo.evaluate`", "More for the files and report", "Peak memory"
+    )
+    evaluate = partial(zoo.evaluate, ["first_come"], seed=FIRST_SEED, workers=1)
+    evaluate(episodes=1)
+    for episodes in (1,) if quick else (1, 10):
+        bare, full = (cost(partial(evaluate, episodes=episodes, out=out)) for out in (None, new_path()))
+        table.add(episodes, bare.time, duration(full.seconds - bare.seconds), full.memory)
+    yield table
+
+
+def cores(quick: bool) -> Iterator[Table]:
+    yield _speed_ups("cores", [(_from_python, "tval", "hailing", 3 if quick else 200)])
+
+
+def cores_long(quick: bool) -> Iterator[Table]:
+    cases = [(_from_python, "nondbrem-manhattan", "hailing", 60), (_from_command_line, "myopic", "pooling", 250)]
+    yield _speed_ups("cores_long", [(*case, 2 if quick else episodes) for *case, episodes in cases])
+
+
+def training(quick: bool) -> Iterator[Table]:
+    table = Table("training", "Command", "Time", "Peak memory")
+    spent = command_cost("train.py", "model=nondbrem", *(["debug=smoke"] if quick else []), f"out={new_path()}")
+    table.add("`python train.py model=nondbrem`", at_most(spent.seconds / 60, 5, " min"), at_most(spent.gb, 4, " GB"))
+    yield table
+
+
+def _speed_ups(name: str, cases: list[tuple[Any, str, str, int]]) -> Table:
+    table = Table(name, "From", "Policy", "Episodes", "One process", "Every core", "Times faster", "Same results")
+    del os.environ["OMP_NUM_THREADS"]
+    for run, policy, scenario, episodes in cases:
+        (alone, expected), (shared, found) = (run(policy, scenario, episodes, workers) for workers in (1, None))
+        source, gain = "Python" if run is _from_python else "Command line", alone.seconds / shared.seconds
+        same = "yes" if found == expected else "**no**"
+        table.add(source, f"`{policy}`", episodes, alone.time, shared.time, at_least(gain, 1.7), same)
+    return table
+
+
+def _from_python(name: str, scenario: str, episodes: int, workers: int | None) -> tuple[Cost, Any]:
+    """With the policy loaded and warm."""
+    evaluate, results = partial(zoo.evaluate, [zoo.load(name)], scenario, seed=FIRST_SEED, workers=workers), []
+    evaluate(episodes=1)
+    spent = cost(lambda: results.append(evaluate(episodes=episodes)))
+    return spent, {key: values for key, values in results[0].samples[name].items() if not key.endswith("_ms")}
+
+
+def _from_command_line(name: str, scenario: str, episodes: int, workers: int | None) -> tuple[Cost, Any]:
+    out = new_path()
+    settings = {"policies": f"[{name}]", "scenario": scenario, "episodes": episodes, "workers": workers or "null"}
+    spent = command_cost("eval.py", *(f"{key}={x}" for key, x in settings.items()), f"seed={FIRST_SEED}", f"out={out}")
+    return spent, (out / "orders.parquet").read_bytes()

@@ -1,0 +1,64 @@
+"""One training update of each model, through Lightning, with the drawing of its batch."""
+
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from lightning.pytorch import Callback
+
+from benchmarks.speed.inputs import CITY, day_at, scenario_at
+from benchmarks.speed.measure import Cost, Table, cost, figure, new_path
+from zoo.cli.config import read_config
+from zoo.cli.display import make_console
+from zoo.cli.help import choices
+from zoo.cli.train import build_run
+from zoo.evaluation.dataset import Dataset
+
+TOO_SLOW = "triple_bert_paper"  # has a section of its own
+# Each is set where a model has it, so that little is collected and the last stage starts at once.
+SHORT = {"minutes": 10, "first_episodes": 1, "replays": 1, "orders_per_epoch": 1, "pretrain_epochs": 0}
+UPDATES = 3
+
+
+class _Stopwatch(Callback):
+    def __init__(self) -> None:
+        self.marks: list[float] = []
+
+    def on_train_batch_end(self, *_: Any) -> None:
+        self.marks.append(time.perf_counter())
+        if len(self.marks) == UPDATES:
+            raise TimeoutError
+
+
+def updates(quick: bool) -> Iterator[Table]:
+    table = Table("updates", "Model", "Batch", "A tenth of the size", "Update", "Growth", "Peak memory")
+    configs = [read_config("train", [f"model={name}"]) for name in choices("model") if name != TOO_SLOW]
+    for config in sorted(configs, key=lambda each: each["scenario"]["task"]):
+        spent = [_update(config, scale) for scale in ((0.02,) if quick else (0.1, 1))]
+        small, large = spent[0], spent[-1]
+        batch = (
+            f"{config['datamodule']['batch_size']:,} {'tuples' if config['scenario']['task'] == 'hailing' else 'steps'}"
+        )
+        table.add(
+            f"`{config['name']}`", batch, small.time, large.time, figure(large.seconds / small.seconds), large.memory
+        )
+    yield table
+
+
+def _update(config: dict[str, Any], scale: float) -> Cost:
+    """The mean of two updates after the first, since some methods move their actor every second time."""
+    blocks = {name: {key: SHORT.get(key, x) for key, x in config[name].items()} for name in ("model", "datamodule")}
+    dataset, scenario = (
+        Dataset(CITY, [day_at(scale)], [day_at(scale)], [], {}),
+        scenario_at(config["scenario"]["task"], scale),
+    )
+    run = build_run(config | blocks | {"out": str(new_path())}, dataset, scenario, make_console(quiet=True))
+    run.trainer.callbacks.append(stopwatch := _Stopwatch())
+
+    def fit() -> None:
+        with suppress(TimeoutError):
+            run.fit()
+
+    return cost(fit)._replace(seconds=float(np.diff(stopwatch.marks).mean()))
