@@ -21,3 +21,4 @@ study:
     - {name: no supply jitter, train: datamodule.supply_jitter=0}
     - {name: the paper's filter inputs, train: "model.filter_features=[origin,destination,period,minutes,price] model.filter_samples=null"}
     - {name: gamma 0.99, train: model.gamma=0.99}
+    - {name: eta 20 at temperature 0.3, train: model.eta=20 model.temperature=0.3}

@@ -93,7 +93,7 @@ def two_nodes(town, tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("name", ["nondbrem", "stage-1", "stage-2"])
+@pytest.mark.parametrize("name", ["nondbrem", "il", "hybrid_sac", "stage-1", "stage-2"])
 def test_ranks_share_weights_and_metrics_but_not_data(two_nodes, name):
     first, second = (probed(two_nodes, f"{name}-unbroken", rank) for rank in range(2))
     logged = pd.read_csv(two_nodes / f"{name}-unbroken/metrics.csv").iloc[-1]
@@ -103,7 +103,7 @@ def test_ranks_share_weights_and_metrics_but_not_data(two_nodes, name):
         assert logged[metric] == pytest.approx(np.mean(values + second["seen"][metric]), rel=1e-4, abs=1e-6)
 
 
-@pytest.mark.parametrize("name", ["nondbrem", "stage-1", "stage-2"])
+@pytest.mark.parametrize("name", ["nondbrem", "il", "hybrid_sac", "stage-1", "stage-2"])
 def test_two_processes_resume_bit_for_bit(two_nodes, name):
     assert_same_run(two_nodes, name)
 
