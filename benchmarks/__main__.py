@@ -33,7 +33,7 @@ SECTIONS = {
     "triple_bert": ["triple_bert"],
 }
 SLOW_SECTIONS = {
-    "commands": ["cores_long", "training"],
+    "commands": ["pooling_evaluation", "cores_long", "training"],
     "reading": ["reading_20m"],
     "cities": ["paper_scale"],
     "nondbrem": ["nondbrem_paper"],

@@ -28,15 +28,7 @@ def startup(quick: bool) -> Iterator[Table]:
 
 
 def evaluation(quick: bool) -> Iterator[Table]:
-    table = Table("evaluation", "Command", "Policies", "Time", "Peak memory")
-    for arguments, rule in (([], "first_come"), (["scenario=pooling"], "myopic")):
-        out, small = new_path(), ["episodes=1", f"policies=[{rule}]"] if quick else []
-        spent = command_cost("eval.py", *arguments, *small, f"out={out}")
-        policies = len((out / "results.csv").read_text(encoding="utf-8").splitlines()) - 1
-        time = spent.time if arguments else at_most(spent.seconds, 60, " s")
-        table.add(f"`{' '.join(['python eval.py', *arguments])}`", policies, time, spent.memory)
-    yield table
-
+    yield _whole_evaluation("evaluation", [], ["policies=[first_come]", "episodes=1"] if quick else [])
     table = Table(
         "report", "Episodes of `first_come`", "`zoo.evaluate`", "More for the files and report", "Peak memory"
     )
@@ -48,8 +40,13 @@ def evaluation(quick: bool) -> Iterator[Table]:
     yield table
 
 
+def pooling_evaluation(quick: bool) -> Iterator[Table]:
+    smaller = ["policies=[myopic]", "episodes=1"] if quick else []
+    yield _whole_evaluation("pooling_evaluation", ["scenario=pooling"], smaller)
+
+
 def cores(quick: bool) -> Iterator[Table]:
-    yield _speed_ups("cores", [(_from_python, "tval", "hailing", 3 if quick else 200)])
+    yield _speed_ups("cores", [(_from_python, "tval", "hailing", 3 if quick else 250)])
 
 
 def cores_long(quick: bool) -> Iterator[Table]:
@@ -62,6 +59,15 @@ def training(quick: bool) -> Iterator[Table]:
     spent = command_cost("train.py", "model=nondbrem", *(["debug=smoke"] if quick else []), f"out={new_path()}")
     table.add("`python train.py model=nondbrem`", at_most(spent.seconds / 60, 5, " min"), at_most(spent.gb, 4, " GB"))
     yield table
+
+
+def _whole_evaluation(name: str, arguments: list[str], smaller: list[str]) -> Table:
+    table, out = Table(name, "Command", "Policies", "Time", "Peak memory"), new_path()
+    spent = command_cost("eval.py", *arguments, *smaller, f"out={out}")
+    policies = len((out / "results.csv").read_text(encoding="utf-8").splitlines()) - 1
+    time = spent.time if arguments else at_most(spent.seconds, 60, " s")
+    table.add(f"`{' '.join(['python eval.py', *arguments])}`", policies, time, spent.memory)
+    return table
 
 
 def _speed_ups(name: str, cases: list[tuple[Any, str, str, int]]) -> Table:

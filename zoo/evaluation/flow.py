@@ -123,13 +123,13 @@ def _search(
         if sign * excess[node] > 0:
             loss[node], is_reached[node], order[reached] = 0, True, node
             reached += 1
-    heap, done, level = [(FAR, 0)], 0, 0
+    heap, done, level = [(FAR, np.int64(0))], 0, 0
     while shortages:
         if done == reached:
             while heap[0][0] < FAR and (done == reached or heap[0][0] == level):
-                least, node = heappop(heap)
-                if not is_reached[node]:
-                    level, is_reached[node], order[reached] = least, True, node
+                least, nearest = heappop(heap)
+                if not is_reached[nearest]:
+                    level, is_reached[nearest], order[reached] = least, True, nearest
                     reached += 1
             if done == reached:
                 break

@@ -20,7 +20,8 @@ PAUSE_S = 0.01
 def main() -> None:
     board = Board(Path(sys.argv[1]))
     threading.Thread(target=_follow_parent, args=(board.folder,), daemon=True).start()
-    city, players = board.get("city"), {}
+    city = board.get("city")
+    players: dict[int, Any] = {}
     day_of = lru_cache(maxsize=1)(lambda number: board.get(f"day{number}"))
 
     def checked_player(number: int) -> Any:

@@ -76,7 +76,7 @@ class Rows:
         order = cleaning.time_order(self["request_time"], self.sieve.kept)
         names = [name for name in (*TRIP_COLUMNS, *ZONES) if name in self.columns]
         with ThreadPoolExecutor(max_workers=2) as pool:  # gathering waits on memory, and releases the GIL
-            ordered = {}
+            ordered: dict[str, Any] = {}
             for columns in pool.map(lambda name: _placed(name, self.columns.pop(name).array.take(order)), names):
                 ordered |= columns
         trips = pd.DataFrame({name: ordered[name] for name in TRIP_COLUMNS if name in ordered}, copy=False)
