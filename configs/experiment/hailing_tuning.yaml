@@ -15,6 +15,7 @@ study:
     - {name: kl, train: model=kl}
     - {name: "kl, eta 50", train: model=kl model.eta=50}
     - {name: "kl, eta 50, temperature 0.1", train: model=kl model.eta=50 model.temperature=0.1}
+    - {name: "kl, eta 400", train: model=kl model.eta=400}
     - {name: "kl, temperature 1", train: model=kl model.temperature=1}
     - {name: kl_offline, train: model=kl_offline}
     - {name: "kl_offline, eta 50", train: model=kl_offline model.eta=50}
