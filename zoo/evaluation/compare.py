@@ -127,6 +127,8 @@ def scenario_summary(scenario: Scenario, city: City) -> dict[str, Any]:
 def episode_seeds(episodes: Any, first: int = 0) -> range:
     if not isinstance(episodes, int) or not 1 <= episodes <= MAX_EPISODES:
         raise ZooError(f"episodes must be a whole number from 1 to {MAX_EPISODES}, not {episodes!r}.")
+    if not isinstance(first, int | np.integer) or first < 0:
+        raise ZooError(f"seed must be a whole number from 0, not {first!r}.")
     return range(first, first + episodes)
 
 

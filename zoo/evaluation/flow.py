@@ -1,4 +1,4 @@
-"""The most valuable flow through a network, exactly: the primal-dual method, on prices that are rounded ever finer.
+"""The most valuable flow through a network: the primal-dual method, on prices rounded ever finer, to eight digits.
 
 Each node has a value. A flow is the best one if it is balanced, fills every arc whose price exceeds the fall in value
 along it, and leaves empty every arc whose price is less. Every step here keeps the last two, and works on the first.

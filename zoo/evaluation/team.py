@@ -1,7 +1,7 @@
 """Share a comparison's jobs between this process and workers, with the results of playing them one by one.
 
 This process always plays too, and starts a worker only once enough work is in sight, so a small job pays nothing. A
-worker is a fresh interpreter on every platform: it inherits no threads and never imports the user's script.
+worker is a fresh interpreter on every platform: it inherits no threads and never imports the user's `__main__`.
 """
 
 import logging
