@@ -7,5 +7,5 @@ defaults:
 model:
   _target_: zoo.models.kl.module.KL
   epsilon: 0.0
-  eta: 2.0  # weight of the KL term
+  eta: 50  # weight of the KL term
   temperature: 0.3  # of the softmax; the mean order is worth 1

@@ -23,4 +23,7 @@ datamodule:
   supply_jitter: 0.5
 
 trainer:
-  max_epochs: 40
+  max_epochs: 16
+
+validation:
+  every: 2

@@ -8,7 +8,7 @@ model:
   squares: 5  # shifted tilings, beside the hexagons
   square_km: 1.1
   gamma: 0.9  # a period
-  step: 0.025
+  step: 0.001  # the published 0.025 is noisier
 
 datamodule:
   _target_: zoo.datamodules.played.PlayedTuples

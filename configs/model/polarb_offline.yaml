@@ -4,6 +4,9 @@ defaults:
   - polarb
   - _self_
 
+model:
+  gamma: 0.8
+
 datamodule:
   _target_: zoo.datamodules.logged.LoggedTuples
   replays: 2
