@@ -11,5 +11,5 @@ policies: null  # rules, published names, model folders or my_module.MyPolicy; n
 city: null  # manhattan, or a folder from fit-city; null: a trained policy's own, else as in training
 episodes: 5  # seeds for each day
 seed: 0  # the first of them
-workers: null  # the most processes that play; null: one for each core, within OMP_NUM_THREADS
+workers: null  # the most processes that play; null: one for each core, within OMP_NUM_THREADS and the memory
 out: null  # a new folder; null: under outputs/

@@ -49,7 +49,8 @@ def evaluate(
     `policies`: names, model folders or policy objects, or a dict that names them; by default the published models
     and the rules. `scenario` and `city` default to those of the first trained policy. `data`: a path, a glob or a
     DataFrame of trips, or a dict of the `data` settings; by default, days drawn from the city. `out`: a new folder
-    for the result files. `workers`: the most processes that play; by default, one for each core.
+    for the result files. `workers`: the most processes that play; by default, one for each core, as memory allows.
+    Your own policy classes and rewards play in other processes only if it is given, and must then keep no state.
     """
     seeds = episode_seeds(episodes, seed)
     check_workers(workers)

@@ -71,7 +71,9 @@ def _whole_evaluation(name: str, arguments: list[str], smaller: list[str]) -> Ta
 
 
 def _speed_ups(name: str, cases: list[tuple[Any, str, str, int]]) -> Table:
-    table = Table(name, "From", "Policy", "Episodes", "One process", "Every core", "Times faster", "Same results")
+    table = Table(
+        name, "From", "Policy", "Episodes", "One process, one thread", "Every core", "Times faster", "Same results"
+    )
     del os.environ["OMP_NUM_THREADS"]
     for run, policy, scenario, episodes in cases:
         (alone, expected), (shared, found) = (run(policy, scenario, episodes, workers) for workers in (1, None))

@@ -45,7 +45,6 @@ def _training(model: str, quick: bool) -> Table:
     module, source, history = run.method, run.source, run.epochs.history
     ours = source.batch_size * source.batches_per_epoch / (history[1]["seconds"] - history[0]["seconds"])
     optimizer = torch.optim.Adam(module.network.parameters(), 1e-6)
-    source.batch_size = 8 if quick else 256
 
     def transcribed_step() -> None:
         batch = source.draw()
@@ -54,6 +53,9 @@ def _training(model: str, quick: bool) -> Table:
         (losses["td_loss"] + losses["vae_loss"] + module.eta * losses["kl"]).backward()
         optimizer.step()
 
+    source.batch_size = 8
+    transcribed_step()  # warms up, and makes the optimizer's state
+    source.batch_size = 8 if quick else 256
     plain = source.batch_size / cost(transcribed_step).seconds
     table = Table(model, "Tuples a second", "Ours", "Per-tuple transcription", "Ratio")
     table.add(

@@ -48,7 +48,8 @@ def stock(model: str, steps: list[tuple[Any, int]]) -> tuple[float, float]:
     optimizer = torch.optim.Adam(critics.parameters())
     sizes = [(len(seen.vehicles) + len(seen.orders), matches) for seen, matches in steps]
 
-    def update() -> None:
+    def update(sizes: list[tuple[int, int]]) -> None:
+        optimizer.zero_grad()
         for (tokens, matches), (next_tokens, next_matches) in pairwise(sizes):
             with torch.no_grad():
                 run(actor, tokens), run(actor, next_tokens)
@@ -56,9 +57,10 @@ def stock(model: str, steps: list[tuple[Any, int]]) -> tuple[float, float]:
             sum((run(critic, matches) - target).square().mean() for critic in critics).backward()
         optimizer.step()
 
+    update(sizes[:2])  # one sample warms up every network, and makes the optimizer's state
     with torch.no_grad():
         decision = median(cost(partial(run, actor, tokens)).seconds for tokens, _ in sizes[:7])
-    return decision, cost(update).seconds
+    return decision, cost(partial(update, sizes)).seconds
 
 
 def ours(model: str, steps: list[tuple[Any, int]], repeats: int) -> tuple[float, float]:
@@ -77,6 +79,8 @@ def ours(model: str, steps: list[tuple[Any, int]], repeats: int) -> tuple[float,
         optimizer.step()
         method.on_train_batch_end()
 
+    if repeats == 1:  # with more, `cost` warms up
+        update()
     decision = median(cost(partial(method.policy.act, replace(seen), RNG)).seconds for seen, _ in steps[: 7 * repeats])
     return decision, cost(update, repeats).seconds
 

@@ -51,6 +51,14 @@ def test_the_files_of_an_evaluation_agree_with_each_other(town_file, tmp_path, n
     assert income["Cheapest"] < income["first_come"] < income["hindsight"]
 
 
+def test_the_bound_is_known_by_its_class(town_file, tmp_path):
+    named = {"hindsight": "first_come", "limit": "hindsight"}
+    results = zoo.evaluate(named, data=town_file, episodes=1, out=tmp_path / "out")
+    assert results.policies["hindsight"]["hindsight_share"]["mean"] < 1
+    assert results.policies["limit"]["hindsight_share"]["mean"] == 1
+    assert "earn more than limit," in (tmp_path / "out/report.html").read_text(encoding="utf-8")
+
+
 @pytest.mark.parametrize(
     ("policies", "cause"),
     [

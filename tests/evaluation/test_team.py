@@ -5,7 +5,9 @@ import signal
 import subprocess
 import sys
 import threading
+from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -85,38 +87,54 @@ def test_pooling_too_when_the_recorder_fills_midway(fetched, monkeypatch):
     assert len(fetched) == 5 and 20 <= sum(map(len, shared[3][0])) < 25
 
 
-def test_what_cannot_be_copied_faithfully_plays_in_the_main_process(fetched):
-    class Counts(HighestPrice):
-        calls = 0
-
-        def score(self, observation, rng):
-            self.calls += 1
-            return observation.price
-
+def test_what_cannot_be_copied_plays_in_the_main_process(fetched):
     class Locked(HighestPrice):
         lock = threading.Lock()
 
-    policies, steps = {"rule": FirstCome(), "counts": Counts(), "locked": Locked(), "watched": FirstCome()}, []
+    policies, steps = {"rule": FirstCome(), "locked": Locked(), "watched": FirstCome()}, []
     compare(policies, HAILING, CITY, DAYS, range(3), recorders={"watched": lambda *step: steps.append(1)}, workers=2)
-    assert set(fetched) == {0} and policies["counts"].calls == len(steps) == 2 * 3 * 12
+    assert set(fetched) == {0} and len(steps) == 2 * 3 * 12
 
 
-def test_a_worker_declines_a_policy_that_plays_differently_there(fetched, monkeypatch):
-    class ReadsAModule(zoo.HailingPolicy):
+def test_by_default_a_policy_that_keeps_state_gives_the_results_of_one_process(fetched, monkeypatch):
+    class Peak(zoo.HailingPolicy):
+        top = 0.0
+
         def score(self, observation, rng):
-            return getattr(zoo.errors, "sign", 1) * observation.price
+            self.top = max(self.top, observation.price.max(initial=0))
+            return np.where(observation.price > 0.1 * self.top, observation.price, -np.inf)
 
-    def claim(self, job):
-        """Leave the jobs open until the worker has passed them over for the next player's."""
-        return job.player == 1 and self.has("played7") and real_claim(self, job)
+    monkeypatch.setattr(team, "default_workers", lambda: 2)
+    days = [replace(DAYS[0], price=DAYS[0].price * factor) for factor in (3, 1, 60, 1)]
+    shared, alone = (
+        compare({"rule": FirstCome(), "own": Peak()}, HAILING, CITY, days, range(2), workers=n) for n in (None, 1)
+    )
+    assert shared.samples["own"]["income"] == alone.samples["own"]["income"] and set(fetched) == {0}
 
-    monkeypatch.undo()
-    real_claim, policies = Board.claim, {"a": FirstCome(), "b": ReadsAModule(), "c": FirstCome()}
-    monkeypatch.setattr(zoo.errors, "sign", -1, raising=False)
-    monkeypatch.setattr(team, "WORTH_S", 1e-9)
-    monkeypatch.setattr(Board, "claim", claim)
-    shared, alone = (compare(policies, HAILING, CITY, DAYS[:1], range(3), workers=n) for n in (2, 1))
-    assert shared.paired == alone.paired
+
+def test_by_default_a_custom_reward_starts_no_process(fetched, monkeypatch):
+    monkeypatch.setattr(team, "default_workers", lambda: 2)
+    monkeypatch.delattr(subprocess, "Popen")
+    scenario = replace(POOLING, reward=lambda pairs, observation: pairs.reward)
+    assert compare({"a": TimePriced()}, scenario, CITY, DAYS, range(2)).seeds == [0, 1]
+
+
+def test_a_day_leaves_the_folder_once_its_jobs_are_done(fetched, monkeypatch):
+    posted, offer = [], Board.offer
+    monkeypatch.setattr(
+        Board, "offer", lambda self, job: posted.append([*self.folder.glob("day*")]) or offer(self, job)
+    )
+    policies = {"a": FirstCome(), "b": HighestPrice()}
+    shared, alone = (compare(policies, HAILING, CITY, DAYS * 10, range(2), workers=n) for n in (2, 1))
+    assert shared.paired == alone.paired and len(fetched) == 2 * 20 * 2 - 1
+    assert 1 < max(map(len, posted)) <= team.AHEAD + 2
+
+
+def test_a_worker_refuses_to_start_a_comparison(monkeypatch, tmp_path):
+    monkeypatch.setenv(team.WORKER_MARK, "1")
+    with pytest.raises(zoo.ZooError, match="worker process cannot start"):
+        zoo.evaluate(["first_come"], out=tmp_path / "out")
+    assert not (tmp_path / "out").exists()
 
 
 def test_an_error_in_a_worker_is_the_same_short_error(fetched):
@@ -128,7 +146,7 @@ def test_an_error_in_a_worker_is_the_same_short_error(fetched):
     days[1].price[:] = 1e7
     with pytest.raises(zoo.ZooError, match=r"^FailsLater\.score must give one number"):
         compare({"a": FailsLater()}, HAILING, CITY, days, range(3), workers=2)
-    assert len(fetched) == 2
+    assert len(fetched) == 3
 
 
 def test_a_killed_worker_costs_no_results(fetched, caplog):
@@ -168,6 +186,18 @@ def test_the_default_keeps_within_omp_num_threads(monkeypatch):
     for threads, cores in {"1": 1, "4,2": 4, "64": 8, "": 8}.items():
         monkeypatch.setenv("OMP_NUM_THREADS", threads)
         assert team.usable_cores() == cores
+
+
+@pytest.mark.parametrize(("free_gb", "started"), [(1, 0), (5, 2), (100, 3)])
+def test_the_default_keeps_within_the_memory(monkeypatch, free_gb, started):
+    environments, idle = [], SimpleNamespace(poll=lambda: None, kill=lambda: None, communicate=lambda: None)
+    monkeypatch.setattr(team, "WORTH_S", 1e-9)
+    monkeypatch.setattr(team, "usable_cores", lambda: 4)
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=free_gb * 2**30))
+    monkeypatch.setattr("psutil.Process.memory_info", lambda _: SimpleNamespace(rss=2 * 2**30))
+    monkeypatch.setattr(subprocess, "Popen", lambda command, env, **_: environments.append(env) or idle)
+    compare({"a": FirstCome()}, HAILING, CITY, DAYS, range(3))
+    assert len(environments) == started and all(team.WORKER_MARK in env for env in environments)
 
 
 @pytest.mark.parametrize("workers", [0, -1, 1.5, "all", True])

@@ -10,6 +10,7 @@ from tests.made_up import day_of, line_city
 from zoo import ZooError, load_scenario
 from zoo.evaluation.flow import UNLIMITED, Network, best_flow
 from zoo.evaluation.hindsight import hindsight
+from zoo.rules.hailing import HighestPrice
 from zoo.sim.hailing.policy import FirstCome
 from zoo.sim.hailing.simulator import HailingSimulator
 from zoo.sim.rollout import rollout
@@ -54,6 +55,39 @@ def test_it_still_bounds_a_vehicle_that_is_driving_when_due_to_leave():
     rng = np.random.default_rng(0)
     assert rollout(HailingSimulator(episode, rng), FirstCome(), rng).metrics["income"] == 9
     assert hindsight(episode).metrics["income"] == 9
+
+
+def hand_made(period, origin, destination, periods, price, joiners, leavers):
+    day = day_of([(240 * now, 0, 0, paid) for now, paid in zip(period, price, strict=True)])
+    columns = {"period": period, "origin": origin, "destination": destination, "periods": periods}
+    columns |= {"minutes": 240.0 * np.array(periods), "joiners": joiners, "leavers": leavers}
+    episode = episode_of([(0, 0, 0, 1)], vehicles=1)
+    return replace(episode, day=day, **{name: np.array(column) for name, column in columns.items()})
+
+
+def test_a_later_joiner_may_leave_in_the_place_of_a_driving_vehicle():
+    joiners = np.zeros((6, 3), int)
+    joiners[[0, 2], 0] = 1
+    episode = hand_made([0, 3], [0, 1], [1, 1], [3, 1], [10, 10], joiners, [0, 1, 0, 0, 0, 0])
+    rng = np.random.default_rng(0)
+    assert rollout(HailingSimulator(episode, rng), FirstCome(), rng).metrics["income"] == 20
+    assert hindsight(episode).metrics["income"] == 20
+    # Once the trip is over, nobody is overdue: the first vehicle has gone, and the joiner is in the wrong cell.
+    joiners[[2, 4], 0] = 0, 1
+    episode = hand_made([0, 4], [0, 1], [1, 1], [3, 1], [10, 11], joiners, [0, 1, 0, 0, 0, 0])
+    assert hindsight(episode).metrics["income"] == 10
+
+
+def test_no_policy_beats_it_on_small_jagged_fleets():
+    for seed in range(300):
+        rng = np.random.default_rng(seed)
+        change = np.diff(rng.integers(3, size=6), prepend=0)
+        joiners = rng.multinomial(np.maximum(change, 0), [1 / 3] * 3)
+        orders = np.sort(rng.integers(6, size=12)), *rng.integers(3, size=(2, 12)), rng.integers(1, 5, 12)
+        episode = hand_made(*orders, rng.uniform(1, 20, 12), joiners, np.maximum(-change, 0))
+        bound = hindsight(episode).metrics["income"]
+        for policy in (FirstCome(), HighestPrice()):
+            assert rollout(HailingSimulator(episode, rng), policy, rng).metrics["income"] <= bound + 1e-6, seed
 
 
 def test_patience_is_refused():

@@ -10,7 +10,8 @@ from tests.own_data.fleets import town_log
 from zoo.city.fit import choose_grid
 from zoo.cli.main import main
 from zoo.errors import ZooError
-from zoo.evaluation.dataset import Dataset, evaluation_dataset, summary_lines, training_dataset
+from zoo.evaluation.data_summary import summary_lines
+from zoo.evaluation.dataset import Dataset, evaluation_dataset, training_dataset
 from zoo.evaluation.playable import check_playable
 from zoo.sim.hailing import scenario as hailing
 from zoo.sim.scenarios import load_scenario

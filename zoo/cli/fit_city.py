@@ -6,7 +6,8 @@ from zoo.city.fit import fit_city
 from zoo.city.roads import read_roads
 from zoo.cli.config import read_config
 from zoo.errors import ZooError
-from zoo.evaluation.dataset import dropped_text, read_data, without_thin_days
+from zoo.evaluation.data_summary import dropped_text
+from zoo.evaluation.dataset import read_data, without_thin_days
 from zoo.storage import check_unused
 
 

@@ -3,7 +3,6 @@
 Files keep large results out of pipes, which would stall a worker whenever the main process is playing too.
 """
 
-import io
 import pickle
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -44,8 +43,14 @@ class Board:
 
     def put(self, name: str, value: Any, **known: Any) -> None:
         """`known` objects are stored by name alone, and `get` must be given them too."""
-        draft = self.folder / f"{name}.draft"
-        draft.write_bytes(pickled(value, **known))
+        names, draft = {id(each): key for key, each in known.items()}, self.folder / f"{name}.draft"
+
+        class Writer(cloudpickle.Pickler):  # which also carries classes that were defined in a script or a notebook
+            def persistent_id(self, each: Any) -> str | None:
+                return names.get(id(each))
+
+        with draft.open("wb") as file:
+            Writer(file).dump(value)
         draft.replace(self.folder / name)
 
     def get(self, name: str, **known: Any) -> Any:
@@ -61,15 +66,3 @@ class Board:
 
     def _offer_file(self, job: Job) -> Path:
         return self.folder / f"{'_'.join(map(str, job))}.offer"
-
-
-def pickled(value: Any, **known: Any) -> memoryview:
-    """cloudpickle also carries classes that were defined in a script or a notebook."""
-    names, buffer = {id(each): name for name, each in known.items()}, io.BytesIO()
-
-    class Writer(cloudpickle.Pickler):
-        def persistent_id(self, each: Any) -> str | None:
-            return names.get(id(each))
-
-    Writer(buffer).dump(value)
-    return buffer.getbuffer()

@@ -41,11 +41,6 @@ class _Played:
     outcomes: list[Outcome]  # if anyone listens
     notes: list[Any]
 
-    @property
-    def scores(self) -> str:
-        """As text, in which NaN equals NaN."""
-        return repr({name: value for name, value in self.metrics.items() if not name.endswith("_ms")})
-
 
 @dataclass(frozen=True)
 class _Player:
@@ -62,8 +57,9 @@ class _Player:
         return self.record is None or isinstance(self.record, Gatherer)
 
     @property
-    def needs_trial(self) -> bool:
-        return not type(self.policy).__module__.startswith("zoo.") or bool(getattr(self.scenario, "reward", None))
+    def runs_users_code(self) -> bool:
+        are_ours = all(type(each).__module__.startswith("zoo.") for each in (self.policy, self.scenario))
+        return not are_ours or bool(getattr(self.scenario, "reward", None))
 
     @property
     def wants_notes(self) -> bool:
@@ -90,7 +86,7 @@ def compare(
 ) -> Results:
     """`workers` is the most processes that play, by default one for each core. Listeners and recorders run in this one.
 
-    A policy whose recorder is not a `Gatherer` plays here too.
+    A policy whose recorder is not a `Gatherer` plays here too, and so does the user's code unless `workers` is given.
     """
     names, listeners = list(policies), list(listeners)
     players = [_Player(policies[x], scenario, city, (recorders or {}).get(x), bool(listeners)) for x in names]
@@ -111,7 +107,8 @@ def compare(
         name: {key: np.array([row[key] for row in own]).reshape(len(days), -1) for key in own[0]}
         for name, own in rows.items()
     }
-    results = _summarise(tables, scenario, city, days, seeds)
+    bound = next((name for name, policy in policies.items() if isinstance(policy, Hindsight)), None)
+    results = _summarise(tables, bound, scenario, city, days, seeds)
     # NondBREM's equation 14: the rise in the response rate over IL's.
     if il := next((name for name, policy in policies.items() if policy.model == "il"), None):
         for name, table in tables.items():
@@ -133,7 +130,12 @@ def episode_seeds(episodes: Any, first: int = 0) -> range:
 
 
 def _summarise(
-    tables: dict[str, dict[str, Floats]], scenario: Scenario, city: City, days: Sequence[Day], seeds: Sequence[int]
+    tables: dict[str, dict[str, Floats]],
+    bound: str | None,
+    scenario: Scenario,
+    city: City,
+    days: Sequence[Day],
+    seeds: Sequence[int],
 ) -> Results:
     objective = {name: table[scenario.objective] for name, table in tables.items()}
     baseline = scenario.rules[0] if scenario.rules[0] in tables else next(iter(tables))
@@ -144,8 +146,8 @@ def _summarise(
     policies = {name: {key: estimate(values) for key, values in table.items()} for name, table in tables.items()}
     for name, metrics in policies.items():
         metrics["gain"] = gain(objective[name], objective[baseline])
-        if "hindsight" in tables:
-            metrics["hindsight_share"] = share(objective[name], objective["hindsight"])
+        if bound is not None:
+            metrics["hindsight_share"] = share(objective[name], objective[bound])
     return Results(
         scenario=scenario_summary(scenario, city),
         city={"name": city.name, "sha256": city.sha256},
@@ -153,6 +155,7 @@ def _summarise(
         seeds=list(seeds),
         objective=scenario.objective,
         baseline=baseline,
+        bound=bound,
         intervals=coverage(len(days), len(seeds)),
         policies=policies,
         paired=paired,

@@ -41,14 +41,21 @@ def hindsight(episode: Episode) -> Outcome:
     later = np.where(np.diff(cell, append=-1) == 0, state + 1, end)
 
     # After the day's end come two nodes for each period with leavers: idle vehicles park, then take that or a later
-    # exit. Last come the forks: trips that may end in an exit share one if they start and end alike.
+    # exit. Then the forks: trips that may end in an exit share one if they start and end alike. Last comes a node for
+    # each period whose joiners may leave in the place of a vehicle that is overdue.
     leaving = np.flatnonzero(episode.leavers)
-    trip, due = _leaving_mid_trip(episode)
+    trip, due, overdue_since = _leaving_mid_trip(episode)
     trip_end = node[arrival]
     _, first, fork = np.unique(trip_end[trip] * length + episode.period[trip], return_index=True, return_inverse=True)
     forked = trip[first]
     exit_fork, exit_due = np.divmod(np.unique(fork * length + due), length)
-    parked, exits, forks = np.split(end + 1 + np.arange(2 * len(leaving) + len(forked)), len(leaving) * np.arange(1, 3))
+    first_owed, last_owed = np.searchsorted(leaving, [overdue_since, np.arange(length)])
+    joiners = episode.joiners[period, cell]
+    standing_in = np.flatnonzero((joiners > 0) & (first_owed < last_owed)[period])
+    late, late_of = np.unique(period[standing_in], return_inverse=True)
+    owed = (last_owed - first_owed)[late]
+    sizes = np.cumsum([len(leaving), len(leaving), len(forked), len(late)])
+    parked, exits, forks, stand_ins = np.split(end + 1 + np.arange(sizes[-1]), sizes[:-1])
     next_exit = np.searchsorted(leaving, period)
     may_leave = np.append(leaving, length)[next_exit] < np.append(period, length)[later]
     free_arcs = [
@@ -58,16 +65,20 @@ def hindsight(episode: Episode) -> Outcome:
         (parked, exits),
         (forks, trip_end[forked]),
         (forks[exit_fork], exits[np.searchsorted(leaving, exit_due)]),
+        (stand_ins.repeat(owed), exits[ranges(first_owed[late], owed)]),
     ]
     trip_end[trip] = forks[fork]
 
-    tail, head = (np.concatenate(ends) for ends in zip((node[start], trip_end), *free_arcs, strict=True))
+    limited_arcs = [(node[start], trip_end), (standing_in, stand_ins[late_of])]
+    tail, head = (np.concatenate(ends) for ends in zip(*limited_arcs, *free_arcs, strict=True))
     orders = len(trip_end)
     price, capacity = np.zeros(len(tail)), np.full(len(tail), UNLIMITED)
     price[:orders], capacity[:orders] = episode.day.price, 1
-    guess = _rough_values(episode)[np.concatenate([period, [length], leaving, leaving, episode.period[forked] + 1])]
+    capacity[orders : orders + len(standing_in)] = joiners[standing_in]
+    times = [period, [length], leaving, leaving, episode.period[forked] + 1, leaving[first_owed[late]]]
+    guess = _rough_values(episode)[np.concatenate(times)]
     supply = np.zeros(len(guess), np.int64)
-    supply[state], supply[exits] = episode.joiners[period, cell], -episode.leavers[leaving]
+    supply[state], supply[exits] = joiners, -episode.leavers[leaving]
     supply[end] = -supply.sum()
     is_served = best_flow(Network(tail, head, price, capacity, supply), guess)[:orders] > 0
     return outcome_of(episode, np.where(is_served, episode.period, -1))
@@ -87,8 +98,9 @@ def _fleet(episode: Episode) -> Ints:  # [periods]
     return np.cumsum(episode.joiners.sum(axis=1) - episode.leavers)
 
 
-def _leaving_mid_trip(episode: Episode) -> tuple[Ints, Ints]:
-    """Pairs of an order and a period in which its vehicle, still driving, might count among the leavers.
+def _leaving_mid_trip(episode: Episode) -> tuple[Ints, Ints, Ints]:
+    """Pairs of an order and a period in which its vehicle, still driving, might count among the leavers; and [periods]
+    the earliest period whose leavers might still be owed as each begins.
 
     The simulator allows that when too few vehicles are idle, so the bound must too. It can only happen in periods
     where the trips under way could outnumber the fleet, and a well-supplied day has none.
@@ -96,5 +108,12 @@ def _leaving_mid_trip(episode: Episode) -> tuple[Ints, Ints]:
     length = len(episode.leavers)
     later = np.minimum(episode.periods, length - episode.period) - 1
     trip, period = np.repeat(np.arange(len(later)), later), ranges(episode.period + 1, later)
-    may_run_short = (np.bincount(period, minlength=length) > _fleet(episode)) & (episode.leavers > 0)
-    return trip[may_run_short[period]], period[may_run_short[period]]
+    # [now, s] trips under way now that began by s. Nobody sets off while leavers are owed, so one stays owed only as
+    # long as the trips that began before it was due outnumber the fleet.
+    under_way = np.bincount(period * length + episode.period[trip], minlength=length**2).reshape(length, -1).cumsum(1)
+    outnumber = under_way > _fleet(episode)[:, None]
+    may_run_short = outnumber[:, -1]
+    earliest = 1 + np.where(may_run_short, outnumber.argmax(axis=1), np.arange(length))
+    overdue_since = np.maximum.accumulate(np.append(0, earliest[:-1]))
+    is_due = (may_run_short & (episode.leavers > 0))[period]
+    return trip[is_due], period[is_due], overdue_since

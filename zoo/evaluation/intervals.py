@@ -66,6 +66,14 @@ def difference(first: Floats, second: Floats) -> Estimate:
     return {"mean": float(mean), "low": float(mean - reach), "high": float(mean + reach)}
 
 
+def mean_and_reach(value: Estimate | None, style: str) -> tuple[str, str]:
+    """As text, such as `+4.0%` and `± 0.3%`. Each is empty where it is not known."""
+    if value is None or value["mean"] is None:
+        return "", ""
+    reach = "" if value["high"] is None else f"± {value['high'] - value['mean']:{style.lstrip('+')}}"
+    return format(value["mean"], style), reach
+
+
 def as_lists(values: Floats) -> list[Any]:
     """For JSON, which has no NaN."""
     return np.where(np.isnan(values), np.array(None), values).tolist()

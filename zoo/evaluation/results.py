@@ -9,7 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from zoo.evaluation.fleet_check import fleet_table
-from zoo.evaluation.intervals import Estimate
+from zoo.evaluation.intervals import Estimate, mean_and_reach
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -46,6 +46,7 @@ class Results:
     samples: dict[str, dict[str, list[Any]]] = field(default_factory=dict)  # policy, metric: [days][seeds]
     data: dict[str, Any] = field(default_factory=dict)  # the data summary
     fleet: dict[str, Any] = field(default_factory=dict)  # a GPS log's fleet beside the simulated one
+    bound: str | None = None  # the name under which `hindsight` is listed
 
     def __getitem__(self, key: str) -> Any:
         return vars(self)[key]
@@ -91,10 +92,8 @@ class Results:
         return [self.table(), *([fleet_table(self.fleet)] if self.fleet else [])]
 
     def _cell(self, name: str, key: str, value: Estimate | None) -> str:
-        if value is None or value["mean"] is None or (key == "gain" and name == self.baseline):
-            return ""
-        text = format(value["mean"], COLUMNS[key][1])
-        return f"{text} ± {value['high'] - value['mean']:.1%}" if key == "gain" and value["high"] is not None else text
+        mean, reach = mean_and_reach(None if (key, name) == ("gain", self.baseline) else value, COLUMNS[key][1])
+        return f"{mean} {reach}" if key == "gain" and reach else mean
 
 
 def title_of(scenario: dict[str, Any], city: str, days: list[str]) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from zoo.arrays import Floats
-from zoo.evaluation.intervals import Estimate, coverage, difference, estimate
+from zoo.evaluation.intervals import Estimate, coverage, difference, estimate, mean_and_reach
 from zoo.evaluation.results import COLUMNS, as_cell_text
 
 Scores = dict[str, Floats]  # metric: [days, seeds]
@@ -122,10 +122,8 @@ def _budget(budgets: list[dict[str, Any]]) -> str:
 
 
 def _cell(value: Estimate | None, style: str) -> str:
-    if value is None or value["mean"] is None:
-        return ""
-    reach = "" if value["high"] is None else f" ± {value['high'] - value['mean']:{style.lstrip('+')}}".rstrip("%")
-    return format(value["mean"], style) + reach
+    mean, reach = mean_and_reach(value, style)
+    return f"{mean} {reach.rstrip('%')}" if reach else mean
 
 
 def _escaped(name: str) -> str:

@@ -10,7 +10,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -20,7 +20,7 @@ from threadpoolctl import threadpool_limits
 
 from zoo.city import City, Day
 from zoo.errors import ZooError
-from zoo.evaluation.board import Board, Job, pickled
+from zoo.evaluation.board import Board, Job
 
 # Each process should have this much work ahead of it. A player's first job may spend as long on warming up.
 WORTH_S = 2.0
@@ -29,6 +29,7 @@ AHEAD = 4
 PAUSE_S = 0.002
 # Ctrl-C reaches every process of the terminal, and is for the main one to handle.
 START = "import signal as s; s.signal(s.SIGINT, s.SIG_IGN); from zoo.evaluation.worker import main; main()"
+WORKER_MARK = "ZOO_IS_WORKER"
 THREAD_LIMITS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 log = logging.getLogger(__name__)
@@ -40,19 +41,20 @@ class Player(Protocol):
         """Whether a copy of it may play in a worker."""
 
     @property
-    def needs_trial(self) -> bool:
-        """Whether it runs the user's code, which must first show that it keeps no state."""
+    def runs_users_code(self) -> bool:
+        """Such code may keep state, which copies would not share. So it travels only if `workers` is given."""
 
     @property
     def wants_notes(self) -> bool: ...
 
-    def __call__(self, day: Day, seed: int, takes_notes: bool) -> Any:
-        """Play. The result has `scores`, which are equal if the play was."""
+    def __call__(self, day: Day, seed: int, takes_notes: bool) -> Any: ...
 
 
 def check_workers(workers: Any) -> None:
     if workers is not None and (type(workers) is not int or workers < 1):
         raise ZooError(f"workers must be a whole number from 1, or null for every core, not {workers!r}.")
+    if WORKER_MARK in os.environ:  # it is importing a user's module, whose comparison the main process already runs
+        raise ZooError("A worker process cannot start a comparison of its own.")
 
 
 def usable_cores() -> int:
@@ -61,6 +63,13 @@ def usable_cores() -> int:
 
     threads = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
     return max(1, min(cpu_count(), int(threads))) if threads.isdecimal() else cpu_count()
+
+
+def default_workers() -> int:
+    """One for each core, as far as the available memory holds more processes of this one's size."""
+    import psutil
+
+    return min(usable_cores(), 1 + psutil.virtual_memory().available // psutil.Process().memory_info().rss)
 
 
 class Team(ExitStack):
@@ -74,13 +83,14 @@ class Team(ExitStack):
         self._players, self._city, self._days, self._most = players, city, days, workers
         self._jobs = [Job(n, *job) for n, job in enumerate(product(range(len(players)), range(len(days)), seeds))]
         self._workers: list[subprocess.Popen] = []
-        self._travels: dict[int, bool] = {}  # by player, once known
+        self._travels = [x.may_travel and (workers is not None or not x.runs_users_code) for x in players]
+        self._posted_players: set[int] = set()
+        self._posted_days: set[int] = set()
         self._offered: dict[int, Job] = {}  # by number, like the next
         self._played: dict[int, Any] = {}
 
     def __iter__(self) -> Iterator[tuple[Job, Any]]:
-        if len(self._jobs) > 1:
-            self.enter_context(_one_thread())
+        self.enter_context(_one_thread())
         for job in self._jobs:
             while job.number not in self._played:
                 self._advance(self._jobs[job.number : job.number + AHEAD * (1 + len(self._workers))])
@@ -95,6 +105,9 @@ class Team(ExitStack):
         for job in open_jobs if self._workers else ():
             if job.number not in self._offered and self._may_offer(job.player):
                 self._offer(job)
+        for day in self._posted_days - {job.day for job in open_jobs}:
+            self._board.remove(f"day{day}")
+            self._posted_days.remove(day)
         if first.number in self._offered and self._board.has(f"played{first.number}"):
             self._fetch(first)
         elif (own := next(filter(self._claim, open_jobs), None)) is not None:
@@ -103,25 +116,20 @@ class Team(ExitStack):
             time.sleep(PAUSE_S)
 
     def _may_offer(self, number: int) -> bool:
-        if number not in self._travels and not self._players[number].needs_trial:
-            self._send(number, None, None)
-        return self._travels.get(number, False)
-
-    def _send(self, number: int, trial: Job | None, scores: Any) -> None:
-        self._travels[number] = False
-        with suppress(Exception):  # one that cannot be pickled plays here
-            if self._players[number].may_travel:
-                self._board.put(f"player{number}", (self._players[number], trial, scores), city=self._city)
-                self._travels[number] = True
+        if self._travels[number] and number not in self._posted_players:
+            try:
+                self._board.put(f"player{number}", self._players[number], city=self._city)
+                self._posted_players.add(number)
+            except Exception:  # one that cannot be pickled plays here
+                self._travels[number] = False
+        return self._travels[number]
 
     def _offer(self, job: Job) -> None:
-        self._post_day(job)
+        if job.day not in self._posted_days:
+            self._board.put(f"day{job.day}", self._days[job.day])
+            self._posted_days.add(job.day)
         self._offered[job.number] = job._replace(takes_notes=int(self._players[job.player].wants_notes))
         self._board.offer(self._offered[job.number])
-
-    def _post_day(self, job: Job) -> None:
-        if not self._board.has(f"day{job.day}"):
-            self._board.put(f"day{job.day}", self._days[job.day])
 
     def _claim(self, job: Job) -> bool:
         return job.number not in self._offered or self._board.claim(self._offered[job.number])
@@ -136,27 +144,17 @@ class Team(ExitStack):
             self._played[job.number] = played
 
     def _play(self, job: Job) -> None:
-        player, is_trial = self._players[job.player], bool(self._workers) and job.player not in self._travels
-        before, started = self._state(player) if is_trial else None, time.perf_counter()
-        played = self._played[job.number] = player(self._days[job.day], job.seed, player.wants_notes)
-        seconds = time.perf_counter() - started
-        if is_trial and before is not None and before == self._state(player):
-            self._post_day(job)
-            self._send(job.player, job, played.scores)
-        elif is_trial:
-            self._travels[job.player] = False
-        is_first = job.number == 0 or self._jobs[job.number - 1].player != job.player
-        self._hire(len(self._jobs) - job.number - 1, seconds - WORTH_S * is_first)
-
-    def _state(self, player: Player) -> memoryview | None:
-        with suppress(Exception):
-            return pickled(player, city=self._city)
-        return None
+        player, started = self._players[job.player], time.perf_counter()
+        self._played[job.number] = player(self._days[job.day], job.seed, player.wants_notes)
+        seconds, jobs_each = time.perf_counter() - started, len(self._jobs) // len(self._players)
+        if self._travels[job.player]:
+            earlier = job.number % jobs_each
+            self._hire(jobs_each * sum(self._travels[job.player :]) - earlier - 1, seconds - WORTH_S * (earlier == 0))
 
     def _hire(self, jobs_left: int, seconds_each: float) -> None:
         wanted = min(jobs_left, int(jobs_left * seconds_each / WORTH_S))
         if wanted > 1 and self._most is None:
-            self._most = usable_cores()
+            self._most = default_workers()
         while 1 + len(self._workers) < min(wanted, self._most or 1):
             if not self._workers:
                 folder = self.enter_context(TemporaryDirectory(prefix="dispatch-zoo-", ignore_cleanup_errors=True))
@@ -164,7 +162,7 @@ class Team(ExitStack):
                 self._board = Board(Path(folder))
                 self._board.put("city", self._city)
             path = os.pathsep.join(str(Path(each).absolute()) for each in sys.path)
-            variables = os.environ | dict.fromkeys(THREAD_LIMITS, "1") | {"PYTHONPATH": path}
+            variables = os.environ | dict.fromkeys(THREAD_LIMITS, "1") | {"PYTHONPATH": path, WORKER_MARK: "1"}
             command = [sys.executable, "-P", "-u", "-c", START, str(self._board.folder)]
             self._workers.append(subprocess.Popen(command, stdin=subprocess.PIPE, env=variables))
 

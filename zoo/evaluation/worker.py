@@ -8,6 +8,7 @@ import shutil
 import sys
 import threading
 import time
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -24,14 +25,6 @@ def main() -> None:
     players: dict[int, Any] = {}
     day_of = lru_cache(maxsize=1)(lambda number: board.get(f"day{number}"))
 
-    def checked_player(number: int) -> Any:
-        """None unless it loads here and repeats its trial, which it may not if the user changed a module's state."""
-        try:
-            player, trial, expected = board.get(f"player{number}", city=city)
-            return player if trial is None or player(day_of(trial.day), trial.seed, False).scores == expected else None
-        except Exception:
-            return None
-
     def play(job: Job) -> None:
         try:
             day = day_of(job.day)
@@ -45,7 +38,9 @@ def main() -> None:
         if job is None:
             time.sleep(PAUSE_S)
         elif job.player not in players:  # before any claim, so that nobody waits for its imports
-            players[job.player] = checked_player(job.player)
+            players[job.player] = None  # one that does not load here is left to the main process
+            with suppress(Exception):
+                players[job.player] = board.get(f"player{job.player}", city=city)
         elif board.claim(job):
             play(job)
 

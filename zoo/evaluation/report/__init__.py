@@ -30,7 +30,7 @@ class Report:
         tallies = {name: self.tallies[name] for name in names}
         readers = {name: self.recorders[name] for name in names}
         with canvas.paper_style():
-            looks = canvas.looks_of(names, results.baseline)
+            looks = canvas.looks_of(names, results.baseline, results.bound)
             plots = [
                 charts.gains(results, looks),
                 charts.learning(out, self.references[0]),
@@ -49,7 +49,7 @@ class Report:
 
         def rank(name: str) -> tuple[bool, bool, float]:
             return (
-                name == "hindsight",
+                name == results.bound,
                 name in self.references,
                 -(results.policies[name][results.objective]["mean"] or 0),
             )

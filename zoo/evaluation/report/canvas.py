@@ -71,14 +71,14 @@ def paper_style() -> Iterator[None]:
         yield
 
 
-def looks_of(names: Sequence[str], baseline: str) -> Looks:
+def looks_of(names: Sequence[str], baseline: str, bound: str | None) -> Looks:
     """The baseline is black and the bound dotted. Of the others, the first get a colour and the rest are pale."""
     looks: dict[str, dict[str, Any]] = {name: {"color": PALE, "linewidth": 0.8, "zorder": 2} for name in names}
-    others = [name for name in names if name not in (baseline, "hindsight")]
+    others = [name for name in names if name not in (baseline, bound)]
     for rank, (name, colour) in enumerate(zip(others, COLOURS, strict=False)):
         looks[name] = {"color": colour, "linestyle": DASHES[rank % len(DASHES)], "zorder": 4 - rank / 10}
-    if "hindsight" in looks:
-        looks["hindsight"] = {"color": GREY, "linestyle": ":", "zorder": 3}
+    if bound is not None:
+        looks[bound] = {"color": GREY, "linestyle": ":", "zorder": 3}
     return looks | {baseline: {"color": "black", "linewidth": 0.9, "zorder": 3}}
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from zoo.evaluation.fleet_check import fleet_cells
-from zoo.evaluation.intervals import Estimate
+from zoo.evaluation.intervals import Estimate, mean_and_reach
 from zoo.evaluation.results import COLUMNS, Results, as_cell_text
 from zoo.storage import atomic
 
@@ -66,7 +66,5 @@ def _table(results: Results, metrics: Sequence[str]) -> Table:
 
 
 def _cell(value: Estimate | None, spec: str) -> tuple[str, str]:
-    if value is None or value["mean"] is None:
-        return "\N{EN DASH}", ""
-    reach = "" if value["high"] is None else f"± {value['high'] - value['mean']:{spec.lstrip('+')}}"
-    return format(value["mean"], spec), reach
+    mean, reach = mean_and_reach(value, spec)
+    return mean or "\N{EN DASH}", reach

@@ -57,8 +57,10 @@ def dispatch(
     order_ids = orders.ids.take(present.orders.row[chosen.order])
     ids = [vehicles.ids.take(present.fleet.row[chosen.vehicle]), order_ids]
     figures = [np.array(column, dtype=np.float64) for column in (chosen.pickup_min, chosen.score)]
-    # Private, but the same in pandas 2 and 3. The constructor would take a third as long as a rule's decision.
-    matches = pd.DataFrame._from_arrays(ids + figures, COLUMNS.view(), pd.RangeIndex(len(order_ids)), None, False)
+    # Ids held as objects keep their type only in a Series. Numbered columns are quicker to make than named ones.
+    ids = [pd.Series(column, dtype=object, copy=False) if column.dtype == object else column for column in ids]
+    matches = pd.DataFrame(dict(enumerate(ids + figures)), copy=False)
+    matches.columns = COLUMNS.view()
     matches.attrs["skipped"] = present.skipped
     if policy.task == "pooling":
         matches.attrs["dropoff_position"] = dict(zip(order_ids.tolist(), chosen.slot.tolist(), strict=True))

@@ -25,6 +25,7 @@ class Table:
         if len(rows) > most_rows:
             raise ZooError(f"{name} has {len(rows):,} rows; the limit for one call is {most_rows:,}.")
         self._size, self._names = len(rows), rows.columns.tolist()
+        self._read: dict[str, Any] = {}
 
     def __len__(self) -> int:
         return self._size
@@ -34,9 +35,13 @@ class Table:
 
     def column(self, name: str) -> Any:
         """A NumPy or pandas array. A table without rows need have no columns."""
+        if name in self._read:
+            return self._read[name]
         if self._names.count(name) == 1:
-            # Private, but the same in pandas 2 and 3. A Series for each column would cost more than a rule takes.
-            return self._frame._get_column_array(self._names.index(name))
+            series = self._frame[name]
+            is_plain = isinstance(series.dtype, np.dtype) and series.dtype.kind not in "mM"
+            # A copy, as pandas hands out read-only views, for which the kernels would be compiled again.
+            return self._read.setdefault(name, series.values.copy() if is_plain else series.array)
         if not len(self):
             return np.zeros(0, dtype=object)
         fault = "has more than one" if name in self else "has no"

@@ -32,7 +32,7 @@ SIZING_DAY = 9000
 class HailingScenario(Scenario):
     task = "hailing"
     objective = "income"
-    rules = ("first_come", "highest_price", "busiest_destination", "tval")
+    rules = ("first_come", "highest_price", "busiest_destination", "tval", "tval_tuned")
 
     period_min: int
     resolution: int | None

@@ -1,0 +1,24 @@
+"""A data set's summary in words."""
+
+from collections.abc import Mapping
+from typing import Any
+
+
+def dropped_text(dropped: Mapping[str, int]) -> str:
+    return "; ".join(f"{count:,} {reason}" for reason, count in dropped.items()) or "none"
+
+
+def summary_lines(summary: Mapping[str, Any]) -> list[tuple[str, str]]:
+    """The data summary as labelled lines of text."""
+    lines = []
+    if "kept" in summary:
+        lines += [("Trips", f"{summary['kept']:,} kept"), ("Dropped", dropped_text(summary["dropped"]))]
+    for part, labels in summary["days"].items():
+        span = labels[0] if len(labels) == 1 else f"{len(labels)} days, {labels[0]} to {labels[-1]}"
+        lines.append((part.capitalize(), f"{span}; {summary['orders'][part]:,} orders"))
+    error = summary["travel_error"]
+    fit = "" if error is None else f"; travel times miss held-out trips by {error:.1%} (median)"
+    lines.append(("City", f"{summary['city']}, {summary['nodes']:,} nodes{fit}"))
+    if fleet := summary.get("logged_fleet"):
+        lines.append(("Shifts", f"{fleet['mean']:,} logged vehicles on average, {fleet['peak']:,} at the peak"))
+    return [*lines, *(("Note", x) for x in summary["notes"])]
