@@ -8,3 +8,9 @@ model:
   _target_: zoo.models.bmgq.module.BMGQ
   policy:
     view: {neighbours: 30}
+
+trainer:
+  max_epochs: 120
+
+validation:
+  every: 20

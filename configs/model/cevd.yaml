@@ -17,3 +17,9 @@ model:
 
 datamodule:
   batch_size: 4
+
+trainer:
+  max_epochs: 180
+
+validation:
+  every: 20

@@ -26,9 +26,9 @@ datamodule:
   first_episodes: 2
 
 trainer:
-  max_epochs: 200
+  max_epochs: 450  # as much CPU time as triple_bert has
 
-validation: {every: 50, episodes: 1, variants: [{}, {minutes: 120}]}
+validation: {every: 30, episodes: 1, variants: [{}, {minutes: 120}]}
 
 smoke:
   scenario: {vehicles: 30, orders_per_minute: 5, minutes: 5, span_minutes: 5}

@@ -11,3 +11,15 @@ model:
     actor: {width: 32, rider_width: 8, pair_width: 32}
   mixer_width: 4
   own_weight: 0.0  # of each vehicle's own TD error
+  # One error for a whole step is a weak signal, which these settings keep from being overfitted.
+  trace: 0.3
+  learning_rate: [2.0e-4, 5.0e-5]
+
+datamodule:
+  episodes: 40
+
+trainer:
+  max_epochs: 160
+
+validation:
+  every: 20

@@ -14,3 +14,9 @@ model:
 
 datamodule:
   batch_size: 4
+
+trainer:
+  max_epochs: 140
+
+validation:
+  every: 20
