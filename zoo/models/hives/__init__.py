@@ -1,1 +1,1 @@
-"""HIVES (Hao and Varakantham 2022): per-vehicle values, mixed within spatial clusters and then across them."""
+"""HIVES (Jiang and Varakantham 2022): per-vehicle values, mixed within spatial clusters and then across them."""

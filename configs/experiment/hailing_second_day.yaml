@@ -1,0 +1,10 @@
+# @package _global_
+# The published hailing models on other Manhattan trips, which data.path names.
+city: manhattan
+episodes: 3
+study:
+  tests: {gain: ""}
+  metrics: [hindsight_share]
+  ranked: true
+  rows: [first_come, busiest_destination, tval_tuned, hindsight, il-manhattan, kl-manhattan, kl_offline-manhattan,
+         polarb-manhattan, nondbcq-manhattan, nondbrem_paper-manhattan, nondbrem-manhattan]

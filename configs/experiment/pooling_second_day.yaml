@@ -1,0 +1,12 @@
+# @package _global_
+# The published pooling models on other Manhattan trips, which data.path names.
+defaults:
+  - override /scenario: pooling
+
+city: manhattan
+episodes: 3
+study:
+  tests: {gain: ""}
+  ranked: true
+  rows: [myopic, time_priced, deeppool-manhattan, bmgq-manhattan, hives-manhattan, hybrid_sac-manhattan, cevd-manhattan,
+         iddqn-manhattan, triple_bert-manhattan]
