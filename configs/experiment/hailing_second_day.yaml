@@ -6,5 +6,4 @@ study:
   tests: {gain: ""}
   metrics: [hindsight_share]
   ranked: true
-  rows: [first_come, busiest_destination, tval_tuned, hindsight, il-manhattan, kl-manhattan, kl_offline-manhattan,
-         polarb-manhattan, nondbcq-manhattan, nondbrem_paper-manhattan, nondbrem-manhattan]
+  rows: [first_come, busiest_destination, tval_tuned, hindsight, kl-manhattan, nondbrem_paper-manhattan, nondbrem-manhattan]

@@ -8,5 +8,4 @@ episodes: 3
 study:
   tests: {gain: ""}
   ranked: true
-  rows: [myopic, time_priced, deeppool-manhattan, bmgq-manhattan, hives-manhattan, hybrid_sac-manhattan, cevd-manhattan,
-         iddqn-manhattan, triple_bert-manhattan]
+  rows: [myopic, time_priced, deeppool-manhattan, bmgq-manhattan, triple_bert-manhattan]

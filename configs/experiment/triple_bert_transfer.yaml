@@ -11,5 +11,4 @@ study:
     morning: scenario.start_minute=480
     500 vehicles: scenario.vehicles=500
     2,000 vehicles: scenario.vehicles=2000
-  rows: [myopic, time_priced, deeppool-manhattan, bmgq-manhattan, hives-manhattan, hybrid_sac-manhattan, cevd-manhattan,
-         iddqn-manhattan, triple_bert-manhattan]
+  rows: [myopic, time_priced, deeppool-manhattan, triple_bert-manhattan]

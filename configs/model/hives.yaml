@@ -19,7 +19,7 @@ datamodule:
   episodes: 40
 
 trainer:
-  max_epochs: 160
+  max_epochs: 140
 
 validation:
   every: 20

@@ -9,3 +9,6 @@ model:
   epsilon: 0.0
   eta: 50  # weight of the KL term
   temperature: 0.3  # of the softmax; the mean order is worth 1
+
+trainer:
+  max_epochs: 28

@@ -30,7 +30,7 @@ class PlayedTuples(HailingTuples):
 
     def start_epoch(self, method: Any, rng: np.random.Generator) -> None:
         super().start_epoch(method, rng)
-        day = self.days[rng.integers(len(self.days))]
+        day = self.days[int(rng.integers(len(self.days)))]
         simulator = self.scenario.simulator(self.city, day, int(rng.integers(2**31)))
         newest, outcome = played_log(simulator, method.explorer(), rng)
         method.record(episode_income=torch.tensor(outcome.metrics["income"], device=method.device))

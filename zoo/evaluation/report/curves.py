@@ -6,13 +6,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from zoo.evaluation.report.canvas import COLOURS, DASHES, Plot, panels, paper_style, percent
+from zoo.evaluation.report.canvas import COLOURS, DASHES, Looks, Plot, panels, paper_style, percent
 
 
 def save_curves(folder: Path, logs: Mapping[str, Sequence[Path]], baseline: str) -> None:
     """`logs` holds each row's `metrics.csv` files. A line is their mean, and a band their range."""
     styles = [{"color": colour, "linestyle": dash} for dash, colour in product(DASHES, COLOURS)]
-    looks = {name: styles[row % len(styles)] for row, name in enumerate(logs)}
+    looks: Looks = {name: styles[row % len(styles)] for row, name in enumerate(logs)}
     with paper_style():
         figure, (axes,) = panels(1, 1, 2.6, legend=looks)
         for name, files in logs.items():

@@ -86,7 +86,8 @@ class View:
         else:
             vehicle_inputs, order_inputs = _vehicles(observation, shown), _orders(observation)
             pair_inputs = _pairs(observation, pairs)
-        fleet, neighbours = vehicle_inputs[:0], np.zeros((len(shown), 0), dtype=np.int32)
+        fleet = vehicle_inputs[:0]
+        neighbours: Ints = np.zeros((len(shown), 0), dtype=np.int32)
         if self.neighbours:
             fleet = _vehicles(observation, np.arange(len(is_shown)))
             neighbours = nearest_others(observation.city.grid.xy_km[observation.vehicles.node], shown, self.neighbours)
