@@ -21,14 +21,14 @@ study:
     - {name: "kl_offline, no supply jitter", train: model=kl_offline datamodule.supply_jitter=0.0}
     - {name: "kl_offline, no supply jitter, eta 2", train: model=kl_offline datamodule.supply_jitter=0.0 model.eta=2.0}
     - {name: polarb, train: model=polarb}
-    - {name: "polarb, gamma 0.8", train: model=polarb model.gamma=0.8}
-    - {name: "polarb, step 0.025", train: model=polarb model.step=0.025}
+    - {name: "polarb, gamma 0.9", train: model=polarb model.gamma=0.9}
+    - {name: "polarb, step 0.025, gamma 0.9", train: model=polarb model.step=0.025 model.gamma=0.9}
+    - {name: "the same, squares of 0.5 km", train: model=polarb model.step=0.025 model.gamma=0.9 model.square_km=0.5}
+    - {name: "the same, squares of 3 km", train: model=polarb model.step=0.025 model.gamma=0.9 model.square_km=3}
     - {name: "polarb, step 0.025, gamma 0.6", train: model=polarb model.step=0.025 model.gamma=0.6}
     - {name: "polarb, step 0.025, gamma 0.97", train: model=polarb model.step=0.025 model.gamma=0.97}
-    - {name: "polarb, step 0.025, squares of 0.5 km", train: model=polarb model.step=0.025 model.square_km=0.5}
-    - {name: "polarb, step 0.025, squares of 3 km", train: model=polarb model.step=0.025 model.square_km=3}
     - {name: polarb_offline, train: model=polarb_offline}
-    - {name: "polarb_offline, gamma 0.6", train: model=polarb_offline model.gamma=0.6}
-    - {name: "polarb_offline, step 0.025", train: model=polarb_offline model.step=0.025}
-    - {name: "polarb_offline, step 0.025, gamma 0.9", train: model=polarb_offline model.step=0.025 model.gamma=0.9}
-    - {name: "polarb_offline, step 0.025, gamma 0.97", train: model=polarb_offline model.step=0.025 model.gamma=0.97}
+    - {name: "polarb_offline, gamma 0.9", train: model=polarb_offline model.gamma=0.9}
+    - {name: "polarb_offline, gamma 0.97", train: model=polarb_offline model.gamma=0.97}
+    - {name: "polarb_offline, step 0.001", train: model=polarb_offline model.step=0.001}
+    - {name: "polarb_offline, step 0.001, gamma 0.6", train: model=polarb_offline model.step=0.001 model.gamma=0.6}

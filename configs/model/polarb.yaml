@@ -7,7 +7,7 @@ model:
   _target_: zoo.models.polarb.module.PolarB
   squares: 5  # shifted tilings, beside the hexagons
   square_km: 1.1
-  gamma: 0.9  # a period
+  gamma: 0.8  # a period; 0.9 as published
   step: 0.001  # the published 0.025 is noisier
 
 datamodule:

@@ -5,7 +5,7 @@ defaults:
   - _self_
 
 model:
-  gamma: 0.8
+  step: 0.025
 
 datamodule:
   _target_: zoo.datamodules.logged.LoggedTuples

@@ -58,7 +58,7 @@ def hindsight(episode: Episode) -> Outcome:
     parked, exits, forks, stand_ins = np.split(end + 1 + np.arange(sizes[-1]), sizes[:-1])
     next_exit = np.searchsorted(leaving, period)
     may_leave = np.append(leaving, length)[next_exit] < np.append(period, length)[later]
-    free_arcs = [
+    free_arcs: list[tuple[Any, Any]] = [
         (state, later),
         (state[may_leave], parked[next_exit[may_leave]]),
         (parked[:-1], parked[1:]),
@@ -69,7 +69,7 @@ def hindsight(episode: Episode) -> Outcome:
     ]
     trip_end[trip] = forks[fork]
 
-    limited_arcs = [(node[start], trip_end), (standing_in, stand_ins[late_of])]
+    limited_arcs: list[tuple[Ints, Ints]] = [(node[start], trip_end), (standing_in, stand_ins[late_of])]
     tail, head = (np.concatenate(ends) for ends in zip(*limited_arcs, *free_arcs, strict=True))
     orders = len(trip_end)
     price, capacity = np.zeros(len(tail)), np.full(len(tail), UNLIMITED)
