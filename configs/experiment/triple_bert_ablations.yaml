@@ -4,21 +4,21 @@ defaults:
   - override /scenario: pooling
 
 data: {split: validation}
-episodes: 3
+episodes: 2
 study:
-  shared: trainer.max_epochs=24 validation.every=24 validation.episodes=1 validation.variants=[{}]
+  shared: trainer.max_epochs=16 validation.every=16 validation.episodes=1 validation.variants=[{}]
   tests: {30 minutes: "", 120 minutes: scenario.minutes=120}
   against: triple_bert
   rows:
     - myopic
-    - {name: triple_bert, train: model=triple_bert model.pretrain_epochs=4, seeds: [0, 1, 2]}
+    - {name: triple_bert, train: model=triple_bert model.pretrain_epochs=3, seeds: [0, 1, 2]}
     - {name: no pre-training, train: model=triple_bert model.pretrain_epochs=0}
-    - {name: no actor BERT, train: model=triple_bert model.pretrain_epochs=4 model.policy.actor.bert=null}
-    - {name: no QK normalisation, train: model=triple_bert model.pretrain_epochs=4 +model.policy.actor.qk_normalised=false}
-    - {name: no policy gradient, train: model=triple_bert model.pretrain_epochs=4 model.policy_weight=0}
-    - {name: no prices, train: model=triple_bert model.pretrain_epochs=4 model.price_share=0}
-    - {name: no noise for each vehicle, train: model=triple_bert model.pretrain_epochs=4 model.vehicle_noise=0}
-    - {name: "the published tokens and start", train: model=triple_bert model.pretrain_epochs=4 model.policy.view.zones=0}
+    - {name: no actor BERT, train: model=triple_bert model.pretrain_epochs=3 model.policy.actor.bert=null}
+    - {name: no QK normalisation, train: model=triple_bert model.pretrain_epochs=3 +model.policy.actor.qk_normalised=false}
+    - {name: no policy gradient, train: model=triple_bert model.pretrain_epochs=3 model.policy_weight=0}
+    - {name: no prices, train: model=triple_bert model.pretrain_epochs=3 model.price_share=0}
+    - {name: no noise for each vehicle, train: model=triple_bert model.pretrain_epochs=3 model.vehicle_noise=0}
+    - {name: "the published tokens and start", train: model=triple_bert model.pretrain_epochs=3 model.policy.view.zones=0}
     - {name: iddqn, train: model=iddqn, seeds: [0, 1, 2]}
     - {name: one-step targets, train: model=iddqn model.trace=0, against: iddqn}
     - {name: the shared error in full, train: model=iddqn model.shared_weight=1, against: iddqn}
