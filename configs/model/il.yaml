@@ -21,7 +21,7 @@ datamodule:
   orders_per_epoch: 500_000
 
 trainer:
-  max_epochs: 40
+  max_epochs: 14  # with 40 it does worse
 
 validation:
   every: 2
