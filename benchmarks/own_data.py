@@ -26,7 +26,12 @@ from zoo.sim.scenarios import load_scenario
 
 # The scarce fleet has this share of the vehicle time that the training days' orders need.
 SCARCITY = 0.8
-SHORT_TRAINING = ["trainer.max_epochs=12", "validation.every=4", "datamodule.batches_per_epoch=80", "model.hidden=[64,64]"]
+SHORT_TRAINING = [
+    "trainer.max_epochs=12",
+    "validation.every=4",
+    "datamodule.batches_per_epoch=80",
+    "model.hidden=[64,64]",
+]
 
 
 def roads(trips_file: str, nodes: str, edges: str) -> None:

@@ -8,6 +8,7 @@ scenario: {start_minute: 0, span_minutes: 60}
 study:
   tests:
     Manhattan: data.borough=Manhattan city=manhattan
+    Manhattan, 400 vehicles: data.borough=Manhattan city=manhattan scenario.vehicles=400
     Queens: data.borough=Queens
   metrics: [reward, service_rate, delivery_min, detour_min, pickup_min, confirmation_min]
   rows: [myopic, time_priced, deeppool-manhattan, bmgq-manhattan, hives-manhattan, hybrid_sac-manhattan, cevd-manhattan,
