@@ -1,4 +1,5 @@
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,22 +10,22 @@ from zoo.cli.config import read_config
 from zoo.cli.help import choices
 from zoo.cli.main import main
 from zoo.cli.run_config import new_config
+from zoo.cli.study.keys import code_digest
 from zoo.cli.study.plan import Study
 from zoo.evaluation.study import Entry, study_table
 from zoo.hub.loading import BUILT_IN_TASKS
 
+DOCS = Path(__file__).parents[2] / "docs"
 STUDIES = [name for name in choices("experiment") if "study" in read_config("train", [f"experiment={name}"])]
 
 
 @pytest.mark.parametrize("name", STUDIES)
-def test_every_row_and_test_of_a_shipped_study_names_settings_that_exist(name):
-    study = Study.of(new_config([f"experiment={name}"]), [f"experiment={name}"])
-    task = {read_config("train", [f"experiment={name}", *x.split()])["scenario"]["task"] for x in study.tests.values()}
-    for row in study.rows:
-        if row.train is None:
-            assert {BUILT_IN_TASKS.get(row.policy or row.name) or zoo.load(row.policy or row.name).task} == task
-        else:
-            assert {read_config("train", [*study.shared.split(), *row.train.split()])["scenario"]["task"]} == task
+def test_a_shipped_study_is_in_the_manual_and_names_policies_of_its_task(name):
+    # The manual's tests then plan each of its runs.
+    assert any(f"train.py experiment={name} " in page.read_text() for page in DOCS.glob("*.md"))
+    config = new_config([f"experiment={name}"])
+    names = [row.policy or row.name for row in Study.of(config, [f"experiment={name}"]).rows if row.train is None]
+    assert {BUILT_IN_TASKS.get(x) or zoo.load(x).task for x in names} == {config["scenario"]["task"]}
 
 
 def test_a_study_resumes_and_agrees_with_an_evaluation(town_file, tmp_path, monkeypatch):
@@ -84,3 +85,17 @@ def test_intervals_cover_training_seeds_where_there_are_several():
 def test_a_study_that_cannot_work_is_refused_before_any_training(arguments, cause, tmp_path, capsys):
     assert main(["train", *arguments.split(), f"out={tmp_path / 'out'}"]) == 1
     assert cause in capsys.readouterr().err and not (tmp_path / "out").exists()
+
+
+def test_an_edit_to_imported_code_renames_a_run_and_a_comment_or_another_model_does_not(tmp_path, monkeypatch):
+    (package := tmp_path / "lab").mkdir()
+    monkeypatch.syspath_prepend(tmp_path)
+
+    def key_with(**files):
+        for name, text in files.items():
+            (package / f"{name}.py").write_text(text)
+        code_digest.cache_clear()
+        return code_digest("lab.method")
+
+    first = key_with(method="from lab.losses import RATE", losses="RATE = 1", other="RATE = 1")
+    assert first == key_with(losses="RATE = 1  # why", other="RATE = 2") != key_with(losses="RATE = 2")

@@ -75,7 +75,7 @@ def hindsight(episode: Episode) -> Outcome:
     price, capacity = np.zeros(len(tail)), np.full(len(tail), UNLIMITED)
     price[:orders], capacity[:orders] = episode.day.price, 1
     capacity[orders : orders + len(standing_in)] = joiners[standing_in]
-    times = [period, [length], leaving, leaving, episode.period[forked] + 1, leaving[first_owed[late]]]
+    times: list[Any] = [period, [length], leaving, leaving, episode.period[forked] + 1, leaving[first_owed[late]]]
     guess = _rough_values(episode)[np.concatenate(times)]
     supply = np.zeros(len(guess), np.int64)
     supply[state], supply[exits] = joiners, -episode.leavers[leaving]

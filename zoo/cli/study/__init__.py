@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from zoo.cli.display import make_console
-from zoo.cli.study.plan import Study, digest
+from zoo.cli.study.keys import digest
+from zoo.cli.study.plan import Study
 from zoo.cli.study.runs import plan_runs, train_missing
 from zoo.cli.study.scores import Column
 from zoo.evaluation.study import Entry, study_table
@@ -28,7 +29,8 @@ def run_study(config: dict[str, Any], arguments: list[str]) -> None:
 
     entries = []
     for row in study.rows:
-        sources = [run.folder / "model" for run in runs[row.name]] or [row.policy or row.name]
+        trained = [run.folder / "model" for run in runs[row.name]]
+        sources: list[str | Path] = [*trained] or [row.policy or row.name]
         console.print(f"Scoring {row.name}")
         scores = {title: [test.score(x, runs[row.name]) for x in sources] for title, test in tests.items()}
         models = [x for x in sources if x not in BUILT_IN_TASKS and not is_class_path(str(x))]

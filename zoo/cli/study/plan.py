@@ -1,7 +1,5 @@
 """What an experiment's `study` block asks for."""
 
-import hashlib
-import json
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -70,7 +68,3 @@ class Study:
         for name in (self.against, *(self.only or []), *(row.against for row in self.rows)):
             if name is not None and name not in names:
                 raise ZooError(f"{self.name} has no row {name!r}. Its rows: {', '.join(names)}.")
-
-
-def digest(*parts: Any) -> str:
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:12]

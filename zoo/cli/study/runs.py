@@ -13,11 +13,12 @@ from rich.console import Console
 
 from zoo.city import load_city
 from zoo.cli.run_config import new_config
-from zoo.cli.study.plan import Study, digest
+from zoo.cli.study.keys import code_digest, digest
+from zoo.cli.study.plan import Study
 from zoo.errors import ZooError
 from zoo.evaluation.dataset import fingerprint, training_dataset
 
-# With the days, these decide a run's model. Paths and devices do not, so a folder of runs can move.
+# With the days and the code, these decide a run's model. Paths and devices do not, so a folder of runs can move.
 DECISIVE = ("name", "model", "datamodule", "scenario", "validation", "seed", "init")
 
 
@@ -37,12 +38,14 @@ def plan_runs(study: Study, root: Path) -> dict[str, list[PlannedRun]]:
 
     def plan(label: str, arguments: str, seed: int) -> PlannedRun:
         own = [*study.shared.split(), *study.given, *arguments.split(), *([f"seed={seed}"] if seed else [])]
-        config = new_config(own) | {"episodes": 0}
+        config: dict[str, Any] = new_config(own) | {"episodes": 0}
         if (source := digest(config["data"], config["city"])) not in days:
             data = training_dataset(config["data"], load_city(config["city"]) if config["city"] else None)
             days[source] = fingerprint(data.city, [*data.train, *data.validation])
         trainer = {key: value for key, value in config["trainer"].items() if key != "accelerator"}
-        name = f"{config['name']}-{digest([config[key] for key in DECISIVE], trainer, days[source])}"
+        classes = (config[block]["_target_"] for block in ("model", "datamodule"))
+        code = code_digest(*(name.rpartition(".")[0] for name in classes))
+        name = f"{config['name']}-{digest([config[key] for key in DECISIVE], trainer, days[source], code)}"
         return PlannedRun(f"{label}, seed {seed}", config | {"out": str(root / name)})
 
     return {

@@ -8,7 +8,8 @@ import numpy as np
 
 from zoo.city import load_city
 from zoo.cli.config import read_config
-from zoo.cli.study.plan import Study, digest
+from zoo.cli.study.keys import code_digest, digest
+from zoo.cli.study.plan import Study
 from zoo.cli.study.runs import PlannedRun
 from zoo.evaluation.compare import compare, episode_seeds, scenario_summary
 from zoo.evaluation.dataset import evaluation_dataset, fingerprint
@@ -17,6 +18,7 @@ from zoo.evaluation.playable import check_playable
 from zoo.evaluation.results import title_of
 from zoo.evaluation.study import Scores
 from zoo.hub.folder import read_description
+from zoo.hub.kinds import KINDS
 from zoo.hub.loading import BUILT_IN_TASKS, is_class_path, load, load_named, model_folder
 from zoo.sim.protocol import Policy
 from zoo.sim.scenarios import scenario_from, scenario_values
@@ -46,8 +48,13 @@ class Column:
     def score(self, source: str | Path, runs: Sequence[PlannedRun]) -> Scores:
         if is_class_path(str(source)):  # its code may have changed
             return self._play(load_named(str(source)), None)
-        what = source if source in BUILT_IN_TASKS else read_description(model_folder(source))["sha256"]
-        file = self.folder / f"{digest(what, self.setting)}.json"
+        if source in BUILT_IN_TASKS:
+            what, modules = str(source), ["zoo.rules", "zoo.rules.pooling"]
+        else:
+            description = read_description(model_folder(source))
+            what, modules = description["sha256"], [KINDS.get(description["kind"], "zoo").partition(":")[0]]
+        code = code_digest("zoo.evaluation.compare", type(self.scenario).__module__, *modules)
+        file = self.folder / f"{digest(what, self.setting, code)}.json"
         if self.is_timed or not file.exists():
             scores = self._play(load(source, self.city, self.scenario), runs[0] if runs else None)
             write_json(file, {name: as_lists(x) for name, x in scores.items()})

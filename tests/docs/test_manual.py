@@ -1,0 +1,143 @@
+"""The manual's commands and examples run, on small made-up files with the names that it uses."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import zoo
+from tests.own_data.fleets import town_log
+from zoo.city import draw_days
+from zoo.cli.config import read_config
+from zoo.cli.main import main
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PREFIXES = {"python train.py": ["train"], "python eval.py": ["eval"], "dispatch-zoo": []}
+# Other tests run these for real: they start processes, or upload.
+ONLY_READ = ("trainer=ddp", "-m", "repo=user/mine")
+NEW_MODEL = "python train.py model=cell_value out=runs/cell_value"
+
+
+def blocks(page, language):
+    """Each block's file name, if it has one, and its text."""
+    return re.findall(rf'^```{language}(?: title="(.+?)")?\n(.*?)^```', page.read_text(encoding="utf-8"), re.M | re.S)
+
+
+def commands():
+    for page in PAGES:
+        for _, text in blocks(page, "sh"):
+            for line in re.split(r"\n| && ", text.replace("\\\n", " ")):
+                if line.startswith(tuple(PREFIXES)) and line != NEW_MODEL:
+                    yield " ".join(line.partition("  #")[0].split())
+
+
+@pytest.fixture(scope="module")
+def workspace(tmp_path_factory):
+    folder, city = tmp_path_factory.mktemp("manual"), zoo.load_city("manhattan")
+    days = draw_days(city, range(4), 0.01)
+    place = city.grid.lat_lon
+    trips = pd.concat(
+        pd.DataFrame(
+            np.hstack([place[day.origin], place[day.destination]]),
+            columns=["origin_lat", "origin_lon", "destination_lat", "destination_lon"],
+        ).assign(request_time=pd.Timestamp("2024-07-01") + pd.to_timedelta(1440 * number + day.minute.round(), "min"))
+        for number, day in enumerate(days)
+    )
+    (folder / "trips").mkdir()
+    for name in ("trips/july.parquet", "trips.parquet", "yellow_2015-12-01.parquet"):
+        trips.to_parquet(folder / name)
+    for name in ("day.csv", "my_manhattan_trips.csv"):
+        trips.to_csv(folder / name, index=False)
+    log = town_log()
+    log.to_parquet(folder / "log.parquet")
+    zoo.trips.read_gps(folder / "log.parquet").trips.to_csv(folder / "orders.csv", index=False)
+    travel = city.travel
+    pd.DataFrame({"osmid": range(len(place)), "y": place[:, 0], "x": place[:, 1]}).to_csv(
+        folder / "nodes.csv", index=False
+    )
+    pd.DataFrame({"u": travel.tail, "v": travel.head}).to_csv(folder / "edges.csv", index=False)
+    (folder / "mine.py").write_text(dict(blocks(ROOT / "docs/extending.md", "python"))["mine.py"])
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        patch.syspath_prepend(folder)
+        patch.setattr("zoo.evaluation.report.Report.write", lambda *_: None)
+        patch.setattr(
+            "zoo.evaluation.dataset.simulated_days",
+            lambda city, part: draw_days(city, [len(part)], 0.01 if city.is_benchmark else 1),
+        )
+        patch.setattr("zoo.rules.LOGGED_ORDERS", 1)
+        for download in ("download_neuradp", "download_tlc"):
+            patch.setattr(f"zoo.trips.{download}", lambda *_: folder / "trips.parquet")
+        assert main(["train", "debug=smoke", "out=runs/mine"]) == 0
+        assert main(["eval", "policies=[first_come,runs/mine]", "episodes=1", "out=cmp"]) == 0
+        assert main(["fit-city", "data.path=trips.parquet", "out=cities/mine"]) == 0
+        yield folder
+
+
+@pytest.mark.parametrize("command", dict.fromkeys(commands()))
+def test_a_command_runs(command, workspace, tmp_path):
+    prefix = next(x for x in PREFIXES if command.startswith(x))
+    name, *arguments = [*PREFIXES[prefix], *shlex.split(command.removeprefix(prefix))]
+    out = next((x.removeprefix("out=") for x in arguments if x.startswith("out=")), "out")
+    if set(ONLY_READ) & set(arguments):
+        assert read_config(name, [x.partition(",")[0] for x in arguments if x != "-m"])
+    elif "resume=runs/mine" in arguments:
+        shutil.copytree("runs/mine", tmp_path / "stopped", ignore=shutil.ignore_patterns("results.json"))
+        assert main([name, f"resume={tmp_path / 'stopped'}"]) == 0 and (tmp_path / "stopped/results.json").exists()
+    elif name == "models":
+        assert main([name, *arguments]) == 0
+    elif name == "train" and (study := read_config(name, arguments).get("study")):
+        # Every run is planned and every test set up, and none is trained.
+        arguments = [re.sub(r"^data.path=.*", "data.path=trips.parquet", x) for x in arguments]
+        tests = ["study.tests.Queens=''"] if "Queens" in study["tests"] else []
+        assert main([name, *arguments, *tests, f"study.only=[{study['rows'][0]}]", f"out={tmp_path}"]) == 0
+    else:
+        small = {"train": ["debug=smoke", "episodes=0"], "eval": ["episodes=1"]}.get(name, [])
+        assert main([name, *arguments, *small, f"out={tmp_path / Path(out).name}"]) == 0
+        assert (tmp_path / Path(out).name).exists()
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name)
+def test_a_pages_examples_run(page, workspace, capsys):
+    names = {"zoo": zoo}
+    for file, text in blocks(page, "python"):
+        if not file and "ridegym" not in text:  # that one needs the caller's own RideGym environment
+            exec(text, names)
+            assert bool(capsys.readouterr().out) == ("print(" in text)
+
+
+def test_the_model_of_the_how_to_trains_and_loads_back(town_file, tmp_path):
+    for folder in ("zoo", "configs"):
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    shutil.copy(ROOT / "train.py", tmp_path)
+    for file, text in blocks(ROOT / "docs/extending.md", "(?:python|yaml)"):
+        if file:
+            (tmp_path / file).parent.mkdir(exist_ok=True)
+            with (tmp_path / file).open("a") as opened:
+                opened.write(text)
+    assert NEW_MODEL in (ROOT / "docs/extending.md").read_text()
+    command = [sys.executable, *NEW_MODEL.split()[1:], "debug=smoke", f"data.path={town_file}"]
+    done = subprocess.run(command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": ""}, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    first, last = pd.read_csv(tmp_path / "runs/cell_value/metrics.csv")["train/loss"]
+    assert last < first and "cell_value" in pd.read_csv(tmp_path / "runs/cell_value/results.csv")["policy"].tolist()
+
+
+def test_every_link_in_the_manual_leads_somewhere():
+    def anchors(page):
+        titles = re.findall(r"^#+ (.+)", page.read_text(encoding="utf-8"), re.M)
+        return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
+
+    for page in PAGES:
+        for file, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+            target = page.parent / file if file else page
+            assert target.exists() and (not anchor or anchor in anchors(target)), (page.name, file, anchor)
