@@ -28,7 +28,7 @@ DAYS = [random_day(np.random.default_rng(seed), CITY, 600, 0, 1440) for seed in 
 HAILING = zoo.load_scenario("hailing", resolution=9, vehicles=5, period_min=120)
 POOLING = zoo.load_scenario("pooling", vehicles=4, start_minute=100, minutes=20, span_minutes=40)
 SCRIPT = """
-import os, sys, time, zoo
+import os, signal, sys, time, zoo
 from tests.evaluation.test_team import CITY, DAYS, HAILING, compare, team
 
 class Waits(zoo.HailingPolicy):
@@ -40,6 +40,7 @@ class Waits(zoo.HailingPolicy):
         return observation.price
 
 MAIN = os.getpid()
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits it ignored
 print("started", flush=True)
 try:
     compare({"own": Waits()}, HAILING, CITY, DAYS, range(1000), workers=2)
