@@ -21,7 +21,7 @@ from zoo.city.fit import choose_grid, fit_travel_and_tariff
 from zoo.city.grid import OUTSIDE
 from zoo.city.roads import read_roads
 from zoo.cli.main import main as command
-from zoo.evaluation.dataset import training_dataset
+from zoo.data.dataset import training_dataset
 from zoo.sim.scenarios import load_scenario
 
 # The scarce fleet has this share of the vehicle time that the training days' orders need.

@@ -7,8 +7,8 @@ import sys
 
 from zoo import load, load_scenario
 from zoo.city import draw_days
+from zoo.data.dataset import training_dataset
 from zoo.evaluation.compare import compare
-from zoo.evaluation.dataset import training_dataset
 from zoo.rules.hailing import TVal
 from zoo.sim.hailing.log import first_come_log, join_logs
 

@@ -3,7 +3,7 @@
 from zoo.cli.config import read_config
 from zoo.cli.display import make_console
 from zoo.cli.train import build_run
-from zoo.evaluation.dataset import Dataset
+from zoo.data.dataset import Dataset
 
 
 def run_of(arguments, city, scenario, train, validation, out):

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from zoo.city import City, load_city
+from zoo.data.dataset import Dataset, evaluation_dataset
 from zoo.errors import ZooError
 from zoo.evaluation.compare import episode_seeds
-from zoo.evaluation.dataset import Dataset, evaluation_dataset
 from zoo.evaluation.outputs import compare_into
 from zoo.evaluation.playable import check_playable
 from zoo.evaluation.results import Results

@@ -13,8 +13,9 @@ from benchmarks.speed.measure import Cost, Table, at_most, command_cost, cost, f
 from benchmarks.speed.reading import connect
 from zoo.cli.config import read_config
 from zoo.cli.display import make_console
+from zoo.data.dataset import split_dataset
+from zoo.data.sources import read_data
 from zoo.evaluation.compare import play
-from zoo.evaluation.dataset import read_data, split_dataset
 from zoo.sim.hailing.log import first_come_log
 from zoo.sim.scenarios import load_scenario, scenario_from
 

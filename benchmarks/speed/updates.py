@@ -14,7 +14,7 @@ from zoo.cli.config import read_config
 from zoo.cli.display import make_console
 from zoo.cli.help import choices
 from zoo.cli.train import build_run
-from zoo.evaluation.dataset import Dataset
+from zoo.data.dataset import Dataset
 
 TOO_SLOW = "triple_bert_paper"  # has a section of its own
 # Each is set where a model has it, so that little is collected and the last stage starts at once.

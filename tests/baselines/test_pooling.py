@@ -10,11 +10,11 @@ from torch import tensor
 from tests.building import run_of
 from tests.made_up import day_of
 from tests.triple_bert.cases import CITY, observations, scenario_of, shaken, small_run
+from zoo.features.places import nearest_others
 from zoo.models.cevd.module import summed_td_loss
 from zoo.models.deeppool.policy import DeepPoolNetwork
 from zoo.models.hybrid_sac.module import actor_loss, lower
 from zoo.nets.pooling.batch import collate
-from zoo.nets.pooling.places import nearest_others
 from zoo.rules.pooling import Myopic
 
 BASELINES = ["deeppool", "bmgq", "hives", "hybrid_sac", "cevd"]

@@ -71,7 +71,7 @@ def workspace(tmp_path_factory):
         patch.syspath_prepend(folder)
         patch.setattr("zoo.evaluation.report.Report.write", lambda *_: None)
         patch.setattr(
-            "zoo.evaluation.dataset.simulated_days",
+            "zoo.data.dataset.simulated_days",
             lambda city, part: draw_days(city, [len(part)], 0.01 if city.is_benchmark else 1),
         )
         patch.setattr("zoo.rules.LOGGED_ORDERS", 1)

@@ -8,7 +8,7 @@ import pytest
 
 import zoo
 from zoo.api import plan_comparison
-from zoo.evaluation.dataset import training_dataset
+from zoo.data.dataset import training_dataset
 from zoo.evaluation.intervals import estimate, gain
 
 

@@ -14,10 +14,10 @@ import pytest
 
 import zoo
 from tests.pooling.towns import random_day, street
+from zoo.data.dataset import Dataset
 from zoo.evaluation import team
 from zoo.evaluation.board import Board
 from zoo.evaluation.compare import compare
-from zoo.evaluation.dataset import Dataset
 from zoo.evaluation.report import Report
 from zoo.rules.hailing import HighestPrice, TVal
 from zoo.rules.pooling import TimePriced

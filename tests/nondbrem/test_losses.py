@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from zoo.models.hailing.losses import boltzmann, distribution_gap
+from zoo.learners.hailing.losses import boltzmann, distribution_gap
 from zoo.models.nondbrem.losses import mix_heads, mix_twins, td_loss, vae_loss
 from zoo.models.nondbrem.similarity import best_cosine, kept_sizes
 

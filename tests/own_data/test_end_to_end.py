@@ -9,9 +9,9 @@ from tests.made_up import CENTRE, day_of, line_city, town_trips
 from tests.own_data.fleets import town_log
 from zoo.city.fit import choose_grid
 from zoo.cli.main import main
+from zoo.data.dataset import Dataset, evaluation_dataset, training_dataset
+from zoo.data.summary import summary_lines
 from zoo.errors import ZooError
-from zoo.evaluation.data_summary import summary_lines
-from zoo.evaluation.dataset import Dataset, evaluation_dataset, training_dataset
 from zoo.evaluation.playable import check_playable
 from zoo.sim.hailing import scenario as hailing
 from zoo.sim.scenarios import load_scenario

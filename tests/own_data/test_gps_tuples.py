@@ -10,8 +10,8 @@ from tests.own_data.fleets import MIDNIGHT, at
 from zoo.city import load_city, place_trips
 from zoo.city.drivers import Drivers, Fleet
 from zoo.city.gps_days import fit_fleet, with_drivers
+from zoo.data.dataset import Dataset
 from zoo.datamodules import log_store
-from zoo.evaluation.dataset import Dataset
 from zoo.evaluation.outputs import compare_into
 from zoo.sim.hailing.gps_log import drivers_log
 from zoo.sim.hailing.log import END, WAIT

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from tests.pooling.towns import random_day, street
+from zoo.data.dataset import Dataset
 from zoo.evaluation.compare import compare, play
-from zoo.evaluation.dataset import Dataset
 from zoo.evaluation.report import Report, values
 from zoo.evaluation.report.tally import Histogram
 from zoo.rules.hailing import HighestPrice, TVal

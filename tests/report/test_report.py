@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 
 from tests.pooling.towns import day_of, random_day, street
-from zoo.evaluation.dataset import Dataset
+from zoo.data.dataset import Dataset
 from zoo.evaluation.outputs import compare_into
 from zoo.evaluation.report import page
 from zoo.evaluation.report.canvas import Plot

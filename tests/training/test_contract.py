@@ -10,8 +10,8 @@ from tests.building import run_of
 from tests.made_up import town_trips
 from zoo.cli.config import read_config
 from zoo.cli.help import choices
+from zoo.data.dataset import training_dataset
 from zoo.evaluation.compare import play
-from zoo.evaluation.dataset import training_dataset
 from zoo.hub.folder import save_model
 from zoo.sim.scenarios import scenario_from
 

@@ -8,8 +8,8 @@ import pytest
 import torch
 from torch import tensor
 
-from zoo.models.pooling import losses as td
-from zoo.models.pooling.prices import order_prices
+from zoo.learners.pooling import losses as td
+from zoo.learners.pooling.prices import order_prices
 from zoo.models.triple_bert import losses
 from zoo.nets.segments import Segments, log_softmax_in_groups
 from zoo.sim.matching import match

@@ -8,12 +8,12 @@ import torch
 from tests.made_up import day_of
 from tests.triple_bert.cases import CITY, observations, scenario_of, shaken, small_run
 from zoo.city import draw_days, load_city
+from zoo.features.places import zone_of_nodes
 from zoo.models.triple_bert.critics import Critic
 from zoo.models.triple_bert.policy import TripleBertPolicy
 from zoo.nets.bert import SetBert
 from zoo.nets.pooling.batch import collate
 from zoo.nets.pooling.heads import QKAttention
-from zoo.nets.pooling.places import zone_of_nodes
 from zoo.nets.segments import Segments
 from zoo.sim.pooling import Orders, Riders, Vehicles
 from zoo.sim.rollout import rollout

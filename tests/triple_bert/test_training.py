@@ -8,7 +8,7 @@ from tests.building import run_of
 from tests.made_up import day_of
 from tests.triple_bert.cases import CITY, observations, scenario_of, shaken, small_run
 from zoo.errors import ZooError
-from zoo.models.pooling.experience import Step
+from zoo.learners.pooling.experience import Step
 
 RNG = np.random.default_rng(0)
 

@@ -7,8 +7,8 @@ from rich.console import Console
 from rich.progress import Progress
 from rich.table import Table
 
-from zoo.evaluation.data_summary import summary_lines
-from zoo.evaluation.dataset import Dataset
+from zoo.data.dataset import Dataset
+from zoo.data.summary import summary_lines
 from zoo.evaluation.outputs import compare_into
 from zoo.evaluation.results import Results
 from zoo.sim.protocol import Policy, Scenario

@@ -5,9 +5,9 @@ from pathlib import Path
 from zoo.city.fit import fit_city
 from zoo.city.roads import read_roads
 from zoo.cli.config import read_config
+from zoo.data.sources import read_data, without_thin_days
+from zoo.data.summary import dropped_text
 from zoo.errors import ZooError
-from zoo.evaluation.data_summary import dropped_text
-from zoo.evaluation.dataset import read_data, without_thin_days
 from zoo.storage import check_unused
 
 

@@ -15,9 +15,9 @@ from zoo.city import City, Day, load_city
 from zoo.cli.config import PATHS
 from zoo.cli.display import make_console, show_comparison, show_set_up
 from zoo.cli.run_config import new_config, resumed_config
+from zoo.data.dataset import Dataset, training_dataset
 from zoo.errors import ZooError
 from zoo.evaluation.compare import episode_seeds
-from zoo.evaluation.dataset import Dataset, training_dataset
 from zoo.evaluation.playable import check_playable
 from zoo.evaluation.results import Results
 from zoo.hub.folder import load_model, read_description, save_model

@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from zoo.arrays import Floats
+from zoo.data.dataset import Dataset
 from zoo.evaluation.compare import Listener, compare
-from zoo.evaluation.dataset import Dataset
 from zoo.evaluation.fleet_check import FleetCheck
 from zoo.evaluation.report import Report
 from zoo.evaluation.results import Results

@@ -1,7 +1,7 @@
 """Refuse, before any training, what would fail or mean nothing at the end of it."""
 
+from zoo.data.dataset import Dataset
 from zoo.errors import ZooError
-from zoo.evaluation.dataset import Dataset
 from zoo.sim.protocol import Scenario
 
 

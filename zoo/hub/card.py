@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from zoo.evaluation.data_summary import summary_lines
+from zoo.data.summary import summary_lines
 from zoo.evaluation.results import COLUMNS
 
 FRONT_MATTER = "---\nlibrary_name: dispatch-zoo\npipeline_tag: reinforcement-learning\n---"

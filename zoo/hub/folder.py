@@ -15,7 +15,7 @@ from zoo.sim.scenarios import scenario_from, scenario_values
 from zoo.storage import atomic, file_sha256, read_manifest, write_json
 
 if TYPE_CHECKING:
-    from zoo.models.policy import LearnedPolicy
+    from zoo.learners.policy import LearnedPolicy
 
 FORMAT = 1
 # These decide how a model acts, so the weights file carries their hash and an edit to them is noticed.

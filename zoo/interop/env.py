@@ -11,8 +11,8 @@ from gymnasium import spaces
 
 from zoo.arrays import Floats
 from zoo.city import BUNDLED, City, Day, draw_days, load_city
+from zoo.data.dataset import SIMULATED, evaluation_dataset
 from zoo.errors import ZooError
-from zoo.evaluation.dataset import SIMULATED, evaluation_dataset
 from zoo.sim.protocol import Scenario, Simulator
 from zoo.sim.scenarios import load_scenario
 

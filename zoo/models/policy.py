@@ -1,18 +1,5 @@
-"""The part of a learned method that acts, and that a model folder stores."""
+"""The public name of the class that a model's policy extends. Unlike `base`, it imports no Lightning."""
 
-from typing import Any, ClassVar
+from zoo.learners.policy import LearnedPolicy
 
-from torch import nn
-
-from zoo.city import City
-from zoo.sim.protocol import Policy, Scenario
-
-
-class LearnedPolicy(Policy):
-    """`cls(city, scenario, **settings)` followed by `network.load_state_dict` rebuilds it. Imports no Lightning."""
-
-    kind: ClassVar[str]  # its key in `zoo.hub.kinds`
-    city: City
-    scenario: Scenario
-    network: nn.Module  # all the weights needed to act, scalers included, and no others
-    settings: dict[str, Any]  # plain values
+__all__ = ["LearnedPolicy"]

@@ -13,12 +13,12 @@ from lightning.pytorch import Callback, Trainer
 from lightning.pytorch.utilities.exceptions import MisconfigurationException
 from rich.console import Console
 
+from zoo.data.dataset import Dataset, fingerprint
 from zoo.datamodules.base import TupleSource
 from zoo.errors import ZooError
 from zoo.evaluation.compare import episode_seeds
-from zoo.evaluation.dataset import Dataset, fingerprint
-from zoo.models.base import Method
-from zoo.models.policy import LearnedPolicy
+from zoo.learners.method import Method
+from zoo.learners.policy import LearnedPolicy
 from zoo.sim.scenarios import with_changes
 from zoo.training import weights_and_biases
 from zoo.training.checkpoint import LastCheckpoint

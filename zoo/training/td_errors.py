@@ -10,7 +10,7 @@ from zoo.arrays import Floats
 from zoo.city import Day
 from zoo.datamodules.tuples import HailingTuples
 from zoo.errors import ZooError
-from zoo.models.hailing.learning import HailingQ
+from zoo.learners.hailing.learning import HailingQ
 from zoo.sim.hailing.log import played_log
 from zoo.sim.hailing.policy import FirstCome
 

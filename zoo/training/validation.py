@@ -9,7 +9,7 @@ from torch import Tensor
 from zoo.city import City, Day
 from zoo.evaluation.compare import mean_metrics, play
 from zoo.evaluation.intervals import defined_mean
-from zoo.models.base import Method
+from zoo.learners.method import Method
 from zoo.rules import make_rule
 from zoo.sim.protocol import Policy, Scenario
 from zoo.training.ranks import gather

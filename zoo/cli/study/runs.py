@@ -15,8 +15,8 @@ from zoo.city import load_city
 from zoo.cli.run_config import new_config
 from zoo.cli.study.keys import code_digest, digest
 from zoo.cli.study.plan import Study
+from zoo.data.dataset import fingerprint, training_dataset
 from zoo.errors import ZooError
-from zoo.evaluation.dataset import fingerprint, training_dataset
 
 # With the days and the code, these decide a run's model. Paths and devices do not, so a folder of runs can move.
 DECISIVE = ("name", "model", "datamodule", "scenario", "validation", "seed", "init")

@@ -11,8 +11,8 @@ from zoo.cli.config import read_config
 from zoo.cli.study.keys import code_digest, digest
 from zoo.cli.study.plan import Study
 from zoo.cli.study.runs import PlannedRun
+from zoo.data.dataset import evaluation_dataset, fingerprint
 from zoo.evaluation.compare import compare, episode_seeds, scenario_summary
-from zoo.evaluation.dataset import evaluation_dataset, fingerprint
 from zoo.evaluation.intervals import as_lists
 from zoo.evaluation.playable import check_playable
 from zoo.evaluation.results import title_of

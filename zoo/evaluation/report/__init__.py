@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from zoo.evaluation.dataset import Dataset
+from zoo.data.dataset import Dataset
 from zoo.evaluation.report.tables import write_csv
 from zoo.evaluation.report.tally import Tally
 from zoo.evaluation.report.tasks import task_view

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from zoo.evaluation.data_summary import summary_lines
+from zoo.data.summary import summary_lines
 from zoo.evaluation.report.canvas import WIDTH, Plot
 from zoo.evaluation.report.tables import fleet_table, page_tables
 from zoo.evaluation.results import Results

@@ -10,7 +10,7 @@ import numpy as np
 from zoo.arrays import Floats, Ints
 from zoo.city import DAY_MIN, City
 from zoo.city.grid import Grid
-from zoo.evaluation.dataset import Dataset
+from zoo.data.dataset import Dataset
 from zoo.evaluation.report.values import MatchPremiums, ProbeOrders, ValueReader
 from zoo.sim.hailing.scenario import BENCHMARK_RESOLUTION
 from zoo.sim.protocol import Outcome, Policy, Scenario

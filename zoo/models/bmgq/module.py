@@ -1,7 +1,7 @@
 """Independent double DQN, whose next action comes from the matching."""
 
+from zoo.learners.pooling.learning import IndependentQ
 from zoo.models.bmgq.policy import BMGQPolicy
-from zoo.models.pooling.learning import IndependentQ
 
 
 class BMGQ(IndependentQ):

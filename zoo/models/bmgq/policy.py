@@ -5,11 +5,11 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from zoo.errors import ZooError
-from zoo.models.pooling.policy import ScoringPolicy
+from zoo.features.pooling import View
+from zoo.learners.pooling.policy import ScoringPolicy
 from zoo.nets.mlp import mlp
 from zoo.nets.pooling.batch import Frames
 from zoo.nets.pooling.encoders import PlainEncoder
-from zoo.nets.pooling.features import View
 from zoo.nets.pooling.values import PairValues
 
 

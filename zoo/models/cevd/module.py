@@ -6,9 +6,9 @@ from torch import Tensor
 
 from zoo.city import City
 from zoo.errors import ZooError
+from zoo.learners.pooling.experience import Batch
+from zoo.learners.pooling.learning import IndependentQ
 from zoo.models.cevd.policy import CEVDPolicy
-from zoo.models.pooling.experience import Batch
-from zoo.models.pooling.learning import IndependentQ
 from zoo.sim.pooling import PoolingScenario
 
 

@@ -4,10 +4,10 @@ import torch
 from torch import Tensor
 
 from zoo.errors import ZooError
+from zoo.features.pooling import View
+from zoo.learners.pooling.policy import ScoringPolicy
 from zoo.models.deeppool.policy import DeepPoolNetwork
-from zoo.models.pooling.policy import ScoringPolicy
 from zoo.nets.pooling.batch import Frames
-from zoo.nets.pooling.features import View
 from zoo.nets.pooling.values import Estimate
 
 

@@ -1,8 +1,8 @@
 """MLPs alone score the pairs."""
 
-from zoo.models.pooling.policy import ScoringPolicy
+from zoo.features.pooling import View
+from zoo.learners.pooling.policy import ScoringPolicy
 from zoo.nets.pooling.encoders import PlainEncoder
-from zoo.nets.pooling.features import View
 from zoo.nets.pooling.values import PairValues
 
 

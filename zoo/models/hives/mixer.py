@@ -4,9 +4,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from zoo.features.pooling import View
 from zoo.nets.mlp import mlp
 from zoo.nets.pooling.batch import Frames
-from zoo.nets.pooling.features import View
 
 HYPER_WIDTH = 32
 

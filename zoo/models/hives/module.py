@@ -7,11 +7,11 @@ from torch import Tensor
 
 from zoo.city import City
 from zoo.errors import ZooError
+from zoo.learners.pooling.experience import Batch, Step
+from zoo.learners.pooling.learning import IndependentQ, Stretch
+from zoo.learners.pooling.losses import td_loss
 from zoo.models.hives.mixer import TeamMixer
 from zoo.models.hives.policy import HivesPolicy
-from zoo.models.pooling.experience import Batch, Step
-from zoo.models.pooling.learning import IndependentQ, Stretch
-from zoo.models.pooling.losses import td_loss
 from zoo.sim.pooling import PoolingScenario
 
 

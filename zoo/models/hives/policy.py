@@ -2,11 +2,11 @@
 
 from torch import Tensor, nn
 
-from zoo.models.pooling.policy import ScoringPolicy
+from zoo.features.pooling import View
+from zoo.learners.pooling.policy import ScoringPolicy
 from zoo.nets.mlp import mlp
 from zoo.nets.pooling.batch import Frames
 from zoo.nets.pooling.encoders import with_riders
-from zoo.nets.pooling.features import View
 from zoo.nets.pooling.values import PairValues
 
 

@@ -7,10 +7,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from zoo.city import City
+from zoo.learners.policy import LearnedPolicy
+from zoo.learners.pooling.experience import Batch
+from zoo.learners.pooling.learning import IndependentQ
 from zoo.models.hybrid_sac.policy import HybridSACPolicy
-from zoo.models.policy import LearnedPolicy
-from zoo.models.pooling.experience import Batch
-from zoo.models.pooling.learning import IndependentQ
 from zoo.nets.pooling.batch import Frames
 from zoo.nets.pooling.values import Estimate
 from zoo.sim.pooling import PoolingScenario

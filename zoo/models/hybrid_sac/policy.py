@@ -9,10 +9,10 @@ from torch import Tensor, nn
 from zoo.arrays import Floats
 from zoo.city import City
 from zoo.errors import ZooError
-from zoo.models.pooling.policy import Noise, ScoringPolicy
+from zoo.features.pooling import Frame, View
+from zoo.learners.pooling.policy import Noise, ScoringPolicy
 from zoo.nets.pooling.batch import Frames
 from zoo.nets.pooling.encoders import PlainEncoder
-from zoo.nets.pooling.features import Frame, View
 from zoo.nets.pooling.values import Estimate, PairValues
 from zoo.nets.segments import Segments, log_softmax_in_groups
 from zoo.sim.pooling import PoolingScenario

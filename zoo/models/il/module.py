@@ -9,7 +9,7 @@ from zoo.arrays import Floats, Ints
 from zoo.city import City
 from zoo.datamodules.tuples import TupleBatch
 from zoo.errors import ZooError
-from zoo.models.hailing.learning import HailingQ, every_state, value_in_runs
+from zoo.learners.hailing.learning import HailingQ, every_state, value_in_runs
 from zoo.models.il.policy import ILPolicy
 from zoo.nets.hailing_features import Actions, StateTensors, order_sets
 from zoo.sim.hailing.log import WAIT

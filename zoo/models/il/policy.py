@@ -8,7 +8,7 @@ from torch import nn
 
 from zoo.arrays import Floats
 from zoo.city import City
-from zoo.models.policy import LearnedPolicy
+from zoo.learners.policy import LearnedPolicy
 from zoo.nets.hailing_features import Scaler, observed_actions
 from zoo.nets.hailing_q import QNetwork
 from zoo.sim.hailing.observation import HailingObservation

@@ -4,7 +4,7 @@ import numpy as np
 from torch import Tensor
 
 from zoo.arrays import Floats, Ints
-from zoo.models.hailing.losses import boltzmann
+from zoo.learners.hailing.losses import boltzmann
 from zoo.models.il.module import IL
 from zoo.nets.hailing_features import Actions
 from zoo.sim.hailing.observation import HailingObservation

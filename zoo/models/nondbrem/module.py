@@ -10,7 +10,7 @@ from zoo.arrays import Ints
 from zoo.city import City
 from zoo.datamodules.tuples import TupleBatch
 from zoo.errors import ZooError
-from zoo.models.hailing.learning import HailingQ, every_state, value_in_runs
+from zoo.learners.hailing.learning import HailingQ, every_state, value_in_runs
 from zoo.models.nondbrem.losses import mix_heads, mix_twins, td_loss, vae_loss
 from zoo.models.nondbrem.policy import NondBREMNetwork, NondBREMPolicy
 from zoo.nets.hailing_features import Actions, StateTensors, order_sets

@@ -9,9 +9,9 @@ from torch.nn import functional
 
 from zoo.arrays import Bools, Floats, Ints, offsets_of
 from zoo.city import City
+from zoo.learners.policy import LearnedPolicy
 from zoo.models.nondbrem.similarity import best_cosine, kept_sizes
 from zoo.models.nondbrem.vae import OrderVAE
-from zoo.models.policy import LearnedPolicy
 from zoo.nets.hailing_features import Actions, Scaler, observed_actions
 from zoo.nets.hailing_q import QNetwork
 from zoo.sim.hailing.observation import HailingObservation

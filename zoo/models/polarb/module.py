@@ -9,7 +9,7 @@ from torch import Tensor
 from zoo.city import City
 from zoo.datamodules.tuples import TupleBatch
 from zoo.errors import ZooError
-from zoo.models.base import Method
+from zoo.learners.method import Method
 from zoo.models.polarb.policy import PolarBPolicy, Tilings
 from zoo.rules.hailing import spread_price
 from zoo.sim.hailing.log import WAIT

@@ -8,7 +8,7 @@ from zoo.arrays import Floats
 from zoo.city import City
 from zoo.city.grid import Grid
 from zoo.errors import ZooError
-from zoo.models.policy import LearnedPolicy
+from zoo.learners.policy import LearnedPolicy
 from zoo.rules.hailing import advantage
 from zoo.sim.hailing.observation import HailingObservation
 from zoo.sim.hailing.policy import HailingPolicy

@@ -2,11 +2,11 @@
 
 from torch import nn
 
+from zoo.features.pooling import View
 from zoo.models.triple_bert.context import TokenContext, ZoneContext
 from zoo.nets.bert import SetBert
 from zoo.nets.pooling.batch import Frames
 from zoo.nets.pooling.encoders import GatedMLP, VehicleEncoder
-from zoo.nets.pooling.features import View
 from zoo.nets.pooling.heads import PairHead, QKAttention, value_head
 from zoo.nets.pooling.values import ADVANTAGE_SCALE, VALUE_SCALE, Estimate
 

@@ -10,10 +10,10 @@ from zoo.arrays import Ints
 from zoo.city import City
 from zoo.datamodules.replay import Record
 from zoo.errors import ZooError
-from zoo.models.policy import LearnedPolicy
-from zoo.models.pooling.experience import Batch, Explorer, Step, join_matchings
-from zoo.models.pooling.learning import IndependentQ, split
-from zoo.models.pooling.policy import Noise
+from zoo.learners.policy import LearnedPolicy
+from zoo.learners.pooling.experience import Batch, Explorer, Step, join_matchings
+from zoo.learners.pooling.learning import IndependentQ, split
+from zoo.learners.pooling.policy import Noise
 from zoo.models.triple_bert.actor import Actor
 from zoo.models.triple_bert.policy import TripleBertPolicy
 from zoo.nets.pooling.batch import Frames

@@ -7,10 +7,10 @@ from torch import Tensor
 
 from zoo.arrays import Floats, Ints
 from zoo.city import City
-from zoo.models.pooling.policy import Noise, ScoringPolicy
+from zoo.features.pooling import Frame
+from zoo.learners.pooling.policy import Noise, ScoringPolicy
 from zoo.models.triple_bert.actor import Actor
 from zoo.nets.pooling.batch import Frames
-from zoo.nets.pooling.features import Frame
 from zoo.nets.segments import log_softmax_in_groups
 from zoo.sim.pooling import PoolingScenario
 

@@ -9,10 +9,10 @@ from torch import Tensor
 from zoo.city import City
 from zoo.datamodules.replay import Record
 from zoo.errors import ZooError
-from zoo.models.policy import LearnedPolicy
-from zoo.models.pooling.experience import Batch, Explorer, Step
-from zoo.models.pooling.learning import Stretch, schedule
-from zoo.models.pooling.losses import td_loss
+from zoo.learners.policy import LearnedPolicy
+from zoo.learners.pooling.experience import Batch, Explorer, Step
+from zoo.learners.pooling.learning import Stretch, schedule
+from zoo.learners.pooling.losses import td_loss
 from zoo.models.triple_bert.critics import Judgement, TwinCritics
 from zoo.models.triple_bert.iddqn import IDDQN, Following
 from zoo.models.triple_bert.losses import credited_policy_loss, joint_policy_loss, mean_entropy, td3_target

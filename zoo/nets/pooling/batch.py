@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn.utils.rnn import PackedSequence, pack_padded_sequence
 
 from zoo.arrays import Ints, offsets_of
-from zoo.nets.pooling.features import Frame
+from zoo.features.pooling import Frame
 from zoo.nets.segments import Segments
 
 

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from torch import Tensor, nn
 
+from zoo.features.pooling import View
 from zoo.nets.mlp import mlp
 from zoo.nets.pooling.batch import Frames
-from zoo.nets.pooling.features import View
 from zoo.nets.pooling.heads import PairHead, value_head
 
 VALUE_SCALE, ADVANTAGE_SCALE = 4.0, 2.0

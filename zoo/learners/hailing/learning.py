@@ -12,9 +12,9 @@ from torch.optim.lr_scheduler import LambdaLR
 
 from zoo.arrays import Ints
 from zoo.datamodules.tuples import TupleBatch
-from zoo.models.base import Method
-from zoo.models.hailing.losses import boltzmann, distribution_gap
-from zoo.models.policy import LearnedPolicy
+from zoo.learners.hailing.losses import boltzmann, distribution_gap
+from zoo.learners.method import Method
+from zoo.learners.policy import LearnedPolicy
 from zoo.nets.hailing_features import Actions, StateTensors, order_sets
 from zoo.sim.hailing.log import END, States
 

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +11,7 @@ import numpy as np
 from zoo.city import BUNDLED, City, Day, draw_days, load_city, place_trips
 from zoo.city.days import locate_ends
 from zoo.city.grid import OUTSIDE
+from zoo.data.sources import day_sizes, read_data, without_thin_days
 from zoo.errors import ZooError
 
 if TYPE_CHECKING:
@@ -18,13 +19,8 @@ if TYPE_CHECKING:
 
     from zoo.trips import GpsLog
 
-READING_OPTIONS = ("columns", "date_order", "timezone", "encoding", "start", "end", "borough", "bbox")
-OTHER_SETTINGS = ("path", "source", "orders", "kind", "month", "split", "test_days", "validation_days")
-SOURCES = ("trips", "neuradp", "tlc", "gps")
 MIN_DAYS_TO_SPLIT = 3
 FEW_ORDERS = 200
-# A day with under this share of a busy day's trips is a stray, such as the minutes before a file's first midnight.
-THIN_DAY_SHARE = 0.1
 # Simulated days: the first one's number, the orders wanted, and the fewest and most days.
 SIMULATED = {"train": (0, 2_000_000, 4, 60), "validation": (1000, 200_000, 1, 7), "test": (2000, 200_000, 1, 7)}
 
@@ -94,59 +90,8 @@ def simulated_days(city: City, part: str) -> list[Day]:
     return draw_days(city, range(first, first + count))
 
 
-def read_data(data: Mapping[str, Any]) -> "tuple[pd.DataFrame | None, GpsLog | None]":
-    """The trips that the settings name, ready to simulate (None stands for simulated days), and their GPS log."""
-    if unknown := sorted(set(data) - {*READING_OPTIONS, *OTHER_SETTINGS}):
-        raise ZooError(
-            f"Unknown setting data.{unknown[0]}. Choose from: {', '.join(OTHER_SETTINGS + READING_OPTIONS)}."
-        )
-    source, path = data.get("source", "trips"), data.get("path")
-    if source not in SOURCES:
-        raise ZooError(f"data.source is one of {', '.join(SOURCES)}, not {source!r}.")
-    if data.get("orders") is not None and source != "gps":
-        raise ZooError("data.orders goes with a GPS log: add data=gps.")
-    options = {name: data[name] for name in READING_OPTIONS if data.get(name)}
-    if path is None and source == "trips":
-        if options:
-            raise ZooError(f"data.{next(iter(options))} applies to a trips file; give one with data.path.")
-        return None, None
-    from zoo import trips
-
-    if source == "gps":
-        if path is None:
-            raise ZooError("data=gps needs a log: give data.path=FILE.")
-        log = trips.read_gps(path, orders=data.get("orders"), **options)
-        log = replace(log, trips=trips.spread(log.trips, seed=0))
-        return log.trips, log
-    if path is None:
-        path = (
-            trips.download_neuradp()
-            if source == "neuradp"
-            else trips.download_tlc(data.get("kind", "yellow"), data.get("month"))
-        )
-    return trips.spread(trips.read_trips(path, **options), seed=0), None
-
-
-def without_thin_days(trips: "pd.DataFrame", only_eves: bool = False) -> "pd.DataFrame":
-    """`only_eves` spares a thin day unless it is just the requests made in the last hour before a real one."""
-    sizes = _day_sizes(trips)
-    is_thin = sizes < THIN_DAY_SHARE * np.quantile(sizes, 0.9, method="higher")
-    if only_eves:
-        is_thin &= trips["request_time"].iloc[np.cumsum(sizes) - sizes].dt.hour.to_numpy() == 23
-    if not is_thin.any():
-        return trips
-    kept = trips[np.repeat(~is_thin, sizes)]
-    kept.attrs = trips.attrs | {"dropped": trips.attrs["dropped"] | {"on a nearly empty day": len(trips) - len(kept)}}
-    return kept
-
-
-def _day_sizes(trips: "pd.DataFrame") -> np.ndarray:
-    dates = trips["request_time"].to_numpy().astype("datetime64[D]")
-    return np.diff(np.flatnonzero(dates[1:] != dates[:-1]) + 1, prepend=0, append=len(dates))
-
-
 def _split(trips: "pd.DataFrame", data: Mapping[str, Any]) -> "dict[str, pd.DataFrame] | None":
-    sizes = _day_sizes(trips)
+    sizes = day_sizes(trips)
     for name in ("test_days", "validation_days"):
         if (count := data.get(name)) is not None and (not isinstance(count, int) or count < 1):
             raise ZooError(f"data.{name} must be a whole number of days, at least 1, not {count!r}.")

@@ -9,9 +9,9 @@ from torch import Tensor, nn
 
 from zoo.arrays import Floats, Ints
 from zoo.city import City
-from zoo.models.policy import LearnedPolicy
+from zoo.features.pooling import Frame, View
+from zoo.learners.policy import LearnedPolicy
 from zoo.nets.pooling.batch import Frames, collate
-from zoo.nets.pooling.features import Frame, View
 from zoo.sim.matching import match
 from zoo.sim.pooling import Assignment, PoolingObservation, PoolingScenario
 

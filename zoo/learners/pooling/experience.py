@@ -9,10 +9,10 @@ from torch import Tensor
 
 from zoo.arrays import Floats, Ints
 from zoo.datamodules.replay import Record
-from zoo.models.pooling.policy import Noise, ScoringPolicy
-from zoo.models.pooling.prices import order_prices
+from zoo.features.pooling import Frame
+from zoo.learners.pooling.policy import Noise, ScoringPolicy
+from zoo.learners.pooling.prices import order_prices
 from zoo.nets.pooling.batch import Frames, collate, join_indices
-from zoo.nets.pooling.features import Frame
 from zoo.nets.segments import Segments
 from zoo.sim.pooling import Assignment, PoolingObservation
 from zoo.sim.protocol import Policy

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from zoo.arrays import Floats, Ints
-from zoo.nets.pooling.places import PLACE_FEATURES, nearest_others, place_features, zone_features, zone_of_nodes
+from zoo.features.places import PLACE_FEATURES, nearest_others, place_features, zone_features, zone_of_nodes
 from zoo.sim.pooling import PairTable, PoolingObservation
 
 MINUTES = 10.0  # unit of the time features

@@ -13,11 +13,11 @@ from zoo.arrays import Floats, offsets_of
 from zoo.city import City
 from zoo.datamodules.replay import Record
 from zoo.errors import ZooError
-from zoo.models.base import Method
-from zoo.models.policy import LearnedPolicy
-from zoo.models.pooling.experience import Batch, Explorer, Step, join_matchings
-from zoo.models.pooling.losses import lambda_returns, vehicle_loss
-from zoo.models.pooling.policy import Noise, ScoringPolicy
+from zoo.learners.method import Method
+from zoo.learners.policy import LearnedPolicy
+from zoo.learners.pooling.experience import Batch, Explorer, Step, join_matchings
+from zoo.learners.pooling.losses import lambda_returns, vehicle_loss
+from zoo.learners.pooling.policy import Noise, ScoringPolicy
 from zoo.nets.pooling.values import Estimate
 from zoo.sim.pooling import PoolingScenario
 

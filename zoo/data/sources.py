@@ -1,0 +1,71 @@
+"""From the `data` settings to one table of trips, ready to simulate."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from zoo.errors import ZooError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from zoo.trips import GpsLog
+
+READING_OPTIONS = ("columns", "date_order", "timezone", "encoding", "start", "end", "borough", "bbox")
+OTHER_SETTINGS = ("path", "source", "orders", "kind", "month", "split", "test_days", "validation_days")
+SOURCES = ("trips", "neuradp", "tlc", "gps")
+# A day with under this share of a busy day's trips is a stray, such as the minutes before a file's first midnight.
+THIN_DAY_SHARE = 0.1
+
+
+def read_data(data: Mapping[str, Any]) -> "tuple[pd.DataFrame | None, GpsLog | None]":
+    """The trips that the settings name, ready to simulate (None stands for simulated days), and their GPS log."""
+    if unknown := sorted(set(data) - {*READING_OPTIONS, *OTHER_SETTINGS}):
+        raise ZooError(
+            f"Unknown setting data.{unknown[0]}. Choose from: {', '.join(OTHER_SETTINGS + READING_OPTIONS)}."
+        )
+    source, path = data.get("source", "trips"), data.get("path")
+    if source not in SOURCES:
+        raise ZooError(f"data.source is one of {', '.join(SOURCES)}, not {source!r}.")
+    if data.get("orders") is not None and source != "gps":
+        raise ZooError("data.orders goes with a GPS log: add data=gps.")
+    options = {name: data[name] for name in READING_OPTIONS if data.get(name)}
+    if path is None and source == "trips":
+        if options:
+            raise ZooError(f"data.{next(iter(options))} applies to a trips file; give one with data.path.")
+        return None, None
+    from zoo import trips
+
+    if source == "gps":
+        if path is None:
+            raise ZooError("data=gps needs a log: give data.path=FILE.")
+        log = trips.read_gps(path, orders=data.get("orders"), **options)
+        log = replace(log, trips=trips.spread(log.trips, seed=0))
+        return log.trips, log
+    if path is None:
+        path = (
+            trips.download_neuradp()
+            if source == "neuradp"
+            else trips.download_tlc(data.get("kind", "yellow"), data.get("month"))
+        )
+    return trips.spread(trips.read_trips(path, **options), seed=0), None
+
+
+def without_thin_days(trips: "pd.DataFrame", only_eves: bool = False) -> "pd.DataFrame":
+    """`only_eves` spares a thin day unless it is just the requests made in the last hour before a real one."""
+    sizes = day_sizes(trips)
+    is_thin = sizes < THIN_DAY_SHARE * np.quantile(sizes, 0.9, method="higher")
+    if only_eves:
+        is_thin &= trips["request_time"].iloc[np.cumsum(sizes) - sizes].dt.hour.to_numpy() == 23
+    if not is_thin.any():
+        return trips
+    kept = trips[np.repeat(~is_thin, sizes)]
+    kept.attrs = trips.attrs | {"dropped": trips.attrs["dropped"] | {"on a nearly empty day": len(trips) - len(kept)}}
+    return kept
+
+
+def day_sizes(trips: "pd.DataFrame") -> np.ndarray:
+    dates = trips["request_time"].to_numpy().astype("datetime64[D]")
+    return np.diff(np.flatnonzero(dates[1:] != dates[:-1]) + 1, prepend=0, append=len(dates))

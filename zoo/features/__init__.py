@@ -1,0 +1,1 @@
+"""From an observation to the arrays that a network reads, in NumPy."""

@@ -1,0 +1,1 @@
+"""The learning rules that several papers share."""
