@@ -40,6 +40,21 @@ def test_trips_shifts_and_idle_fixes(tmp_path):
     pd.testing.assert_frame_equal(read_trips(fixes), log.trips)
 
 
+def test_distance_is_measured_along_the_fixes(trips_at):
+    fixes = drive("000011100" + "." * 31 + "0110")
+    fixes.loc[5, "lat"] += 0.003  # a detour: 4 steps north and 2 back, in place of 2
+    fixes.loc[2, "lon"] += 0.2  # a wild fix
+    log = read_gps(fixes)
+    assert log.trips.km.dtype == log.idle.km.dtype == "float32"
+    assert (log.trips.km / 0.111195).tolist() == pytest.approx([7, 2], abs=1e-4)
+    assert (log.idle.km / 0.111195).tolist() == pytest.approx([1, 2, 1, 1, 0, 1, 0], abs=1e-4)
+
+    pickups, dropoffs = (START + pd.to_timedelta(offsets, "min") for offsets in ([1, 2, 8], [3, 3, 41]))
+    orders = trips_at(pickups, vehicle_id=["a", None, "a"], dropoff_time=dropoffs)
+    km = read_gps(fixes.drop(columns="occupied"), orders=orders).trips.km / 0.111195
+    assert km.tolist() == pytest.approx([2, float("nan"), float("nan")], abs=1e-4, nan_ok=True)
+
+
 def test_trips_not_seen_whole_are_dropped():
     silence = "." * 11
     parked = drive(f"00{silence}1110", "parked").assign(lat=37.7)

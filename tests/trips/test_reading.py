@@ -65,14 +65,31 @@ def test_high_volume_takes_the_earlier_of_request_and_pickup(write):
 
 
 def test_chicago_is_month_first_and_spread_over_its_quarter_hours(write):
-    row = 't{},a,04/03/2024 03:45:00 PM,04/03/2024 04:00:00 PM,"1,020",$9.75,41.89,-87.62,41.88,-87.64'
+    row = 't{0},cab{0},04/03/2024 03:45:00 PM,04/03/2024 04:00:00 PM,"1,020",$9.75,41.89,-87.62,41.88,-87.64'
     trips = read_trips(write(CHICAGO, *map(row.format, range(300))))
     assert (trips.request_time == "2024-04-03 15:45").all() and (trips.price == 9.75).all()
     moved = spread(read_trips(trips), seed=0)
     minutes = (moved.request_time - pd.Timestamp("2024-04-03 15:45")).dt.total_seconds() // 60
-    assert set(minutes) == set(range(15)) and moved.request_time.is_monotonic_increasing
+    assert set(minutes) == set(range(-8, 8)) and moved.request_time.is_monotonic_increasing
     assert (moved.dropoff_time - moved.pickup_time == pd.Timedelta(seconds=1020)).all()
     assert moved.attrs["estimated"] == trips.attrs["estimated"] and spread(moved, seed=1) is moved
+
+
+def test_spreading_keeps_a_vehicles_trips_apart_where_the_rounding_allows(trips_at):
+    random = np.random.default_rng(0)
+    duration, wait = random.integers(60, 1500, (2, 40, 30)) // [[[1]], [[5]]]
+    true_start = np.cumsum(duration + wait, axis=1) - duration  # 40 cabs, each with 30 trips in turn
+    pickup = pd.Timestamp("2024-04-03 06:00") + pd.to_timedelta((true_start.ravel() + 450) // 900 * 900, "s")
+    trips = trips_at(pickup, pickup_time=pickup, dropoff_time=pickup + pd.to_timedelta(duration.ravel(), "s"))
+    trips = trips.assign(vehicle_id=np.repeat(range(40), 30), order_id=range(1200))
+    trips.loc[0, "dropoff_time"] += pd.Timedelta(hours=9)  # a meter left running spoils no other trip
+    trips.attrs = {"rounded_minutes": 15}
+    moved = spread(trips, seed=0).set_index("order_id")
+    shift = (moved.pickup_time - trips.pickup_time).dt.total_seconds()
+    assert shift.min() >= -450 and shift.max() < 450 and abs(shift.mean()) < 60 and shift.std() > 200
+    assert ((moved.dropoff_time - trips.dropoff_time).dt.total_seconds() == shift).all()
+    moved = moved.drop(0)
+    assert not (moved.pickup_time < moved.groupby("vehicle_id").dropoff_time.shift()).any()
 
 
 def test_zone_trips_are_spread_evenly_over_their_cells(trips_at):

@@ -27,9 +27,11 @@ _LONGEST_WILD_RUN = 5  # fixes
 class GpsLog:
     """What a fleet did, in local time. `trips.attrs["dropped"]` counts both the fixes and the trips left out."""
 
-    trips: pd.DataFrame  # as from read_trips, with vehicle_id (null if unserved), pickup_time and dropoff_time
+    trips: pd.DataFrame  # as from read_trips, with vehicle_id (null if unserved), pickup_time, dropoff_time and km
     shifts: pd.DataFrame  # vehicle_id, start, end; sorted by vehicle, then time
-    idle: pd.DataFrame  # vehicle_id, time, lat, lon: the vacant fixes of those shifts, sorted likewise
+    idle: (
+        pd.DataFrame
+    )  # vehicle_id, time, lat, lon, km (to the next fix): the vacant fixes of those shifts, sorted likewise
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,8 @@ def rebuild(fixes: Rows, orders: Source | None, options: Options) -> GpsLog:
         shifts = _shifts(track.vehicle, track.time, track.time)
     else:
         track, shifts = _apply_orders(track, ids, trips)
+    step_km = _step_km(track)
+    trips.columns["km"] = pd.Series(_trip_km(track, step_km, ids, trips), copy=False)
     trips.sieve.dropped.update({f"GPS fixes: {reason}": count for reason, count in fixes.sieve.dropped.items()})
 
     trips.sieve.drop(FILTERED, ~_is_wanted(trips["request_time"], trips.places(), options))
@@ -87,11 +91,36 @@ def rebuild(fixes: Rows, orders: Source | None, options: Options) -> GpsLog:
     vehicle, start, end = (column.to_numpy() for _, column in shifts.items())
     is_idle &= _within(track, vehicle, start, end, closed=True)
     idle = track.take(is_idle)
+    idle_columns = {"time": idle.time, "lat": idle.lat, "lon": idle.lon, "km": step_km[is_idle]}
     return GpsLog(
         trips.to_trips(),
         shifts.assign(vehicle_id=ids.take(shifts["vehicle_id"])),
-        pd.DataFrame({"vehicle_id": ids.take(idle.vehicle), "time": idle.time, "lat": idle.lat, "lon": idle.lon}),
+        pd.DataFrame({"vehicle_id": ids.take(idle.vehicle), **idle_columns}, copy=False),
     )
+
+
+def _step_km(track: _Track) -> np.ndarray:
+    """[fixes] The straight line to the vehicle's next fix; 0 across a break between shifts or an impossible jump."""
+    before, after = slice(-1), slice(1, None)
+    km = np.zeros(len(track.time), dtype=np.float32)
+    km[:-1] = track.km(before, after)
+    km[:-1][track.follows_silence(SHIFT_GAP)[1:-1] | track.too_fast(before, after)] = 0
+    return km
+
+
+def _trip_km(track: _Track, step_km: np.ndarray, ids: pd.Index, trips: Rows) -> np.ndarray:
+    """[trips] The steps from the fixes made during each trip, so that a step is either a trip's or idle, never both."""
+    vehicle = ids.get_indexer(trips.columns["vehicle_id"])
+    start, end = trips["pickup_time"], trips["dropoff_time"]
+    rows = np.flatnonzero(trips.sieve.kept & (vehicle >= 0) & (end > start))
+    first, after = _fixes_between(track, vehicle[rows], start[rows], end[rows], closed=False)
+    silences = np.cumsum(track.follows_silence(TRIP_GAP), dtype=np.int32)
+    is_seen = (after > first) & (silences[after] == silences[first])
+    rows, first, after = rows[is_seen], first[is_seen], after[is_seen]
+    odometer = np.r_[0, np.cumsum(step_km, dtype=np.float64)]
+    km = np.full(len(vehicle), np.nan, dtype=np.float32)
+    km[rows] = np.where(track.time[first] - start[rows] <= TRIP_GAP, odometer[after] - odometer[first], np.nan)
+    return km
 
 
 def _is_wanted(times: np.ndarray, places: list[tuple[np.ndarray, np.ndarray]], options: Options) -> np.ndarray:
@@ -209,13 +238,20 @@ def _apply_orders(track: _Track, ids: pd.Index, orders: Rows) -> tuple[_Track, p
     return track, _shifts(np.r_[track.vehicle, vehicle], np.r_[track.time, start], np.r_[track.time, end])
 
 
-def _within(track: _Track, vehicle: np.ndarray, start: np.ndarray, end: np.ndarray, closed: bool) -> np.ndarray:
-    """[fixes] Whether each fix is inside one of its vehicle's intervals, whose ends count if `closed`."""
+def _fixes_between(
+    track: _Track, vehicle: np.ndarray, start: np.ndarray, end: np.ndarray, closed: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """[intervals] The position of each interval's first fix, and the one past its last. Its end counts if `closed`."""
     span = np.r_[track.time.min(), track.time.max(), start, end]
     fixes = _timeline(track.vehicle, track.time, span)
     opened = np.searchsorted(fixes, _timeline(vehicle, start, span))
-    shut = np.searchsorted(fixes, _timeline(vehicle, end, span), "right" if closed else "left")
-    size = len(fixes) + 1
+    return opened, np.searchsorted(fixes, _timeline(vehicle, end, span), "right" if closed else "left")
+
+
+def _within(track: _Track, vehicle: np.ndarray, start: np.ndarray, end: np.ndarray, closed: bool) -> np.ndarray:
+    """[fixes] Whether each fix is inside one of its vehicle's intervals."""
+    opened, shut = _fixes_between(track, vehicle, start, end, closed)
+    size = len(track.time) + 1
     return np.cumsum(np.bincount(opened, minlength=size) - np.bincount(shut, minlength=size))[:-1] > 0
 
 

@@ -74,12 +74,12 @@ class Rows:
             if name in self.columns and self.columns[name].isna().all():
                 del self.columns[name]
         order = cleaning.time_order(self["request_time"], self.sieve.kept)
-        names = [name for name in (*TRIP_COLUMNS, *ZONES) if name in self.columns]
+        names = [name for name in (*TRIP_COLUMNS, *ZONES, "km") if name in self.columns]
         with ThreadPoolExecutor(max_workers=2) as pool:  # gathering waits on memory, and releases the GIL
             ordered: dict[str, Any] = {}
             for columns in pool.map(lambda name: _placed(name, self.columns.pop(name).array.take(order)), names):
                 ordered |= columns
-        trips = pd.DataFrame({name: ordered[name] for name in TRIP_COLUMNS if name in ordered}, copy=False)
+        trips = pd.DataFrame({name: ordered[name] for name in (*TRIP_COLUMNS, "km") if name in ordered}, copy=False)
         trips.attrs = {"dropped": dict(self.sieve.dropped), "estimated": list(dict.fromkeys(self.estimated))}
         if self.rounded_minutes:
             trips.attrs["rounded_minutes"] = self.rounded_minutes
@@ -201,7 +201,7 @@ def _estimates(table: Table) -> list[str]:
         "Places are taxi zones: trips stand at zone centres, and are spread over each zone when simulated.": (
             "origin_zone" in table.names
         ),
-        "Times are rounded to 15 minutes, and spread over them when simulated; places are census area centres.": (
+        "Times are rounded to 15 minutes, and spread either side when simulated; places are census area centres.": (
             table.layout.rounded_minutes
         ),
     }

@@ -12,7 +12,8 @@ def spread(trips: pd.DataFrame, seed: int) -> pd.DataFrame:
     """Trips ready to simulate; `trips` itself if nothing in it was rounded.
 
     An end that stands at a TLC zone's centre moves to one of the zone's cells. Times rounded to
-    `attrs["rounded_minutes"]` move later within that span, a trip's times all by the same amount.
+    `attrs["rounded_minutes"]` move by up to half that span either way, a trip's times all by the same amount, and a
+    vehicle's trips stay clear of each other where the rounding allows.
     """
     random = np.random.default_rng(seed)
     moved: dict[str, np.ndarray] = {}
@@ -44,11 +45,38 @@ def _spread_places(trips: pd.DataFrame, end: str, random: np.random.Generator) -
 
 
 def _spread_times(trips: pd.DataFrame, minutes: int, random: np.random.Generator) -> dict[str, np.ndarray]:
-    seconds = trips["request_time"].to_numpy().astype("datetime64[s]").view(np.int64)
-    is_rounded = seconds % (60 * minutes) == 0
-    delay = (random.integers(60 * minutes, size=len(trips)) * is_rounded).astype("timedelta64[s]")
+    is_rounded = _seconds(trips["request_time"]) % (60 * minutes) == 0
+    earliest, latest = -30 * minutes * is_rounded, (30 * minutes - 1) * is_rounded  # [trips] seconds to move by
+    shift = random.integers(earliest, latest, endpoint=True)
+    if "vehicle_id" in trips and "dropoff_time" in trips:
+        vehicle = pd.factorize(trips["vehicle_id"])[0]
+        pickup = trips.get("pickup_time", trips["request_time"])
+        start, duration = _seconds(pickup), _seconds(trips["dropoff_time"]) - _seconds(pickup)
+        rows = np.flatnonzero((vehicle >= 0) & pickup.notna() & trips["dropoff_time"].notna())
+        # Of trips rounded to one time, the longest goes last, which leaves the most room for the others.
+        rows = rows[np.lexsort((duration[rows], start[rows], vehicle[rows]))]
+        window = start[rows] + earliest[rows], start[rows] + latest[rows]
+        shift[rows] = _starts_in_turn(vehicle[rows], *window, duration[rows], random) - start[rows]
     return {
-        name: trips[name].to_numpy() + delay
+        name: trips[name].to_numpy() + shift.astype("timedelta64[s]")
         for name in ("request_time", "pickup_time", "dropoff_time")
         if name in trips
     }
+
+
+def _seconds(times: pd.Series) -> np.ndarray:
+    return times.to_numpy().astype("datetime64[s]").view(np.int64)
+
+
+def _starts_in_turn(
+    vehicle: np.ndarray, earliest: np.ndarray, latest: np.ndarray, duration: np.ndarray, random: np.random.Generator
+) -> np.ndarray:
+    """[trips] A start in each trip's window, after the end of its vehicle's trip before wherever the windows allow."""
+    must_overlap = earliest[:-1] + duration[:-1] > latest[1:]
+    chain = np.cumsum(np.r_[True, (np.diff(vehicle) != 0) | must_overlap][: len(vehicle)])
+    # On a clock that stops during trips, trips do not overlap exactly if their starts never go down.
+    driven = np.cumsum(duration) - duration
+    low = pd.Series(earliest - driven).groupby(chain).cummax().to_numpy()
+    high = pd.Series((latest - driven)[::-1]).groupby(chain[::-1]).cummin().to_numpy()[::-1]
+    drawn = random.integers(low, np.maximum(low, high), endpoint=True)
+    return np.minimum(pd.Series(drawn).groupby(chain).cummax().to_numpy() + driven, latest)
