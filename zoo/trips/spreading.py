@@ -74,9 +74,16 @@ def _starts_in_turn(
     """[trips] A start in each trip's window, after the end of its vehicle's trip before wherever the windows allow."""
     must_overlap = earliest[:-1] + duration[:-1] > latest[1:]
     chain = np.cumsum(np.r_[True, (np.diff(vehicle) != 0) | must_overlap][: len(vehicle)])
+
+    def raised(times: np.ndarray) -> np.ndarray:
+        return pd.Series(times).groupby(chain).cummax().to_numpy()
+
+    def lowered(times: np.ndarray) -> np.ndarray:
+        return pd.Series(times[::-1]).groupby(chain[::-1]).cummin().to_numpy()[::-1]
+
     # On a clock that stops during trips, trips do not overlap exactly if their starts never go down.
     driven = np.cumsum(duration) - duration
-    low = pd.Series(earliest - driven).groupby(chain).cummax().to_numpy()
-    high = pd.Series((latest - driven)[::-1]).groupby(chain[::-1]).cummin().to_numpy()[::-1]
-    drawn = random.integers(low, np.maximum(low, high), endpoint=True)
-    return np.minimum(pd.Series(drawn).groupby(chain).cummax().to_numpy() + driven, latest)
+    low, high = raised(earliest - driven), lowered(latest - driven)
+    drawn = random.integers(np.minimum(low, high), np.maximum(low, high), endpoint=True)
+    in_turn = (raised(drawn) + lowered(drawn)) // 2  # either alone would make trips late, or early
+    return np.clip(in_turn + driven, earliest, latest)
