@@ -14,7 +14,7 @@ from zoo.evaluation.intervals import as_lists, coverage, defined_mean, estimate,
 from zoo.evaluation.results import Results
 from zoo.evaluation.team import Team
 from zoo.sim.protocol import Outcome, Policy, Scenario
-from zoo.sim.rollout import Gatherer, Recorder, rollout
+from zoo.sim.rollout import Recorder, SplitRecorder, rollout
 from zoo.sim.scenarios import changed_fields, scenario_values
 
 MAX_EPISODES = 1000
@@ -54,7 +54,7 @@ class _Player:
 
     @property
     def may_travel(self) -> bool:
-        return self.record is None or isinstance(self.record, Gatherer)
+        return self.record is None or isinstance(self.record, SplitRecorder)
 
     @property
     def runs_users_code(self) -> bool:
@@ -63,12 +63,12 @@ class _Player:
 
     @property
     def wants_notes(self) -> bool:
-        return isinstance(self.record, Gatherer) and not self.record.is_full
+        return isinstance(self.record, SplitRecorder) and not self.record.is_full
 
     def __call__(self, day: Day, seed: int, takes_notes: bool) -> _Played:
         record, notes = self.record, []
-        if isinstance(gatherer := record, Gatherer):
-            record = (lambda *step: notes.append(gatherer.note(*step))) if takes_notes else None
+        if isinstance(split := record, SplitRecorder):
+            record = (lambda *step: notes.append(split.note(*step))) if takes_notes else None
         outcomes = play(self.policy, self.scenario, self.city, day, seed, record)
         kept = [note for note in notes if note is not None]
         return _Played(mean_metrics(outcomes), outcomes if self.has_listeners else [], kept)
@@ -86,7 +86,7 @@ def compare(
 ) -> Results:
     """`workers` is the most processes that play, by default one for each core. Listeners and recorders run in this one.
 
-    A policy whose recorder is not a `Gatherer` plays here too, and so does the user's code unless `workers` is given.
+    A policy whose recorder is no `SplitRecorder` plays here too, as does the user's code unless `workers` is given.
     """
     names, listeners = list(policies), list(listeners)
     players = [_Player(policies[x], scenario, city, (recorders or {}).get(x), bool(listeners)) for x in names]
@@ -96,7 +96,7 @@ def compare(
         for job, played in team:
             name, record = names[job.player], players[job.player].record
             rows[name].append(played.metrics)
-            if isinstance(record, Gatherer):
+            if isinstance(record, SplitRecorder):
                 for note in played.notes:
                     record.keep(note)
             for outcome in played.outcomes:

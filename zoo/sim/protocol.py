@@ -1,7 +1,7 @@
 """What a task provides (a scenario and its simulator) and what a policy must do."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Protocol, Self, TypeVar
 
@@ -94,6 +94,10 @@ class Policy(ABC, Generic[Observation, Assignment]):
 
     @abstractmethod
     def act(self, observation: Observation, rng: np.random.Generator) -> Assignment: ...
+
+    def act_many(self, observations: Sequence[Observation], rngs: Sequence[np.random.Generator]) -> list[Assignment]:
+        """The decisions of several episodes, each with its own generator. A network takes them as one batch."""
+        return [self.act(observation, rng) for observation, rng in zip(observations, rngs, strict=True)]
 
     def dispatch(
         self, vehicles: Any, orders: Any, now: Any, riders: Any = None, seed: int = 0, window_min: float | None = None

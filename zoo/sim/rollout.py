@@ -1,8 +1,8 @@
-"""The one loop that plays an episode, for evaluation, logging and collection alike."""
+"""The one loop that plays episodes, for evaluation, logging and collection alike."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from statistics import median
 from time import perf_counter
 from typing import Any
@@ -15,7 +15,7 @@ from zoo.sim.protocol import Outcome, Policy, Simulator
 Recorder = Callable[[Any, Any, Floats], None]  # observation, assignment, rewards
 
 
-class Gatherer(ABC):
+class SplitRecorder(ABC):
     """A recorder in two halves, so that the episode can be played in another process."""
 
     @abstractmethod
@@ -37,17 +37,57 @@ class Gatherer(ABC):
 
 
 def rollout(simulator: Simulator, policy: Policy, rng: np.random.Generator, record: Recorder | None = None) -> Outcome:
-    step_s, decision_s = [], []
-    while not simulator.done:
+    """Play one episode."""
+    return rollouts([simulator], policy, [rng], [record])[0]
+
+
+def rollouts(
+    simulators: Sequence[Simulator],
+    policy: Policy,
+    rngs: Sequence[np.random.Generator],
+    recorders: Sequence[Recorder | None] | None = None,
+) -> list[Outcome]:
+    """Play episodes in step, and ask the policy for each step's decisions at once, through `act_many`.
+
+    Each episode has its own generator and recorder, and may end before the others. A shared decision's time is
+    split evenly among the episodes that took part.
+    """
+    recorders = [None] * len(simulators) if recorders is None else recorders
+    episodes = [_Episode(*parts) for parts in zip(simulators, rngs, recorders, strict=True)]
+    while running := [episode for episode in episodes if not episode.simulator.done]:
+        observations = [episode.observe() for episode in running]
         started = perf_counter()
-        observation = simulator.observe()
-        observed = perf_counter()
-        assignment = policy.act(observation, rng)
-        decided = perf_counter()
-        rewards = simulator.step(assignment)
-        step_s.append(observed - started + perf_counter() - decided)
-        decision_s.append(decided - observed)
-        if record is not None:
-            record(observation, assignment, rewards)
-    timings = {"step_ms": 1000 * median(step_s), "decision_ms": 1000 * median(decision_s)}
-    return replace(simulator.finish(), timings=timings)
+        assignments = policy.act_many(observations, [episode.rng for episode in running])
+        decision_s = (perf_counter() - started) / len(running)
+        for episode, observation, assignment in zip(running, observations, assignments, strict=True):
+            episode.decision_s.append(decision_s)
+            episode.step(observation, assignment)
+    return [episode.finish() for episode in episodes]
+
+
+@dataclass
+class _Episode:
+    """A simulator with its generator, its recorder and the seconds that each step and each decision took."""
+
+    simulator: Simulator
+    rng: np.random.Generator
+    record: Recorder | None
+    step_s: list[float] = field(default_factory=list)
+    decision_s: list[float] = field(default_factory=list)
+
+    def observe(self) -> Any:
+        started = perf_counter()
+        observation = self.simulator.observe()
+        self.step_s.append(perf_counter() - started)
+        return observation
+
+    def step(self, observation: Any, assignment: Any) -> None:
+        started = perf_counter()
+        rewards = self.simulator.step(assignment)
+        self.step_s[-1] += perf_counter() - started
+        if self.record is not None:
+            self.record(observation, assignment, rewards)
+
+    def finish(self) -> Outcome:
+        timings = {"step_ms": 1000 * median(self.step_s), "decision_ms": 1000 * median(self.decision_s)}
+        return replace(self.simulator.finish(), timings=timings)

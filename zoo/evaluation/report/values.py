@@ -11,7 +11,7 @@ from zoo.city.grid import Grid
 from zoo.sim.hailing.observation import HailingObservation
 from zoo.sim.hailing.policy import HailingPolicy
 from zoo.sim.protocol import Policy
-from zoo.sim.rollout import Gatherer
+from zoo.sim.rollout import SplitRecorder
 
 if TYPE_CHECKING:
     from zoo.sim.pooling import PoolingObservation
@@ -32,7 +32,7 @@ class ValueMap:
     minute: int | None = None  # of the day; None for a mean over whole episodes
 
 
-class ValueReader(Gatherer):
+class ValueReader(SplitRecorder):
     @abstractmethod
     def maps(self) -> list[ValueMap]:
         """Empty if the policy gives no scores, or scores all places alike."""

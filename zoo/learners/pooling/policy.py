@@ -1,6 +1,6 @@
 """A dispatcher that scores the candidate pairs with a network, then matches."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -41,19 +41,31 @@ class ScoringPolicy(LearnedPolicy):
         self.network = type(self).network_class(self.view, **actor)
 
     def act(self, observation: PoolingObservation, rng: np.random.Generator) -> Assignment:
-        pairs = self.view.candidates(observation)
-        if not len(pairs):
-            return pairs.assign(np.zeros(0))
-        frame = self.view.frame(observation, pairs)
-        merit = self.merit(frame)
-        chosen = self.match(frame, merit)
-        return Assignment(pairs.vehicle[chosen], pairs.order[chosen], merit[chosen])
+        return self.act_many([observation], [rng])[0]
 
-    @torch.inference_mode()
+    def act_many(
+        self, observations: Sequence[PoolingObservation], rngs: Sequence[np.random.Generator]
+    ) -> list[Assignment]:
+        tables = [self.view.candidates(observation) for observation in observations]
+        if not any(len(pairs) for pairs in tables):
+            return [pairs.assign(np.zeros(0)) for pairs in tables]
+        frames = [self.view.frame(observation, pairs) for observation, pairs in zip(observations, tables, strict=True)]
+        assignments = []
+        for pairs, frame, merit in zip(tables, frames, self.merits(frames), strict=True):
+            chosen = self.match(frame, merit)
+            assignments.append(Assignment(pairs.vehicle[chosen], pairs.order[chosen], merit[chosen]))
+        return assignments
+
     def merit(self, frame: Frame) -> Floats:
         """[pairs] what the matching maximises."""
-        frames = collate([frame]).to(next(self.network.parameters()).device)
-        return self.merit_of(self.network(frames).score, frames).cpu().numpy()
+        return self.merits([frame])[0]
+
+    @torch.inference_mode()
+    def merits(self, frames: Sequence[Frame]) -> list[Floats]:
+        """Each frame's merit, from one pass through the network."""
+        batch = collate(frames).to(next(self.network.parameters()).device)
+        merit = self.merit_of(self.network(batch).score, batch).cpu().numpy()
+        return np.split(merit, np.cumsum([len(frame.reward) for frame in frames[:-1]], dtype=np.int64))
 
     def merit_of(self, score: Tensor, frames: Frames) -> Tensor:
         return score
