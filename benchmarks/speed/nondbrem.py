@@ -12,7 +12,7 @@ from benchmarks.speed.inputs import CITY, day_at, scenario_at
 from benchmarks.speed.measure import Table, at_least, at_most, cost, figure, new_path
 from tests.building import run_of
 from tests.nondbrem.oracle import Oracle
-from zoo.nets.hailing_features import observed_actions
+from zoo.nets.hailing.batch import observed_actions
 
 PAPER_FLEET = 50_000
 

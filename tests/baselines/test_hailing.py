@@ -9,10 +9,10 @@ from tests.building import run_of
 from tests.made_up import line_city
 from zoo.city import draw_days
 from zoo.evaluation.compare import compare
+from zoo.features.hailing import order_sets
 from zoo.learners.hailing.learning import every_state
 from zoo.models.polarb.module import tile_loss
 from zoo.models.polarb.policy import Tilings
-from zoo.nets.hailing_features import order_sets
 from zoo.rules.hailing import HighestPrice
 from zoo.sim.hailing.log import WAIT
 from zoo.sim.hailing.policy import FirstCome

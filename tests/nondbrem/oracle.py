@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import torch
 
-from zoo.nets.hailing_features import Actions
+from zoo.nets.hailing.batch import Actions
 
 WAIT = END = -1
 

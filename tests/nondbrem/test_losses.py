@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 import torch
 
-from zoo.learners.hailing.losses import boltzmann, distribution_gap
+from zoo.learners.hailing.losses import distribution_gap
+from zoo.learners.polyak import polyak_update
 from zoo.models.nondbrem.losses import mix_heads, mix_twins, td_loss, vae_loss
 from zoo.models.nondbrem.similarity import best_cosine, kept_sizes
+from zoo.nets.segments import log_softmax_in_groups
 
 T = torch.tensor
 
@@ -26,9 +28,15 @@ def test_td_loss():
     assert td_loss(T([[1.0, 4.0], [2.0, 2.0]]), T([2.0, 2.0]), huber=None).item() == (1 + 4) / 2
 
 
-def test_boltzmann_is_per_cell_and_survives_large_values():
-    pi = boltzmann(T([1000.0, 5.0, 1000 + 2 * math.log(3)]), T([0, 2, 0]), cells=3, temperature=2.0)
+def test_the_softmax_is_per_cell_and_survives_large_values():
+    pi = log_softmax_in_groups(T([500.0, 5.0, 500 + math.log(3)]), T([0, 2, 0]), groups=3).exp()
     assert pi.tolist() == pytest.approx([0.25, 1, 0.75], abs=1e-4)
+
+
+def test_a_polyak_update_moves_the_target_alone():
+    online, target = [T([4.0], requires_grad=True), T([0.0, 8.0])], [T([0.0]), T([4.0, 4.0])]
+    polyak_update(online, target, tau=0.25)
+    assert [x.tolist() for x in (*online, *target)] == [[4], [0, 8], [1], [3, 5]]
 
 
 def test_the_kl_term_and_its_gradient_per_destination():

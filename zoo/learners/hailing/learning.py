@@ -12,10 +12,13 @@ from torch.optim.lr_scheduler import LambdaLR
 
 from zoo.arrays import Ints
 from zoo.datamodules.tuples import TupleBatch
-from zoo.learners.hailing.losses import boltzmann, distribution_gap
+from zoo.features.hailing import order_sets
+from zoo.learners.hailing.losses import distribution_gap
 from zoo.learners.method import Method
 from zoo.learners.policy import LearnedPolicy
-from zoo.nets.hailing_features import Actions, StateTensors, order_sets
+from zoo.learners.polyak import polyak_update
+from zoo.nets.hailing.batch import Actions, StateTensors
+from zoo.nets.segments import log_softmax_in_groups
 from zoo.sim.hailing.log import END, States
 
 # Next states are valued in runs of about this many orders, which stay in the processor's cache.
@@ -64,10 +67,12 @@ class HailingQ(Method):
             self._states, self.tensors = states, StateTensors(states, self.network.scaler)
         return is_new
 
-    @torch.no_grad()
-    def follow(self, tau: float) -> None:
-        for follower, leader in zip(self.target_q.parameters(), self.network.q.parameters(), strict=True):
-            follower.lerp_(leader, tau)
+    def update_target(self, tau: float) -> None:
+        polyak_update(self.network.q.parameters(), self.target_q.parameters(), tau)
+
+    def choice_probabilities(self, values: Tensor, state: Tensor, states: int) -> Tensor:
+        """[orders] pi: the softmax of Q / temperature over the orders of each state."""
+        return log_softmax_in_groups(values / self.temperature, state, states).exp()
 
     def values_and_kl(self, batch: TupleBatch) -> tuple[Actions, Tensor, Tensor]:
         """The batch's actions, their [tuples, twins, heads] Q, and the KL term of its period, from one pass."""
@@ -83,7 +88,7 @@ class HailingQ(Method):
         present = idle - leaving + states.arriving[moment, 0] + SPARE_VEHICLES
         counts = np.stack([leaving, present, states.orders[moment + 1]], dtype=np.float32)
         dispatched, staying, next_orders = torch.from_numpy(counts).to(self.device, non_blocking=True)
-        moving = dispatched[offered.cell] * boltzmann(values, offered.cell, len(idle), self.temperature)
+        moving = dispatched[offered.cell] * self.choice_probabilities(values, offered.cell, len(idle))
         return distribution_gap(moving, offered.destination, staying, next_orders)
 
 

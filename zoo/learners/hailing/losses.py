@@ -4,13 +4,6 @@ import torch
 from torch import Tensor
 
 
-def boltzmann(values: Tensor, cell: Tensor, cells: int, temperature: float) -> Tensor:
-    """[orders] pi: the softmax of Q / temperature over the orders of each cell."""
-    peak = values.new_zeros(cells).scatter_reduce(0, cell, values.detach(), "amax", include_self=False)
-    weights = ((values - peak[cell]) / temperature).exp()
-    return weights / values.new_zeros(cells).index_add(0, cell, weights).index_select(0, cell)
-
-
 def distribution_gap(moving: Tensor, destination: Tensor, present: Tensor, next_orders: Tensor) -> Tensor:
     """D_KL(orders || vehicles) over the cells at the next period.
 

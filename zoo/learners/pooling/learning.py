@@ -7,7 +7,6 @@ from typing import Any, ClassVar, TypeVar
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.optim.swa_utils import get_ema_multi_avg_fn
 
 from zoo.arrays import Floats, offsets_of
 from zoo.city import City
@@ -15,6 +14,7 @@ from zoo.datamodules.replay import Record
 from zoo.errors import ZooError
 from zoo.learners.method import Method
 from zoo.learners.policy import LearnedPolicy
+from zoo.learners.polyak import polyak_update
 from zoo.learners.pooling.experience import Batch, Explorer, Step, join_matchings
 from zoo.learners.pooling.losses import lambda_returns, vehicle_loss
 from zoo.learners.pooling.policy import Noise, ScoringPolicy
@@ -145,7 +145,7 @@ class IndependentQ(Method):
 
     def on_train_batch_end(self, *_: Any) -> None:
         for online, target in self.followed:
-            get_ema_multi_avg_fn(1 - self.tau)(target, online, None)  # type: ignore[call-arg]
+            polyak_update(online, target, self.tau)
 
     def start_from(self, policy: LearnedPolicy) -> None:
         super().start_from(policy)

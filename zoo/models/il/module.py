@@ -9,9 +9,10 @@ from zoo.arrays import Floats, Ints
 from zoo.city import City
 from zoo.datamodules.tuples import TupleBatch
 from zoo.errors import ZooError
+from zoo.features.hailing import order_sets
 from zoo.learners.hailing.learning import HailingQ, every_state, value_in_runs
 from zoo.models.il.policy import ILPolicy
-from zoo.nets.hailing_features import Actions, StateTensors, order_sets
+from zoo.nets.hailing.batch import Actions, StateTensors
 from zoo.sim.hailing.log import WAIT
 from zoo.sim.hailing.observation import HailingObservation
 from zoo.sim.hailing.policy import HailingPolicy, top_n
@@ -70,7 +71,7 @@ class IL(HailingQ):
         return values.flatten(), logged.reward + self.gamma**logged.periods * later, kl
 
     def on_train_batch_end(self, *_: object) -> None:
-        self.follow(self.tau)
+        self.update_target(self.tau)
 
     @torch.no_grad()
     def state_values(self, tensors: StateTensors, state: Ints) -> Tensor:

@@ -9,8 +9,8 @@ from torch import nn
 from zoo.arrays import Floats
 from zoo.city import City
 from zoo.learners.policy import LearnedPolicy
-from zoo.nets.hailing_features import Scaler, observed_actions
-from zoo.nets.hailing_q import QNetwork
+from zoo.nets.hailing.batch import Scaler, observed_actions
+from zoo.nets.hailing.q import QNetwork
 from zoo.sim.hailing.observation import HailingObservation
 from zoo.sim.hailing.policy import HailingPolicy
 from zoo.sim.hailing.scenario import HailingScenario

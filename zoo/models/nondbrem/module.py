@@ -10,10 +10,11 @@ from zoo.arrays import Ints
 from zoo.city import City
 from zoo.datamodules.tuples import TupleBatch
 from zoo.errors import ZooError
+from zoo.features.hailing import order_sets
 from zoo.learners.hailing.learning import HailingQ, every_state, value_in_runs
 from zoo.models.nondbrem.losses import mix_heads, mix_twins, td_loss, vae_loss
 from zoo.models.nondbrem.policy import NondBREMNetwork, NondBREMPolicy
-from zoo.nets.hailing_features import Actions, StateTensors, order_sets
+from zoo.nets.hailing.batch import Actions, StateTensors
 from zoo.sim.hailing.log import WAIT
 from zoo.sim.hailing.policy import DECLINE, top_n
 from zoo.sim.hailing.scenario import HailingScenario
@@ -115,7 +116,7 @@ class NondBREM(HailingQ):
 
     def _update_target(self, state: Ints, alpha: Tensor, rng: np.random.Generator) -> Tensor:
         """Algorithm 2, line 12, and then [states, twins, heads] the values of these states."""
-        self.follow(self.tau)
+        self.update_target(self.tau)
         return value_in_runs(self.tensors, state, partial(self._state_values, alpha=alpha, rng=rng))
 
     def _state_values(self, tensors: StateTensors, state: Ints, alpha: Tensor, rng: np.random.Generator) -> Tensor:

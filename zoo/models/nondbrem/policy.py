@@ -12,8 +12,8 @@ from zoo.city import City
 from zoo.learners.policy import LearnedPolicy
 from zoo.models.nondbrem.similarity import best_cosine, kept_sizes
 from zoo.models.nondbrem.vae import OrderVAE
-from zoo.nets.hailing_features import Actions, Scaler, observed_actions
-from zoo.nets.hailing_q import QNetwork
+from zoo.nets.hailing.batch import Actions, Scaler, observed_actions
+from zoo.nets.hailing.q import QNetwork
 from zoo.sim.hailing.observation import HailingObservation
 from zoo.sim.hailing.policy import DECLINE, HailingPolicy, top_n
 from zoo.sim.hailing.scenario import HailingScenario

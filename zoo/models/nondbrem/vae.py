@@ -5,7 +5,9 @@ from torch import Tensor, nn
 
 from zoo.city.grid import Grid
 from zoo.errors import ZooError
-from zoo.nets.hailing_features import CLOCK, OWN_COUNTS, Actions, Clock, Places
+from zoo.features.hailing import OWN_COUNTS
+from zoo.nets.hailing.batch import Actions
+from zoo.nets.hailing.encoders import CLOCK, Clock, Places
 from zoo.nets.mlp import mlp
 
 FEATURE_WIDTHS = {"origin": 2, "destination": 2, "period": 1, "minutes": 1, "price": 1, "one": 1}

@@ -4,7 +4,9 @@ import torch
 from torch import Tensor, nn
 
 from zoo.city.grid import Grid
-from zoo.nets.hailing_features import CLOCK, COUNTS, OWN_COUNTS, TRIP, Actions, Clock, Places
+from zoo.features.hailing import COUNTS, OWN_COUNTS, TRIP
+from zoo.nets.hailing.batch import Actions
+from zoo.nets.hailing.encoders import CLOCK, Clock, Places
 from zoo.nets.mlp import mlp
 
 

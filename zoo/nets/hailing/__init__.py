@@ -1,0 +1,1 @@
+"""Inputs and blocks that the learned hailing methods share."""
