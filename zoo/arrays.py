@@ -21,3 +21,11 @@ def ranges(starts: Ints, sizes: Ints) -> Ints:
     """`start, start + 1, ...` for each group, end to end."""
     offsets = offsets_of(sizes)
     return np.repeat(starts - offsets[:-1], sizes) + np.arange(offsets[-1])
+
+
+def mean_or_nan(values: Floats | Bools) -> float:
+    return float(values.mean()) if len(values) else np.nan
+
+
+def p95_or_nan(values: Floats) -> float:
+    return float(np.percentile(values, 95)) if len(values) else np.nan

@@ -8,6 +8,8 @@ import pytest
 from tests.pooling.towns import day_of, street
 from zoo.errors import ZooError
 from zoo.rules.pooling import Myopic, Nearest, TimePriced
+from zoo.sim.fleet.pairs import Moves
+from zoo.sim.fleet.records import PickupTimes
 from zoo.sim.pooling import Assignment, Orders, PoolingObservation, PoolingPolicy, PoolingSimulator, Riders, Vehicles
 from zoo.sim.rollout import rollout
 from zoo.sim.scenarios import load_scenario
@@ -145,3 +147,17 @@ def test_a_custom_reward_steers_myopic_and_is_what_is_earned(reward):
 def test_a_bad_reward_is_named(reward, cause):
     with pytest.raises(ZooError, match=cause):
         rollout(simulate(day_of([0], [1], [2]), [0], reward=reward), Myopic(), None)
+
+
+def test_given_pickup_times_are_the_only_pairs_and_replace_the_roads():
+    seen = simulate(day_of([0, 0], [1, 6], [2, 9]), [0, 1, 29]).observe()
+    seen = replace(seen, pickup_times=PickupTimes([2, 0, 1], [1, 0, 1], [3, 7, 16]))  # the last is over the limit
+    assert seen.pairs.dense(seen.pairs.pickup_min).tolist() == [[7, 0], [0, 0], [0, 3]]
+    assert seen.pairs.reward.tolist() == pytest.approx([3 + 1 - 0.05 * (7 + 10), 3 + 3 - 0.05 * (3 + 10)])
+    with pytest.raises(ZooError, match="no given time"):
+        seen.pairs_of(Assignment([1], [0]))
+
+
+def test_a_pooling_vehicle_cannot_be_moved():
+    with pytest.raises(ZooError, match="stay put"):
+        simulate(day_of([0], [1], [2]), [0]).step(Assignment([], [], moves=Moves([0], [3])))

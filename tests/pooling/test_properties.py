@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from zoo.city import draw_days, load_city
 from zoo.errors import ZooError
 from zoo.rules.pooling import Myopic, Nearest, TimePriced
-from zoo.sim.pooling import PoolingPolicy, insertion
+from zoo.sim.fleet import observation as fleet_observation
+from zoo.sim.pooling import PoolingPolicy
 from zoo.sim.rollout import rollout
 from zoo.sim.scenarios import load_scenario
 
@@ -134,6 +135,6 @@ def test_pruning_keeps_true_pairs_and_nearly_all_of_a_steps_reward(city):
 
 
 def test_too_many_pairs_are_refused(city, day, monkeypatch):
-    monkeypatch.setattr(insertion, "MAX_PAIRS", 1000)
+    monkeypatch.setattr(fleet_observation, "MAX_PAIRS", 1000)
     with pytest.raises(ZooError, match="prune_above"):
         play(city, day, Myopic())

@@ -112,7 +112,7 @@ def env_like(window: PoolingSimulator, network: Any) -> Any:
     table["num_passengers"] = np.maximum(orders.passengers, 1) if scenario.count_passengers else 1
     return RidePoolEnv(
         area=network.bounds,
-        num_drivers=scenario.vehicles,
+        num_drivers=len(window.observe().vehicles),
         driver_capacity=scenario.capacity,
         horizon=scenario.minutes,
         order_timeout=scenario.max_wait_min,

@@ -6,19 +6,19 @@ import numpy as np
 
 from zoo.arrays import Floats
 from zoo.errors import ZooError
-from zoo.sim.pooling.observation import PoolingObservation
-from zoo.sim.pooling.pairs import Assignment
+from zoo.sim.fleet.observation import FleetObservation
+from zoo.sim.fleet.pairs import Assignment
 from zoo.sim.protocol import Policy
 
 
-class PoolingPolicy(Policy[PoolingObservation, Assignment]):
+class PoolingPolicy(Policy[FleetObservation, Assignment]):
     task = "pooling"
 
     @abstractmethod
-    def score(self, observation: PoolingObservation, rng: np.random.Generator) -> Floats:
+    def score(self, observation: FleetObservation, rng: np.random.Generator) -> Floats:
         """[pairs] scores of `observation.pairs`, or a [vehicles, orders] matrix. A score <= 0 declines the pair."""
 
-    def act(self, observation: PoolingObservation, rng: np.random.Generator) -> Assignment:
+    def act(self, observation: FleetObservation, rng: np.random.Generator) -> Assignment:
         pairs = observation.pairs
         scores = np.asarray(self.score(observation, rng)) if len(pairs) else np.zeros(0)
         if scores.shape == pairs.shape:
@@ -29,3 +29,10 @@ class PoolingPolicy(Policy[PoolingObservation, Assignment]):
                 f"one score per pair, or {pairs.shape}, vehicles by orders."
             )
         return pairs.assign(scores)
+
+
+class Nearest(PoolingPolicy):
+    """Matches on pick-up time alone, and declines nothing. It also sizes a street's fleet and replays its log."""
+
+    def score(self, observation: FleetObservation, rng: np.random.Generator) -> Floats:
+        return observation.scenario.max_pickup_min + 1 - observation.pairs.pickup_min

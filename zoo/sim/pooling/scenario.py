@@ -9,14 +9,11 @@ import numpy as np
 from zoo.city import DAY_MIN, City, Day
 from zoo.city.demand import SLOT_MIN
 from zoo.errors import ZooError
-from zoo.sim.checks import check_range
-from zoo.sim.pooling.observation import Reward
+from zoo.sim.checks import check_range, check_switches
+from zoo.sim.pooling.rules import PoolingRules
 from zoo.sim.pooling.simulator import MAX_WAITING_ORDERS, PoolingSimulator
-from zoo.sim.protocol import Scenario
 
 MAX_VEHICLES = 100_000
-MAX_CAPACITY = 6
-MAX_UNPRUNED_VEHICLES = 20_000
 
 BENCHMARK_VEHICLES = 1000
 BENCHMARK_START_MINUTE = 18 * 60
@@ -28,7 +25,7 @@ QUIET_SHARE = 0.05
 
 
 @dataclass(frozen=True)
-class PoolingScenario(Scenario):
+class PoolingScenario(PoolingRules):
     """`configs/scenario/pooling.yaml` holds the values and says what each means."""
 
     task = "pooling"
@@ -42,45 +39,15 @@ class PoolingScenario(Scenario):
     start_near_demand: bool
     thin: bool
     orders_per_vehicle: float
-    minutes: int
-    capacity: int
-    count_passengers: bool
-    max_wait_min: float
-    max_pickup_min: float
-    max_detour_min: float
-    base_reward: float
-    km_reward: float
-    pickup_cost: float
-    late_cost: float
-    late_after_min: float
-    added_cost: float
-    excess_cost: float
-    excess_after_min: float
-    reward: str | Reward | None  # a path is imported only when a simulator is built
-    prune_above: int
-    candidates: int
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         check_range(self, "vehicles", 1, MAX_VEHICLES, whole=True, optional=True)
         check_range(self, "start_minute", 0, DAY_MIN - 1, whole=True, optional=True)
         check_range(self, "span_minutes", 1, DAY_MIN, whole=True, optional=True)
         check_range(self, "orders_per_minute", 0, MAX_WAITING_ORDERS, optional=True)
         check_range(self, "orders_per_vehicle", 0.01, 1000)
-        check_range(self, "minutes", 1, DAY_MIN, whole=True)
-        check_range(self, "capacity", 1, MAX_CAPACITY, whole=True)
-        check_range(self, "max_wait_min", 1, DAY_MIN)
-        check_range(self, "prune_above", 0, MAX_UNPRUNED_VEHICLES, whole=True)
-        check_range(self, "candidates", 1, 1000, whole=True)
-        for field in ("max_pickup_min", "max_detour_min", "late_after_min", "excess_after_min"):
-            check_range(self, field, 0, DAY_MIN)
-        for field in ("base_reward", "km_reward", "pickup_cost", "late_cost", "added_cost", "excess_cost"):
-            check_range(self, field, -1_000_000, 1_000_000)
-        for field in ("thin", "count_passengers", "start_near_demand"):
-            value = getattr(self, field)
-            if not isinstance(value, bool):
-                raise ZooError(f"scenario.{field} must be true or false, not {value!r}.")
-        if not (self.reward is None or isinstance(self.reward, str) or callable(self.reward)):
-            raise ZooError(f"scenario.reward must be a function or its dotted path, not {self.reward!r}.")
+        check_switches(self, "thin", "start_near_demand")
 
     def resolve(self, city: City) -> Self:
         """`orders_per_minute` stays None where every order is kept."""
@@ -147,5 +114,4 @@ class PoolingScenario(Scenario):
             "vehicles": min(max(1, round(load * SIZING_MINUTES / self.orders_per_vehicle)), MAX_VEHICLES),
             "start_minute": start,
             "span_minutes": self.minutes * max(1, round(span / self.minutes)),
-            # A small fleet spread evenly over a wide city would start out of reach of most orders.
         }

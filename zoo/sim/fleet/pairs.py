@@ -5,8 +5,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from zoo.arrays import Bools, Floats, Ints
+from zoo.sim.fleet.insertion import Columns
 from zoo.sim.matching import best_in_groups, match
-from zoo.sim.pooling.insertion import Columns
+
+
+@dataclass(frozen=True, eq=False)
+class Moves:
+    """Vehicle `vehicle[i]` drives empty to `node[i]`. It can be assigned on its way."""
+
+    vehicle: Ints  # [moves] position in the observation
+    node: Ints  # [moves]
+
+    def __len__(self) -> int:
+        return len(self.vehicle)
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,6 +27,7 @@ class Assignment:
     vehicle: Ints  # [matches]
     order: Ints  # [matches]
     score: Floats | None = None  # [matches] the policy's own scores; the simulator ignores them
+    moves: Moves | None = None  # None leaves idle vehicles to the scenario
 
     def __len__(self) -> int:
         return len(self.vehicle)

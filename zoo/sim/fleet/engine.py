@@ -1,0 +1,87 @@
+"""The vehicles and orders of one episode, as they change."""
+
+import numpy as np
+
+from zoo.arrays import Floats, Ints
+from zoo.city import Day
+from zoo.errors import ZooError
+from zoo.sim.fleet import routes
+from zoo.sim.fleet.observation import FleetObservation
+from zoo.sim.fleet.pairs import PairTable
+from zoo.sim.fleet.records import Orders, Riders, Stops, Vehicles, read_only
+
+UNASSIGNED = -1
+
+
+class Engine:
+    """It knows no scenario: the simulator says when time passes, and the observation what is allowed."""
+
+    def __init__(self, orders: Day, seats: Ints, start_node: Ints, slots: int) -> None:
+        """`seats` is [orders]; `start_node` is [vehicles] where each stands; a route holds up to `slots` riders."""
+        self.orders, self.slots = orders, slots
+        vehicles, stops = len(start_node), slots + 2  # the drop-offs, one pick-up, and the mark of the end
+        self.routes = routes.Routes(
+            np.array(start_node, dtype=np.int32),
+            np.zeros(vehicles),
+            np.full((vehicles, stops), routes.NO_STOP, dtype=np.int8),
+            np.zeros((vehicles, stops), dtype=np.int32),
+            np.zeros((vehicles, stops), dtype=np.int32),
+            np.full((vehicles, stops), np.nan),
+            np.zeros((vehicles, routes.MOVE + 1)),
+        )
+        origin, destination, seats = (column.astype(np.int32) for column in (orders.origin, orders.destination, seats))
+        self.bookings = routes.Bookings(origin, destination, seats, *np.full((3, len(orders)), np.nan))
+        self.vehicle = np.full(len(orders), UNASSIGNED)  # [orders]
+        self.is_open = np.ones(len(orders), dtype=np.bool_)  # [orders] neither assigned nor cancelled
+
+    def waiting(self, now: float, max_wait_min: float) -> Ints:
+        """The open orders that were requested before `now`, and no more than `max_wait_min` before."""
+        oldest, newest = self.orders.minute.searchsorted((now - max_wait_min, now))
+        return oldest + self.is_open[oldest:newest].nonzero()[0]
+
+    def snapshot(self, now: float, capacity: Ints, waiting: Ints) -> tuple[Vehicles, Riders, Orders, Stops]:
+        """`capacity` is [vehicles] int32, and is never changed afterwards."""
+        riders, stops = routes.snapshot(self.routes, self.bookings, self.slots, now)
+        trips = (column[waiting] for column in self.bookings[:3])
+        price, age_min = self.orders.price[waiting].astype(np.float64, copy=False), now - self.orders.minute[waiting]
+        return (
+            Vehicles.adopt(self.routes.node.copy(), np.maximum(self.routes.ready - now, 0), capacity),
+            Riders.adopt(*riders),
+            Orders.adopt(*trips, price, age_min.astype(np.float64, copy=False)),
+            Stops(*read_only(stops)),
+        )
+
+    def book(
+        self, seen: FleetObservation, taken: PairTable, order: Ints, now: float, ride_min: Floats | None = None
+    ) -> None:
+        """Carry out allowed pairs, whose orders are [matches] `order` among the episode's.
+
+        A pick-up takes the time that the observation promised. `ride_min` is [matches] how long each rider stays
+        aboard if nobody else is fetched meanwhile; where it is NaN, the roads decide.
+        """
+        openings, by_road = seen.openings, np.full(len(taken), np.nan)
+        approach_min = by_road
+        if seen.pickup_times is not None or seen.terms.least_approach_min:
+            promised = seen.pickup_min(taken.vehicle.copy(), taken.order.copy())
+            approach_min = np.maximum(promised - openings.in_min[taken.vehicle], 0)
+        driving_min = by_road if ride_min is None else np.maximum(ride_min - seen.roads.boarding_min, 0)
+        places = openings.passed[taken.vehicle], taken.slot.astype(np.int32)
+        vehicle = taken.vehicle.astype(np.int64)
+        routes.book(self.routes, self.bookings, vehicle, order, *places, approach_min, driving_min, now)
+        self.vehicle[order], self.is_open[order] = vehicle, False
+
+    def send(self, vehicle: Ints, node: Ints, now: float) -> None:
+        """Start moves, for vehicles without riders. One sent to its own node stops there."""
+        own = self.routes
+        own.kind[vehicle, 0], own.place[vehicle, 0], own.leg_min[vehicle, 0] = routes.MOVE, node, np.nan
+        own.ready[vehicle] = np.maximum(own.ready[vehicle], now)
+
+    def drive(self, roads: routes.Roads, until: float) -> None:
+        routes.drive(self.routes, self.bookings, roads, until)
+
+
+def check_backlog(orders: Day, decisions: Floats, max_wait_min: float, limit: int, advice: str) -> None:
+    """Refuse an episode that could offer too many orders at one of the minutes `decisions`."""
+    most = (orders.minute.searchsorted(decisions) - orders.minute.searchsorted(decisions - max_wait_min)).max()
+    if most > limit:
+        raise ZooError(f"Up to {most:,} orders would wait at once, and the limit is {limit:,}. Lower {advice}.")

@@ -1,0 +1,182 @@
+"""What a policy sees of single vehicles: the present, complete enough to work out every allowed pair."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+
+from zoo.arrays import Bools, Floats, Ints
+from zoo.city import City
+from zoo.errors import ZooError
+from zoo.sim.fleet import insertion, routes
+from zoo.sim.fleet.insertion import Openings, Terms
+from zoo.sim.fleet.pairs import Assignment, PairTable
+from zoo.sim.fleet.records import Orders, PickupTimes, Plan, Riders, Stops, Vehicles, read_only
+
+MAX_PAIRS = 150_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class FleetObservation(ABC):
+    """A snapshot. `plan` and `pairs` follow from its fields alone, and are computed on first use.
+
+    A task's subclass chooses the rules: who is available, where a pick-up enters a route, the limits and the reward.
+    """
+
+    unavailable: ClassVar[str]  # why a vehicle may take no order, in words
+
+    city: City
+    scenario: Any
+    hour: int  # sets the travel times
+    vehicles: Vehicles
+    riders: Riders
+    orders: Orders
+    elapsed_min: float = 0.0  # only for `triple_bert_paper`: a live service has no such clock
+    stops: Stops | None = field(default=None, kw_only=True)  # None: pending pick-ups come before drop-offs
+    pickup_times: PickupTimes | None = field(default=None, kw_only=True)
+
+    def __post_init__(self) -> None:
+        """The kernels check no bounds, so an observation built by hand is checked here."""
+        vehicles, riders, orders = self.vehicles, self.riders, self.orders
+        slots = max(1, riders.seats.shape[-1])
+        for record, shape in ((vehicles, (len(vehicles),)), (riders, (len(vehicles), slots)), (orders, (len(orders),))):
+            if any(array.shape != shape for array in vars(record).values()):
+                raise ZooError(f"Every array of {type(record).__name__} must have the shape {shape}.")
+        nodes = (vehicles.node, riders.origin, riders.destination, orders.origin, orders.destination)
+        if np.concatenate(nodes, axis=None).view(np.uint32).max(initial=0) >= len(self.city.grid):
+            raise ZooError(f"The observation names a node that the city {self.city.name!r} does not have.")
+        if self.stops is not None and len(self.stops.kind) != len(vehicles):
+            raise ZooError("`stops` must have a row for each vehicle. With None, they follow from the riders.")
+
+    @cached_property
+    def order_km(self) -> Floats:  # [orders] length of the direct trip
+        return self.city.travel.km[self.orders.origin, self.orders.destination]
+
+    @cached_property
+    def order_direct_min(self) -> Floats:  # [orders] boarding included
+        return self.city.travel.minutes(self.orders.origin, self.orders.destination, self.hour)
+
+    @cached_property
+    def roads(self) -> routes.Roads:
+        return routes.roads_of(self.city.travel, self.hour)
+
+    @cached_property
+    def plan(self) -> Plan:
+        vehicles, riders = self.vehicles, self.riders
+        stops = self.stops or read_only(
+            routes.stops_of_riders(riders.seats, riders.origin, riders.destination, riders.aboard_min)
+        )
+        own: Any = vehicles.node, vehicles.ready_min, vehicles.capacity
+        aboard: Any = riders.seats, riders.origin, riders.aboard_min
+        is_fetching, *times = routes.timetable(self.roads, *own, *stops, *aboard)
+        count, free_seats, _, empty_min = times[:4]
+        return Plan.adopt(self._has_room(count, free_seats, empty_min) & ~is_fetching, *times)
+
+    @cached_property
+    def pairs(self) -> PairTable:
+        """The allowed pairs, or a sample of them that is densest near each order."""
+        if (given := self.pickup_times) is None:
+            vehicle, order = self._candidates()
+        else:
+            vehicle, order = self._positions(given.vehicle, given.order)
+            by_order = np.argsort(order, kind="stable")
+            vehicle, order = vehicle[by_order], order[by_order]
+        return self._table(self._insert(vehicle, order)[0])
+
+    def pairs_of(self, assignment: Assignment) -> PairTable:
+        """The table of an assignment's own pairs, in its order. An illegal assignment is a `ZooError`."""
+        vehicle, order = self._positions(assignment.vehicle, assignment.order)
+        columns, verdict = self._insert(vehicle, order)
+        if (at := first_repeat(vehicle)) is not None:
+            cause = "a vehicle may take one order a step"
+        elif (at := first_repeat(order)) is not None:
+            cause = "the order is given to two vehicles"
+        elif len(columns.order) < len(order):
+            cause = self._limit_in_words(verdict[at := int(np.argmax(verdict != insertion.ALLOWED))])
+        else:
+            return self._table(columns)
+        raise ZooError(f"Illegal assignment of order {order[at]} to vehicle {vehicle[at]}: {cause}.")
+
+    def pickup_min(self, vehicle: Ints, order: Ints) -> Floats:
+        """[pairs] minutes from now, for int32 positions. Infinite for a pair that `pickup_times` does not list."""
+        if (given := self.pickup_times) is None:
+            return insertion.road_pickup_min(self.roads, self.terms, self.openings, self.orders.origin, vehicle, order)
+        listed = given.vehicle.astype(np.int64) * len(self.orders) + given.order
+        wanted, by_key = vehicle.astype(np.int64) * len(self.orders) + order, np.argsort(listed)
+        row = np.append(by_key, -1)[np.searchsorted(listed[by_key], wanted)]
+        return np.where(np.append(listed, -1)[row] == wanted, np.append(given.minutes, np.inf)[row], np.inf)
+
+    @property
+    @abstractmethod
+    def terms(self) -> Terms: ...
+
+    @property
+    @abstractmethod
+    def openings(self) -> Openings: ...
+
+    @abstractmethod
+    def _has_room(self, riders: Ints, free_seats: Ints, empty_min: Floats) -> Bools:
+        """[vehicles] whether each may take an order, unless it has a pick-up pending."""
+
+    @abstractmethod
+    def _candidates(self) -> tuple[Ints, Ints]:
+        """[pairs] int32 vehicles and orders that are worth trying. The pairs of one order lie together."""
+
+    @abstractmethod
+    def _fares(self) -> Floats:
+        """[orders] float64 rewards before the costs of `terms`."""
+
+    def _table(self, columns: insertion.Columns) -> PairTable:
+        return PairTable((len(self.vehicles), len(self.orders)), *read_only(columns))
+
+    @cached_property
+    def _problem(self) -> tuple[routes.Roads, Terms, Openings, insertion.Dropoffs, insertion.Requests]:
+        riders, orders, plan = self.riders, self.orders, self.plan
+        dropoffs = insertion.Dropoffs(
+            plan.riders, plan.empty_min, riders.destination, riders.assigned_min, plan.dropoff_min, plan.detour_min
+        )
+        requests = insertion.Requests(orders.origin, orders.destination, orders.seats, self._fares())
+        return self.roads, self.terms, self.openings, dropoffs, requests
+
+    def _insert(self, vehicle: Ints, order: Ints) -> tuple[insertion.Columns, Ints]:
+        return insertion.insert(*self._problem, vehicle, order, self.pickup_min(vehicle, order))
+
+    def _positions(self, vehicle: Ints, order: Ints) -> tuple[Ints, Ints]:
+        vehicle = positions(vehicle, len(self.vehicles), "assignment", "vehicle")
+        order = positions(order, len(self.orders), "assignment", "order")
+        if len(vehicle) != len(order):
+            raise ZooError(f"Illegal assignment: {len(vehicle)} vehicles for {len(order)} orders.")
+        return vehicle, order
+
+    def _limit_in_words(self, verdict: int) -> str:
+        unlisted = "" if self.pickup_times is None else ", or has no given time"
+        return {
+            insertion.UNAVAILABLE: self.unavailable,
+            insertion.NO_SEATS: "the vehicle has too few free seats",
+            insertion.TOO_FAR: f"the pick-up is over {self.terms.max_pickup_min:g} minutes away{unlisted}",
+            insertion.DETOUR: f"a rider's detour would be over {self.terms.max_detour_min:g} minutes",
+        }[verdict]
+
+
+def check_pair_count(count: int, advice: str) -> None:
+    if count > MAX_PAIRS:
+        raise ZooError(f"This step has up to {count:,} pairs, and the limit is {MAX_PAIRS:,}. Lower {advice}.")
+
+
+def positions(values: Ints, count: int, action: str, kind: str) -> Ints:
+    """A policy's choice among `count` things, checked and as int32."""
+    values = np.asarray(values)
+    if values.ndim != 1 or (len(values) and values.dtype.kind not in "iu"):
+        raise ZooError(f"Illegal {action}: `{kind}` must be a flat array of whole numbers.")
+    if len(unknown := values[(values < 0) | (values >= count)]):
+        raise ZooError(f"Illegal {action}: there is no {kind} {unknown[0]} among the {count} observed.")
+    return values.astype(np.int32)
+
+
+def first_repeat(values: Ints) -> int | None:
+    """The first position whose value stands at an earlier one too."""
+    if len(set(values.tolist())) == len(values):
+        return None
+    return int(np.setdiff1d(np.arange(len(values)), np.unique(values, return_index=True)[1])[0])

@@ -1,0 +1,194 @@
+"""A route is a list of stops. These compiled loops change routes, drive them, and time their stops."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from zoo.arrays import Floats, Ints
+from zoo.city.travel import Travel
+from zoo.sim.jit import kernel
+
+NO_STOP, PICKUP, DROPOFF, MOVE = range(4)
+
+
+class Roads(NamedTuple):
+    """A city's travel graph in one hour."""
+
+    drive_min: Floats  # [from, to] before the factor
+    km: Floats  # [from, to]
+    next_hop: Ints  # [from, to]
+    factor: float
+    boarding_min: float  # after the factor
+
+
+def roads_of(travel: Travel, hour: int) -> Roads:
+    factor = float(travel.hour_factor[hour])
+    return Roads(travel.drive_min, travel.km, travel.next_hop, factor, factor * travel.boarding_min)
+
+
+class Routes(NamedTuple):
+    """Times are minutes since midnight. A move is always a route's only stop."""
+
+    node: Ints  # [vehicles] where it stands, or the end of its edge
+    ready: Floats  # [vehicles] when it can leave that node
+    kind: Ints  # [vehicles, stops] the next stop first; the last column always holds `NO_STOP`
+    place: Ints  # [vehicles, stops] node
+    order: Ints  # [vehicles, stops] position in `Bookings`
+    leg_min: Floats  # [vehicles, stops] what is left of a drive whose time was given; NaN: the roads decide
+    km: Floats  # [vehicles, kinds] driven so far toward stops of each kind
+
+
+class Bookings(NamedTuple):
+    origin: Ints  # [orders] node
+    destination: Ints  # [orders] node
+    seats: Ints  # [orders]
+    assigned: Floats  # [orders] NaN until it happens, like the next two
+    pickup: Floats  # [orders]
+    dropoff: Floats  # [orders]
+
+
+@kernel
+def book(
+    routes: Routes,
+    bookings: Bookings,
+    vehicle: Ints,
+    order: Ints,
+    before_pickup: Ints,
+    before_dropoff: Ints,
+    approach_min: Floats,
+    ride_min: Floats,
+    now: float,
+) -> None:
+    """Put each order's two stops behind so many of the stops that the route has now. A move is given up."""
+    for i in range(len(vehicle)):
+        v, o = vehicle[i], order[i]
+        if routes.kind[v, 0] == MOVE:
+            routes.kind[v, 0] = NO_STOP
+        _insert(routes, v, before_pickup[i], PICKUP, bookings.origin[o], o, approach_min[i])
+        direct_min = ride_min[i] if before_dropoff[i] == before_pickup[i] else np.nan
+        _insert(routes, v, before_dropoff[i] + 1, DROPOFF, bookings.destination[o], o, direct_min)
+        bookings.assigned[o], routes.ready[v] = now, max(routes.ready[v], now)
+
+
+@kernel
+def _insert(routes: Routes, v: int, position: int, kind: int, place: int, order: int, leg_min: float) -> None:
+    for stop in range(routes.kind.shape[1] - 1, position, -1):
+        routes.kind[v, stop], routes.place[v, stop] = routes.kind[v, stop - 1], routes.place[v, stop - 1]
+        routes.order[v, stop], routes.leg_min[v, stop] = routes.order[v, stop - 1], routes.leg_min[v, stop - 1]
+    routes.kind[v, position], routes.place[v, position] = kind, place
+    routes.order[v, position], routes.leg_min[v, position] = order, leg_min
+    routes.leg_min[v, position + 1] = np.nan  # the next leg now starts elsewhere
+
+
+@kernel
+def drive(routes: Routes, bookings: Bookings, roads: Roads, until: float) -> None:
+    """Follow every route up to the time `until`, recording pick-ups and drop-offs. An edge once begun is finished."""
+    node, ready, kind, place, order, leg_min, driven_km = routes
+    drive_min, km, next_hop, factor, boarding_min = roads
+    for v in range(len(node)):
+        at, clock = node[v], ready[v]
+        while kind[v, 0] != NO_STOP and clock <= until:
+            start, stop, left_min = at, place[v, 0], leg_min[v, 0]
+            is_timed = not np.isnan(left_min)
+            pace = left_min / drive_min[at, stop] if is_timed and at != stop else factor
+            while at != stop and clock < until:
+                hop = next_hop[at, stop]
+                # As a difference, so that the hops add up to exactly the time that was promised.
+                clock += pace * drive_min[at, stop] - pace * drive_min[hop, stop]
+                at = hop
+            if is_timed:
+                clock += left_min if start == stop else 0.0
+                leg_min[v, 0] = pace * drive_min[at, stop]
+            driven_km[v, kind[v, 0]] += km[start, stop] - km[at, stop]
+            if at != stop or clock > until:
+                break
+            if kind[v, 0] == PICKUP:
+                bookings.pickup[order[v, 0]] = clock
+                clock += boarding_min
+            elif kind[v, 0] == DROPOFF:
+                bookings.dropoff[order[v, 0]] = clock
+            for later in range(1, kind.shape[1]):
+                kind[v, later - 1], place[v, later - 1] = kind[v, later], place[v, later]
+                order[v, later - 1], leg_min[v, later - 1] = order[v, later], leg_min[v, later]
+        node[v], ready[v] = at, clock
+
+
+@kernel
+def snapshot(routes: Routes, bookings: Bookings, slots: int, now: float) -> tuple[Any, Any]:
+    """The fields of `Riders` and of `Stops`."""
+    kind, order = routes.kind, routes.order
+    origin, destination, seats, assigned, pickup, _ = bookings
+    whole, minutes = np.zeros((3, len(kind), slots), np.int32), np.zeros((2, len(kind), slots))
+    rider = np.zeros(kind.shape, np.int8)
+    for v in range(len(kind)):
+        stop, slot = 0, 0
+        while kind[v, stop] != NO_STOP:
+            if kind[v, stop] == DROPOFF:
+                o = order[v, stop]
+                whole[0, v, slot], whole[1, v, slot], whole[2, v, slot] = seats[o], origin[o], destination[o]
+                minutes[0, v, slot], minutes[1, v, slot] = now - assigned[o], now - pickup[o]
+                for own in range(stop + 1):
+                    if order[v, own] == o:
+                        rider[v, own] = slot
+                slot += 1
+            stop += 1
+    return (whole[0], whole[1], whole[2], minutes[0], minutes[1]), (kind.copy(), routes.place.copy(), rider)
+
+
+@kernel
+def stops_of_riders(seats: Ints, origin: Ints, destination: Ints, aboard_min: Floats) -> tuple[Ints, Ints, Ints]:
+    """The fields of `Stops` where only the riders are known: the pending pick-ups first, then the drop-offs."""
+    shape = len(seats), 2 * seats.shape[1] + 1
+    kind, node, rider = np.zeros(shape, np.int8), np.zeros(shape, np.int32), np.zeros(shape, np.int8)
+    for v in range(len(seats)):
+        stop = 0
+        for wanted, places in ((PICKUP, origin), (DROPOFF, destination)):
+            for slot in range(seats.shape[1]):
+                if not seats[v, slot]:
+                    break
+                if wanted == DROPOFF or np.isnan(aboard_min[v, slot]):
+                    kind[v, stop], node[v, stop], rider[v, stop] = wanted, places[v, slot], slot
+                    stop += 1
+    return kind, node, rider
+
+
+@kernel
+def timetable(
+    roads: Roads,
+    node: Ints,
+    ready_min: Floats,
+    capacity: Ints,
+    kind: Ints,
+    place: Ints,
+    rider: Ints,
+    seats: Ints,
+    origin: Ints,
+    aboard_min: Floats,
+) -> tuple[Any, ...]:
+    """Whether each vehicle has a pick-up pending, and then the fields of `Plan` after the first."""
+    drive_min, _, _, factor, boarding = roads
+    vehicles, slots = seats.shape
+    is_fetching, riders = np.zeros(vehicles, np.bool_), np.zeros(vehicles, np.int32)
+    free_seats, end_node, heading = capacity.copy(), node.copy(), node.copy()
+    pickup_min, empty_min = np.zeros(vehicles), ready_min.copy()
+    dropoff_min, detour_min = np.zeros((vehicles, slots)), np.zeros((vehicles, slots))
+    for v in range(vehicles):
+        if kind[v, 0] == MOVE:
+            heading[v] = place[v, 0]
+        elif kind[v, 0] != NO_STOP:
+            at, clock, stop = node[v], ready_min[v], 0
+            while kind[v, stop] != NO_STOP:
+                clock += factor * drive_min[at, place[v, stop]]
+                at, slot = place[v, stop], rider[v, stop]
+                if kind[v, stop] == PICKUP:
+                    is_fetching[v], pickup_min[v], detour_min[v, slot] = True, clock, -clock
+                    clock += boarding
+                else:
+                    so_far = detour_min[v, slot] if np.isnan(aboard_min[v, slot]) else aboard_min[v, slot]
+                    direct = boarding + factor * drive_min[origin[v, slot], at]
+                    dropoff_min[v, slot], detour_min[v, slot] = clock, max(0.0, so_far + clock - direct)
+                    riders[v] += 1
+                    free_seats[v] -= seats[v, slot]
+                stop += 1
+            empty_min[v], end_node[v], heading[v] = clock, at, at
+    return is_fetching, riders, free_seats, pickup_min, empty_min, end_node, heading, dropoff_min, detour_min

@@ -1,0 +1,124 @@
+"""Which vehicles are worth trying with each order, when a pick-up comes before the drop-offs."""
+
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
+
+from zoo.arrays import Floats, Ints, offsets_of
+from zoo.sim.fleet.insertion import ROUNDING_MIN
+from zoo.sim.fleet.observation import FleetObservation, check_pair_count
+from zoo.sim.fleet.routes import Roads
+from zoo.sim.jit import kernel
+
+PICKUP_BUCKETS = 256
+
+
+class Takers(NamedTuple):
+    """The available vehicles, grouped by node."""
+
+    node: Ints  # [groups]
+    start: Ints  # [groups + 1]
+    vehicle: Ints  # [takers]
+    ready_min: Floats  # [takers]
+    first_stop: Ints  # [takers]
+    deadline_min: Floats  # [takers] to reach that stop any later puts a rider over the detour limit
+
+
+def candidates(seen: FleetObservation, nearest: int) -> tuple[Ints, Ints]:
+    """[pairs] vehicles and orders: all that are in reach, or with `nearest` > 0 a sample of each order's vehicles."""
+    takers, origin = _takers_of(seen), seen.orders.origin
+    most = len(takers.vehicle)
+    if nearest:
+        most = min(most, nearest * (most // nearest + 1).bit_length())
+    check_pair_count(most * len(origin), "scenario.prune_above or scenario.candidates")
+    vehicle, order = np.empty((2, most * len(origin)), np.int32)  # room that is never written costs no memory
+    by_origin, longest_min = np.argsort(origin, kind="stable"), seen.terms.max_pickup_min
+    count = _list_pairs(seen.roads, takers, origin, by_origin, longest_min, nearest, vehicle, order)
+    return vehicle[:count], order[:count]
+
+
+def _takers_of(seen: FleetObservation) -> Takers:
+    plan, node = seen.plan, seen.vehicles.node
+    vehicle = np.flatnonzero(plan.available)
+    vehicle = vehicle[np.argsort(node[vehicle].astype(np.int16), kind="stable")]  # a radix sort
+    size = np.bincount(node[vehicle])
+    slack = seen.terms.max_detour_min + ROUNDING_MIN - reduce(np.maximum, plan.detour_min.T)
+    deadline = np.where(plan.riders > 0, plan.dropoff_min[:, 0] + slack, np.inf)
+    own = seen.vehicles.ready_min[vehicle], seen.riders.destination[vehicle, 0], deadline[vehicle]
+    return Takers(np.flatnonzero(size), offsets_of(size[size > 0]), vehicle, *own)
+
+
+@kernel
+def _list_pairs(
+    roads: Roads,
+    takers: Takers,
+    origins: Ints,
+    by_origin: Ints,
+    longest_min: float,
+    nearest: int,
+    vehicle_out: Ints,
+    order_out: Ints,
+) -> int:
+    size = len(takers.vehicle)
+    reach, sample, pickup_min = np.empty(size, np.int32), np.empty(size, np.int32), np.empty(size)
+    count, in_reach, origin = 0, 0, -1
+    for rank in range(len(by_origin)):
+        order = by_origin[rank]
+        if origins[order] != origin:  # orders from one node share their vehicles
+            origin = origins[order]
+            in_reach = _find_in_reach(roads, takers, origins[order], longest_min, reach, pickup_min)
+            if nearest:
+                _sort_by_pickup(reach[:in_reach], pickup_min, longest_min)
+        for vehicle in _thin_outwards(reach[:in_reach], nearest, rank, sample) if nearest else reach[:in_reach]:
+            vehicle_out[count], order_out[count] = vehicle, order
+            count += 1
+    return count
+
+
+@kernel
+def _find_in_reach(roads: Roads, takers: Takers, origin: int, longest_min: float, reach: Ints, pickup: Floats) -> int:
+    """Write the vehicles that can get to `origin` and on to their first stop in time, and their pick-up minutes."""
+    drive, _, _, factor, boarding = roads
+    node, start, vehicle, ready_min, first_stop, deadline_min = takers
+    count = 0
+    for group in range(len(node)):
+        approach = factor * drive[node[group], origin]
+        if approach <= longest_min:
+            for i in range(start[group], start[group + 1]):
+                minutes = ready_min[i] + approach
+                reach[count], pickup[count] = vehicle[i], minutes
+                is_in_time = minutes + boarding + factor * drive[origin, first_stop[i]] <= deadline_min[i]
+                count += (minutes <= longest_min) & is_in_time
+    return count
+
+
+@kernel
+def _sort_by_pickup(vehicles: Ints, pickup_min: Floats, longest_min: float) -> None:
+    """In place and in linear time, to within a bucket."""
+    per_min = PICKUP_BUCKETS / max(longest_min, 1e-3)
+    start, unsorted = np.zeros(PICKUP_BUCKETS + 2, np.int64), vehicles.copy()
+    for i in range(len(vehicles)):
+        start[int(pickup_min[i] * per_min) + 1] += 1
+    for bucket in range(PICKUP_BUCKETS):
+        start[bucket + 1] += start[bucket]
+    for i in range(len(vehicles)):
+        bucket = int(pickup_min[i] * per_min)
+        vehicles[start[bucket]] = unsorted[i]
+        start[bucket] += 1
+
+
+@kernel
+def _thin_outwards(vehicles: Ints, nearest: int, phase: int, sample: Ints) -> Ints:
+    """The first `nearest`, then as many of every second, of every fourth, and so on.
+
+    The nearest alone would starve a busy node, whose orders all want the same few. With `phase` differing between
+    them, they reach all the vehicles farther out together.
+    """
+    start, stride, count = 0, 1, 0
+    while start < len(vehicles):
+        for i in range(start + phase % stride, min(start + nearest * stride, len(vehicles)), stride):
+            sample[count] = vehicles[i]
+            count += 1
+        start, stride = start + nearest * stride, 2 * stride
+    return sample[:count]
