@@ -65,10 +65,9 @@ class Engine:
             promised = seen.pickup_min(taken.vehicle.copy(), taken.order.copy())
             approach_min = np.maximum(promised - openings.in_min[taken.vehicle], 0)
         driving_min = by_road if ride_min is None else np.maximum(ride_min - seen.roads.boarding_min, 0)
-        places = openings.passed[taken.vehicle], taken.slot.astype(np.int32)
-        vehicle = taken.vehicle.astype(np.int64)
-        routes.book(self.routes, self.bookings, vehicle, order, *places, approach_min, driving_min, now)
-        self.vehicle[order], self.is_open[order] = vehicle, False
+        places = openings.passed.take(taken.vehicle), taken.slot
+        routes.book(self.routes, self.bookings, taken.vehicle, order, *places, approach_min, driving_min, now)
+        self.vehicle[order], self.is_open[order] = taken.vehicle, False
 
     def send(self, vehicle: Ints, node: Ints, now: float) -> None:
         """Start moves, for vehicles without riders. One sent to its own node stops there."""

@@ -81,18 +81,21 @@ def insert(
     pickup_min: Floats,
 ) -> tuple[Columns, Ints]:
     """The table of those of the [tried] pairs that are allowed, and [tried] `ALLOWED` or the limit that each breaks."""
-    out, verdict = Columns._make(np.empty(len(order), dtype) for dtype in COLUMN_TYPES), np.empty(len(order), np.int8)
+    out, verdict = Columns._make([np.empty(len(order), dtype) for dtype in COLUMN_TYPES]), np.empty(len(order), np.int8)
     count = _insert(roads, terms, openings, dropoffs, requests, vehicle, order, pickup_min, out, verdict)
-    return Columns._make(column[:count] for column in out), verdict
+    return out if count == len(order) else Columns._make(column[:count] for column in out), verdict
 
 
 @kernel
-def road_pickup_min(roads: Roads, terms: Terms, openings: Openings, origin: Ints, vehicle: Ints, order: Ints) -> Floats:
-    """[pairs] minutes from now to the pick-up, by the city's travel times."""
-    minutes, node, in_min = np.empty(len(order)), openings.node, openings.in_min
+def road_pickup_min(
+    roads: Roads, least_min: float, node: Ints, in_min: Floats, origin: Ints, vehicle: Ints, order: Ints
+) -> Floats:
+    """[pairs] minutes from now to the pick-up, by the city's travel times. `node` and `in_min` are the openings'."""
+    minutes = np.empty(len(order))
     for pair in range(len(order)):
-        approach = roads.factor * roads.drive_min[node[vehicle[pair]], origin[order[pair]]]
-        minutes[pair] = in_min[vehicle[pair]] + max(approach, terms.least_approach_min)
+        v = np.uint32(vehicle[pair])
+        approach = roads.factor * roads.drive_min[np.uint32(node[v]), np.uint32(origin[np.uint32(order[pair])])]
+        minutes[pair] = in_min[v] + max(approach, least_min)
     return minutes
 
 
@@ -117,11 +120,12 @@ def _insert(
     vehicle_out, order_out, reward_out, pickup_out, added_out, busy_out, late_out, slot_out = out
     count = 0
     for pair in range(len(order)):
-        v, o, pickup = vehicle[pair], order[pair], pickup_min[pair]
+        # An unsigned index spares numba its test for a negative one.
+        v, o, pickup = np.uint32(vehicle[pair]), np.uint32(order[pair]), pickup_min[pair]
         if not available[v] or free_seats[v] < seats[o] or not pickup <= terms.max_pickup_min:
             verdict[pair] = UNAVAILABLE if not available[v] else NO_SEATS if free_seats[v] < seats[o] else TOO_FAR
             continue
-        origin, goal, first, riders = origins[o], destinations[o], int(passed[v]), riders_of[v]
+        origin, goal, first, riders = np.uint32(origins[o]), np.uint32(destinations[o]), int(passed[v]), riders_of[v]
         direct = factor * drive[origin, goal]
         # Driving the new rider straight there is the only choice where no drop-off follows the pick-up.
         slot, arrival = first, pickup + boarding + direct

@@ -14,6 +14,7 @@ from zoo.sim.fleet import insertion, routes
 from zoo.sim.fleet.insertion import Openings, Terms
 from zoo.sim.fleet.pairs import Assignment, PairTable
 from zoo.sim.fleet.records import Orders, PickupTimes, Plan, Riders, Stops, Vehicles, read_only
+from zoo.sim.jit import kernel
 
 MAX_PAIRS = 150_000_000
 
@@ -45,7 +46,7 @@ class FleetObservation(ABC):
             if any(array.shape != shape for array in vars(record).values()):
                 raise ZooError(f"Every array of {type(record).__name__} must have the shape {shape}.")
         nodes = (vehicles.node, riders.origin, riders.destination, orders.origin, orders.destination)
-        if np.concatenate(nodes, axis=None).view(np.uint32).max(initial=0) >= len(self.city.grid):
+        if _first_outside(np.concatenate(nodes, axis=None), len(self.city.grid)) >= 0:
             raise ZooError(f"The observation names a node that the city {self.city.name!r} does not have.")
         if self.stops is not None and len(self.stops.kind) != len(vehicles):
             raise ZooError("`stops` must have a row for each vehicle. With None, they follow from the riders.")
@@ -89,9 +90,9 @@ class FleetObservation(ABC):
         """The table of an assignment's own pairs, in its order. An illegal assignment is a `ZooError`."""
         vehicle, order = self._positions(assignment.vehicle, assignment.order)
         columns, verdict = self._insert(vehicle, order)
-        if (at := first_repeat(vehicle)) is not None:
+        if (at := first_repeat(vehicle, len(self.vehicles))) >= 0:
             cause = "a vehicle may take one order a step"
-        elif (at := first_repeat(order)) is not None:
+        elif (at := first_repeat(order, len(self.orders))) >= 0:
             cause = "the order is given to two vehicles"
         elif len(columns.order) < len(order):
             cause = self._limit_in_words(verdict[at := int(np.argmax(verdict != insertion.ALLOWED))])
@@ -102,15 +103,16 @@ class FleetObservation(ABC):
     def pickup_min(self, vehicle: Ints, order: Ints) -> Floats:
         """[pairs] minutes from now, for int32 positions. Infinite for a pair that `pickup_times` does not list."""
         if (given := self.pickup_times) is None:
-            return insertion.road_pickup_min(self.roads, self.terms, self.openings, self.orders.origin, vehicle, order)
+            start = self.terms.least_approach_min, self.openings.node, self.openings.in_min
+            return insertion.road_pickup_min(self.roads, *start, self.orders.origin, vehicle, order)
         listed = given.vehicle.astype(np.int64) * len(self.orders) + given.order
         wanted, by_key = vehicle.astype(np.int64) * len(self.orders) + order, np.argsort(listed)
         row = np.append(by_key, -1)[np.searchsorted(listed[by_key], wanted)]
         return np.where(np.append(listed, -1)[row] == wanted, np.append(given.minutes, np.inf)[row], np.inf)
 
     @property
-    @abstractmethod
-    def terms(self) -> Terms: ...
+    def terms(self) -> Terms:
+        return self.scenario.terms
 
     @property
     @abstractmethod
@@ -170,13 +172,25 @@ def positions(values: Ints, count: int, action: str, kind: str) -> Ints:
     values = np.asarray(values)
     if values.ndim != 1 or (len(values) and values.dtype.kind not in "iu"):
         raise ZooError(f"Illegal {action}: `{kind}` must be a flat array of whole numbers.")
-    if len(unknown := values[(values < 0) | (values >= count)]):
-        raise ZooError(f"Illegal {action}: there is no {kind} {unknown[0]} among the {count} observed.")
+    if (at := _first_outside(values.astype(np.int64), count)) >= 0:
+        raise ZooError(f"Illegal {action}: there is no {kind} {values[at]} among the {count} observed.")
     return values.astype(np.int32)
 
 
-def first_repeat(values: Ints) -> int | None:
-    """The first position whose value stands at an earlier one too."""
-    if len(set(values.tolist())) == len(values):
-        return None
-    return int(np.setdiff1d(np.arange(len(values)), np.unique(values, return_index=True)[1])[0])
+@kernel
+def _first_outside(values: Ints, count: int) -> int:
+    for at in range(len(values)):
+        if not 0 <= values[at] < count:
+            return at
+    return -1
+
+
+@kernel
+def first_repeat(values: Ints, count: int) -> int:
+    """The first position whose value, from 0 to below `count`, stands at an earlier one too; else -1."""
+    is_seen = np.zeros(count, np.bool_)
+    for at in range(len(values)):
+        if is_seen[values[at]]:
+            return at
+        is_seen[values[at]] = True
+    return -1

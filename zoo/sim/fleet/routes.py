@@ -86,20 +86,23 @@ def drive(routes: Routes, bookings: Bookings, roads: Roads, until: float) -> Non
     node, ready, kind, place, order, leg_min, driven_km = routes
     drive_min, km, next_hop, factor, boarding_min = roads
     for v in range(len(node)):
-        at, clock = node[v], ready[v]
+        if kind[v, 0] == NO_STOP or ready[v] > until:
+            continue
+        at, clock = np.uint32(node[v]), ready[v]
         while kind[v, 0] != NO_STOP and clock <= until:
-            start, stop, left_min = at, place[v, 0], leg_min[v, 0]
+            start, stop, left_min = at, np.uint32(place[v, 0]), leg_min[v, 0]
             is_timed = not np.isnan(left_min)
             pace = left_min / drive_min[at, stop] if is_timed and at != stop else factor
             while at != stop and clock < until:
-                hop = next_hop[at, stop]
+                hop = np.uint32(next_hop[at, stop])
                 # As a difference, so that the hops add up to exactly the time that was promised.
                 clock += pace * drive_min[at, stop] - pace * drive_min[hop, stop]
                 at = hop
             if is_timed:
                 clock += left_min if start == stop else 0.0
                 leg_min[v, 0] = pace * drive_min[at, stop]
-            driven_km[v, kind[v, 0]] += km[start, stop] - km[at, stop]
+            if at != start:
+                driven_km[v, kind[v, 0]] += km[start, stop] - km[at, stop]
             if at != stop or clock > until:
                 break
             if kind[v, 0] == PICKUP:
@@ -192,3 +195,16 @@ def timetable(
                 stop += 1
             empty_min[v], end_node[v], heading[v] = clock, at, at
     return is_fetching, riders, free_seats, pickup_min, empty_min, end_node, heading, dropoff_min, detour_min
+
+
+@kernel
+def group_by_node(vehicles: Ints, node: Ints, nodes: int) -> tuple[Ints, Ints]:
+    """[nodes + 1] where each node's group starts, and these vehicles by their `node`, otherwise in their order."""
+    start, grouped = np.zeros(nodes + 2, np.int64), np.empty(len(vehicles), np.int32)
+    for v in vehicles:
+        start[node[v] + 2] += 1
+    start = np.cumsum(start)
+    for v in vehicles:
+        grouped[start[node[v] + 1]] = v
+        start[node[v] + 1] += 1
+    return start[:-1], grouped

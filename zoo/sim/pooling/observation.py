@@ -7,7 +7,7 @@ import numpy as np
 
 from zoo.arrays import Bools, Floats, Ints
 from zoo.errors import ZooError
-from zoo.sim.fleet.insertion import Columns, Openings, Terms
+from zoo.sim.fleet.insertion import Columns, Openings
 from zoo.sim.fleet.observation import FleetObservation
 from zoo.sim.fleet.pairs import PairTable
 from zoo.sim.fleet.records import read_only
@@ -23,11 +23,6 @@ class PoolingObservation(FleetObservation):
 
     scenario: PoolingRules
     custom_reward: Reward | None = None
-
-    @cached_property
-    def terms(self) -> Terms:
-        fields = vars(self.scenario)
-        return Terms(**{term: float(fields[term]) for term in Terms._fields if term in fields})
 
     @cached_property
     def openings(self) -> Openings:

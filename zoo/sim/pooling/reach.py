@@ -1,14 +1,13 @@
 """Which vehicles are worth trying with each order, when a pick-up comes before the drop-offs."""
 
-from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
-from zoo.arrays import Floats, Ints, offsets_of
+from zoo.arrays import Floats, Ints
 from zoo.sim.fleet.insertion import ROUNDING_MIN
 from zoo.sim.fleet.observation import FleetObservation, check_pair_count
-from zoo.sim.fleet.routes import Roads
+from zoo.sim.fleet.routes import Roads, group_by_node
 from zoo.sim.jit import kernel
 
 PICKUP_BUCKETS = 256
@@ -18,7 +17,8 @@ class Takers(NamedTuple):
     """The available vehicles, grouped by node."""
 
     node: Ints  # [groups]
-    start: Ints  # [groups + 1]
+    start: Ints  # [groups] position among the takers
+    end: Ints  # [groups]
     vehicle: Ints  # [takers]
     ready_min: Floats  # [takers]
     first_stop: Ints  # [takers]
@@ -39,14 +39,21 @@ def candidates(seen: FleetObservation, nearest: int) -> tuple[Ints, Ints]:
 
 
 def _takers_of(seen: FleetObservation) -> Takers:
-    plan, node = seen.plan, seen.vehicles.node
-    vehicle = np.flatnonzero(plan.available)
-    vehicle = vehicle[np.argsort(node[vehicle].astype(np.int16), kind="stable")]  # a radix sort
-    size = np.bincount(node[vehicle])
-    slack = seen.terms.max_detour_min + ROUNDING_MIN - reduce(np.maximum, plan.detour_min.T)
-    deadline = np.where(plan.riders > 0, plan.dropoff_min[:, 0] + slack, np.inf)
-    own = seen.vehicles.ready_min[vehicle], seen.riders.destination[vehicle, 0], deadline[vehicle]
-    return Takers(np.flatnonzero(size), offsets_of(size[size > 0]), vehicle, *own)
+    plan, vehicles, slack_min = seen.plan, seen.vehicles, seen.terms.max_detour_min + ROUNDING_MIN
+    start, vehicle = group_by_node(plan.available.nonzero()[0], vehicles.node, len(seen.city.grid))
+    deadline = _deadlines(vehicle, plan.riders, plan.dropoff_min, plan.detour_min, slack_min)
+    occupied = (start[1:] > start[:-1]).nonzero()[0]
+    own = vehicles.ready_min[vehicle], seen.riders.destination[vehicle, 0], deadline
+    return Takers(occupied, start[occupied], start[occupied + 1], vehicle, *own)
+
+
+@kernel
+def _deadlines(vehicle: Ints, riders: Ints, dropoff_min: Floats, detour_min: Floats, slack_min: float) -> Floats:
+    deadline = np.full(len(vehicle), np.inf)
+    for i, v in enumerate(vehicle):
+        for slot in range(riders[v]):
+            deadline[i] = min(deadline[i], dropoff_min[v, 0] + (slack_min - detour_min[v, slot]))
+    return deadline
 
 
 @kernel
@@ -80,15 +87,17 @@ def _list_pairs(
 def _find_in_reach(roads: Roads, takers: Takers, origin: int, longest_min: float, reach: Ints, pickup: Floats) -> int:
     """Write the vehicles that can get to `origin` and on to their first stop in time, and their pick-up minutes."""
     drive, _, _, factor, boarding = roads
-    node, start, vehicle, ready_min, first_stop, deadline_min = takers
+    node, start, end, vehicle, ready_min, first_stop, deadline_min = takers
     count = 0
     for group in range(len(node)):
-        approach = factor * drive[node[group], origin]
+        approach = factor * drive[np.uint32(node[group]), np.uint32(origin)]
         if approach <= longest_min:
-            for i in range(start[group], start[group + 1]):
+            for i in range(np.uint32(start[group]), np.uint32(end[group])):
                 minutes = ready_min[i] + approach
                 reach[count], pickup[count] = vehicle[i], minutes
-                is_in_time = minutes + boarding + factor * drive[origin, first_stop[i]] <= deadline_min[i]
+                is_in_time = (
+                    minutes + boarding + factor * drive[np.uint32(origin), np.uint32(first_stop[i])] <= deadline_min[i]
+                )
                 count += (minutes <= longest_min) & is_in_time
     return count
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from zoo.arrays import Floats
 from zoo.city import DAY_MIN
 from zoo.errors import ZooError
 from zoo.sim.checks import check_range, check_switches
+from zoo.sim.fleet.insertion import Terms
 from zoo.sim.fleet.pairs import PairTable
 from zoo.sim.protocol import Scenario
 
@@ -51,3 +53,7 @@ class PoolingRules(Scenario):
         check_switches(self, "count_passengers")
         if not (self.reward is None or isinstance(self.reward, str) or callable(self.reward)):
             raise ZooError(f"scenario.reward must be a function or its dotted path, not {self.reward!r}.")
+
+    @cached_property
+    def terms(self) -> Terms:
+        return Terms(**{term: float(getattr(self, term)) for term in Terms._fields if hasattr(self, term)})
