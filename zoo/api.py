@@ -99,6 +99,7 @@ def _checked(named: Mapping[str, Entry], asked: Scenario, resolved: Scenario, da
     for name, policy in named.items():
         if isinstance(policy, Policy):
             resolved.check_policy(name, policy, dataset.city)
+            dataset.summary["notes"] += [f"{name} {caveat}" for caveat in policy.caveats]
             if seen := replayed.intersection(policy.days_seen):
                 note = f"{name} was trained or chosen on {len(seen)} of these dates. data.split=test leaves them out."
                 dataset.summary["notes"].append(note)
@@ -132,7 +133,7 @@ def _published_for(scenario: Scenario, city: City) -> dict[str, Entry]:
     """Those that can act here: a hailing model knows only its own cells."""
     fitting: dict[str, Entry] = {}
     for name, folder in published_folders().items():
-        if read_description(folder)["scenario"]["task"] == scenario.task:
+        if scenario.accepts(read_description(folder)["scenario"]["task"]):
             policy = load(name)
             with suppress(ZooError):
                 scenario.check_policy(name, policy, city)

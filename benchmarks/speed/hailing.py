@@ -8,8 +8,8 @@ import zoo
 from benchmarks.speed.inputs import CITY, day_at, scenario_at
 from benchmarks.speed.measure import Table, at_least, at_most, cost, figure
 from tests.hailing.plain_lp import plain_lp
-from zoo.evaluation import hindsight as bound
 from zoo.evaluation.compare import play
+from zoo.sim.hailing import hindsight as bound
 
 
 def hailing(quick: bool) -> Iterator[Table]:

@@ -95,7 +95,7 @@ def test_midnight_ends_the_days_last_period():
     assert (policy.seen.period, policy.seen.waited_min.tolist()) == (143, [2])
 
 
-@pytest.mark.parametrize(("taken", "cause"), [([0, 0], "at most once"), ([2], "at most once"), ([0, 1], "idle")])
+@pytest.mark.parametrize(("taken", "cause"), [([0, 0], "more than once"), ([2], "among the 2"), ([0, 1], "idle")])
 def test_a_policy_with_its_own_act_is_held_to_the_rules(taken, cause):
     class Own(Watcher):
         def act(self, observation, rng):

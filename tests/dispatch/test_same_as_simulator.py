@@ -10,7 +10,6 @@ import zoo
 from tests.dispatch.snapshot import snapshot
 from tests.dispatch.untrained import hailing_model, pooling_model
 from zoo.city import draw_days
-from zoo.sim.dispatch.call import home_of
 
 MADE = {"untrained hailing": hailing_model, "untrained pooling": pooling_model}
 MADE["untrained with a clock"] = partial(pooling_model, model="triple_bert_paper")
@@ -25,7 +24,7 @@ def evening():
 
 def states(policy, steps):
     """The simulator, after each of the policy's own decisions, with the next one."""
-    city, scenario = home_of(policy)
+    city, scenario = policy.city_and_scenario()
     scenario = replace(scenario, vehicles=3000 if policy.task == "hailing" else 200)
     simulator = next(scenario.simulators(city, evening(), 0))
     while policy.task == "hailing" and not len(simulator.observe().origin):

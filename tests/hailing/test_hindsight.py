@@ -8,9 +8,9 @@ from scipy.optimize import linprog
 from tests.hailing.plain_lp import plain_lp
 from tests.made_up import day_of, line_city
 from zoo import ZooError, load_scenario
-from zoo.evaluation.flow import UNLIMITED, Network, best_flow
-from zoo.evaluation.hindsight import hindsight
 from zoo.rules.hailing import HighestPrice
+from zoo.sim.hailing.flow import UNLIMITED, Network, best_flow
+from zoo.sim.hailing.hindsight import hindsight
 from zoo.sim.hailing.policy import FirstCome
 from zoo.sim.hailing.simulator import HailingSimulator
 from zoo.sim.rollout import rollout

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from tests.made_up import day_of, line_city
 from zoo import HailingPolicy, ZooError, load_scenario
 from zoo.city import draw_days
-from zoo.evaluation.hindsight import hindsight
+from zoo.sim.hailing.hindsight import hindsight
 from zoo.sim.hailing.policy import FirstCome, top_n
 from zoo.sim.rollout import rollout
 

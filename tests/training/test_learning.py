@@ -8,9 +8,9 @@ from tests.made_up import day_of, line_city
 from tests.triple_bert.cases import scenario_of
 from zoo import load_scenario
 from zoo.evaluation.compare import play
-from zoo.evaluation.hindsight import Hindsight
 from zoo.rules.hailing import HighestPrice
 from zoo.rules.pooling import Myopic
+from zoo.sim.hailing.hindsight import Hindsight
 from zoo.sim.rollout import rollout
 
 RNG = np.random.default_rng

@@ -25,7 +25,7 @@ def run(arguments: list[str]) -> None:
     for name, folder in folders.items():
         description = read_description(folder)
         scores = description.get("scores", {})
-        metric = next((key for key in ("reward", "income") if key in scores), None)
-        score = f"{scores[metric]['mean']:,.0f} {metric}" if metric else ""
+        objective = description["check"]["metric"]
+        score = f"{scores[objective]['mean']:,.0f} {objective}" if scores else ""
         table.add_row(name, score, estimate_text("gain", scores.get("gain")), scores.get("baseline"), scores.get("on"))
     make_console().print(table)

@@ -1,1 +1,1 @@
-"""Fair comparison of policies: paired episodes, intervals and the hindsight bound."""
+"""Fair comparison of policies: paired episodes, intervals and the report."""

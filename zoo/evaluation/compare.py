@@ -9,11 +9,10 @@ import numpy as np
 from zoo.arrays import Floats
 from zoo.city import City, Day
 from zoo.errors import ZooError
-from zoo.evaluation.hindsight import Hindsight
 from zoo.evaluation.intervals import as_lists, coverage, defined_mean, estimate, gain, share
 from zoo.evaluation.results import Results
 from zoo.evaluation.team import Team
-from zoo.sim.protocol import Outcome, Policy, Scenario
+from zoo.sim.protocol import Bound, Outcome, Policy, Scenario
 from zoo.sim.rollout import Recorder, SplitRecorder, rollout
 from zoo.sim.scenarios import changed_fields, scenario_values
 
@@ -27,7 +26,7 @@ def play(
     """The episodes of one day under one seed."""
     rng = np.random.default_rng([seed, day.number, 2])
     simulators = scenario.simulators(city, day, seed)
-    return [policy.solve(x) if isinstance(policy, Hindsight) else rollout(x, policy, rng, record) for x in simulators]
+    return [policy.solve(x) if isinstance(policy, Bound) else rollout(x, policy, rng, record) for x in simulators]
 
 
 def mean_metrics(outcomes: Sequence[Outcome]) -> dict[str, float]:
@@ -107,7 +106,7 @@ def compare(
         name: {key: np.array([row[key] for row in own]).reshape(len(days), -1) for key in own[0]}
         for name, own in rows.items()
     }
-    bound = next((name for name, policy in policies.items() if isinstance(policy, Hindsight)), None)
+    bound = next((name for name, policy in policies.items() if isinstance(policy, Bound)), None)
     results = _summarise(tables, bound, scenario, city, days, seeds)
     # NondBREM's equation 14: the rise in the response rate over IL's.
     if il := next((name for name, policy in policies.items() if policy.model == "il"), None):

@@ -3,6 +3,7 @@
 from zoo.data.dataset import Dataset
 from zoo.errors import ZooError
 from zoo.sim.protocol import Scenario
+from zoo.sim.tasks import task_named
 
 
 def check_playable(scenario: Scenario, dataset: Dataset) -> None:
@@ -10,8 +11,7 @@ def check_playable(scenario: Scenario, dataset: Dataset) -> None:
     for part, days in (("validation", dataset.validation), ("test", dataset.test)):
         episodes = (each for day in days for each in scenario.simulators(dataset.city, day, 0))
         if days and not sum(len(simulator.orders) for simulator in episodes):
-            advice = "Give more trips" + (", or set scenario.start_minute" if scenario.task == "pooling" else "")
             raise ZooError(
                 f"Too few trips: none of the {sum(map(len, days)):,} on the {part} days falls in the hours that "
-                f"{scenario.name} plays. {advice}."
+                f"{scenario.name} plays. {task_named(scenario.task).too_few_trips_advice}"
             )

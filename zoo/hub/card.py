@@ -7,6 +7,7 @@ from typing import Any
 
 from zoo.data.summary import summary_lines
 from zoo.evaluation.results import COLUMNS
+from zoo.sim.tasks import task_named
 
 FRONT_MATTER = "---\nlibrary_name: dispatch-zoo\npipeline_tag: reinforcement-learning\n---"
 UNRECORDED = "Not recorded."
@@ -81,24 +82,7 @@ def _scores(scores: Mapping[str, Any]) -> list[str]:
 def _limits(description: Mapping[str, Any]) -> list[str]:
     scenario, city = description["scenario"], description["city"]["name"]
     shared = "The scores come from a simulator with fitted travel times, and no cancellations or drivers who refuse."
-    if scenario["task"] == "hailing":
-        return [
-            shared,
-            f"It knows only the cells of {city} at H3 resolution {scenario['resolution']}, and periods of "
-            f"{scenario['period_min']} minutes. Another city needs its own model.",
-            "A vehicle takes only orders from its own cell, and is never sent anywhere empty.",
-            "It is trained for the day's income, not for short waits or even service across the city.",
-        ]
-    custom = [f"It was trained with the custom reward {scenario['reward']}; the check uses the standard one."]
-    return [
-        shared,
-        f"It was trained in {city} for {scenario['vehicles'] or 0:,} vehicles of {scenario['capacity']} seats. "
-        "It runs on other fleets and cities, but these scores say nothing of them.",
-        f"It keeps pick-ups within {scenario['max_pickup_min']} minutes and detours within "
-        f"{scenario['max_detour_min']}, by the fitted travel times. Idle vehicles stay put.",
-        "It is trained for the scenario's reward, not for the most orders served or even service across the city.",
-        *(custom if scenario["reward"] else []),
-    ]
+    return [shared, *task_named(scenario["task"]).model_limits(scenario, city)]
 
 
 def _list(lines: Iterable[str]) -> str:

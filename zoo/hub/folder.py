@@ -11,7 +11,7 @@ from safetensors import SafetensorError, safe_open
 from zoo.city import BUNDLED, City, load_city
 from zoo.errors import ZooError
 from zoo.hub.kinds import KINDS
-from zoo.sim.scenarios import scenario_from, scenario_values
+from zoo.sim.scenarios import scenario_values, stored_scenario
 from zoo.storage import atomic, file_sha256, read_manifest, write_json
 
 if TYPE_CHECKING:
@@ -102,7 +102,7 @@ def load_model(folder: Path) -> "LearnedPolicy":
     try:
         # Building a network draws random numbers; the caller's stream stays as it was.
         with torch.random.fork_rng(devices=[]):
-            policy = kind(city, scenario_from(description["scenario"]), **description["settings"])
+            policy = kind(city, stored_scenario(description["scenario"]), **description["settings"])
     except (TypeError, KeyError, ImportError) as error:
         raise ZooError(f"This release cannot build the model in {folder} ({error}). Upgrade dispatch-zoo.") from error
     try:
@@ -113,6 +113,12 @@ def load_model(folder: Path) -> "LearnedPolicy":
     days = description.get("data", {}).get("days", {})
     policy.model = description.get("model")
     policy.days_seen = (*days.get("train", ()), *days.get("validation", ()))
+    then, now = description["scenario"], policy.scenario
+    if then["version"] != now.version:
+        policy.caveats = (
+            f"was trained for {then['name']}-v{then['version']}. This release has the rules of "
+            f"{now.name}-v{now.version}, so the scores on its card may not hold.",
+        )
     return policy
 
 

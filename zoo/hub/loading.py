@@ -6,14 +6,15 @@ from typing import Any
 
 from zoo.city import BUNDLED, City, load_city
 from zoo.errors import ZooError
-from zoo.evaluation.hindsight import Hindsight
 from zoo.hub.folder import check_pin, load_model
 from zoo.hub.published import published_folders
 from zoo.rules import RULES, make_rule
+from zoo.sim.hailing.hindsight import Hindsight
 from zoo.sim.protocol import Policy, Scenario
 from zoo.sim.scenarios import load_scenario, reopened
 
-BUILT_IN_TASKS = {name: task for name, (task, _) in RULES.items()} | {"hindsight": Hindsight.task}
+BOUNDS = {"hindsight": Hindsight}
+BUILT_IN_TASKS = {name: task for name, (task, _) in RULES.items()} | {name: x.task for name, x in BOUNDS.items()}
 
 
 def load(
@@ -102,4 +103,8 @@ def _built_in(name: str, city: City | str | Path, scenario: Scenario | str) -> P
     city = load_city(city) if isinstance(city, str | Path) else city
     resolved = (load_scenario(scenario) if isinstance(scenario, str) else scenario).resolve(city)
     resolved.check_task(name, BUILT_IN_TASKS[name])
-    return Hindsight() if name == "hindsight" else make_rule(name, city, resolved)
+    if name not in BOUNDS:
+        return make_rule(name, city, resolved)
+    bound = BOUNDS[name]()
+    resolved.check_policy(name, bound, city)
+    return bound

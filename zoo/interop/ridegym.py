@@ -13,7 +13,6 @@ import pandas as pd
 
 from zoo.city import City
 from zoo.errors import ZooError
-from zoo.sim.dispatch.call import home_of
 from zoo.sim.pooling import PoolingSimulator
 from zoo.sim.protocol import Policy
 
@@ -32,7 +31,7 @@ class RideGymAgent:
             raise ZooError(f"ride-gym simulates pooling, and this is a {policy.task} policy.")
         self._policy, self._env, self._start = copy.copy(policy), env, pd.Timestamp(start)
         # There, every passenger takes a seat.
-        self._policy.scenario = replace(home_of(policy)[1], count_passengers=True)
+        self._policy.scenario = replace(policy.city_and_scenario()[1], count_passengers=True)
         self.assigned_at: dict[int, float] = {}  # by order; ride-gym keeps no such time
 
     def act(self) -> dict[int, dict[str, list[int]]]:

@@ -3,13 +3,15 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Protocol, Self, TypeVar
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, NoReturn, Protocol, Self, TypeVar
 
 import numpy as np
 
 from zoo.arrays import Floats, Ints
-from zoo.city import City, Day
+from zoo.city import BUNDLED, City, Day, load_city
 from zoo.errors import ZooError
+from zoo.sim.tasks import task_named
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -52,6 +54,7 @@ class Scenario(ABC):
     """The rules and sizes of a task. Fields are plain values; `configs/scenario` holds the named ones."""
 
     task: ClassVar[str]
+    also_accepts: ClassVar[tuple[str, ...]] = ()  # other tasks whose policies its simulator can play
     objective: ClassVar[str]  # the metric that policies compete on
     rules: ClassVar[tuple[str, ...]]  # gains are measured over the first
 
@@ -71,12 +74,18 @@ class Scenario(ABC):
     def simulators(self, city: City, day: Day, seed: int) -> Iterator[Simulator]:
         """The evaluation episodes of one day. The same arguments give the same episodes."""
 
+    def accepts(self, task: str) -> bool:
+        """Whether the policies of that task can play here."""
+        return task == self.task or task in self.also_accepts
+
     def check_policy(self, name: str, policy: "Policy", city: City) -> None:
         """Refuse a policy that cannot act here."""
         self.check_task(name, policy.task)
+        if isinstance(policy, Bound) and policy.task != self.task:
+            raise ZooError(f"{name} bounds only {policy.task}, and the scenario {self.name} is a {self.task} task.")
 
     def check_task(self, name: str, task: str) -> None:
-        if task != self.task:
+        if not self.accepts(task):
             raise ZooError(f"{name} is a {task} policy, and the scenario {self.name} is a {self.task} task.")
 
 
@@ -87,6 +96,7 @@ class Policy(ABC, Generic[Observation, Assignment]):
     name: str | None = None  # in results; by default the class's
     model: str | None = None  # the config that trained it
     days_seen: tuple[str, ...] = ()  # the labels of the days that it was trained or chosen on
+    caveats: tuple[str, ...] = ()  # what a comparison's summary must say of it, each after its name
     is_plain_rule = False  # loaded by name alone, so a comparison makes it anew for its own city
     # Set on policies that were made for one city or scenario.
     city: City | None = None
@@ -98,6 +108,11 @@ class Policy(ABC, Generic[Observation, Assignment]):
     def act_many(self, observations: Sequence[Observation], rngs: Sequence[np.random.Generator]) -> list[Assignment]:
         """The decisions of several episodes, each with its own generator. A network takes them as one batch."""
         return [self.act(observation, rng) for observation, rng in zip(observations, rngs, strict=True)]
+
+    def city_and_scenario(self) -> tuple[City, Any]:
+        """The city and scenario that it dispatches in: its own, or else the bundled Manhattan and its task's."""
+        city = self.city or load_city(BUNDLED)
+        return city, self.scenario or _default_scenario(self.task, city)
 
     def dispatch(
         self, vehicles: Any, orders: Any, now: Any, riders: Any = None, seed: int = 0, window_min: float | None = None
@@ -112,6 +127,22 @@ class Policy(ABC, Generic[Observation, Assignment]):
 
         Returns `vehicle_id, order_id, pickup_min, score`. Rows that could take no part are in `attrs["skipped"]`.
         """
-        from zoo.sim.dispatch.call import dispatch
+        from zoo.sim.dispatch.call import dispatch  # brings pandas
 
         return dispatch(self, vehicles, orders, now, riders, seed, window_min)
+
+
+class Bound(Policy):
+    """The most that a task's policies could score. It stands in a comparison like one, but sees the whole episode."""
+
+    @abstractmethod
+    def solve(self, simulator: Any) -> Outcome: ...
+
+    def act(self, observation: Any, rng: np.random.Generator) -> NoReturn:
+        name = self.name or type(self).__name__
+        raise ZooError(f"{name} is a bound, not a dispatcher: it needs the whole day's orders in advance.")
+
+
+@lru_cache(maxsize=16)
+def _default_scenario(task: str, city: City) -> Scenario:
+    return task_named(task).default_scenario().resolve(city)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import fields, replace
-from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import yaml
@@ -10,10 +10,8 @@ import yaml
 from zoo.city import City
 from zoo.errors import ZooError
 from zoo.sim.protocol import Scenario
+from zoo.sim.tasks import task_named
 from zoo.storage import shipped
-
-# Imported on use: each task brings its own compiled kernels.
-_CLASSES = {"hailing": "HailingScenario", "pooling": "PoolingScenario"}
 
 
 def load_scenario(name: str, /, **overrides: Any) -> Any:
@@ -22,13 +20,24 @@ def load_scenario(name: str, /, **overrides: Any) -> Any:
 
 
 def scenario_from(values: dict[str, Any]) -> Any:
-    """The inverse of `scenario_values`."""
+    """The inverse of `scenario_values`. The code plays only today's rules, so the version is today's too."""
     task = values["task"]
-    kind = getattr(import_module(f"zoo.sim.{task}.scenario"), _CLASSES[task])
+    kind = task_named(task).scenario_class
     known = [field.name for field in fields(kind)]
     if unknown := sorted(set(values) - {"task", *known}):
         raise ZooError(f"A {task} scenario has no field {unknown[0]!r}. It has: {', '.join(known)}.")
+    if values["name"] in _named_files():
+        values = values | {"version": _named_values(values["name"])["version"]}
     return kind(**{key: value for key, value in values.items() if key != "task"})
+
+
+def stored_scenario(values: dict[str, Any]) -> Any:
+    """A scenario that another release may have saved. Fields that it lacks take today's values."""
+    task_named(values["task"])
+    today = _named_values(values["name"] if values["name"] in _named_files() else values["task"])
+    if values["version"] != today["version"]:
+        values = {key: value for key, value in values.items() if key in today}
+    return scenario_from(today | values)
 
 
 def scenario_values(scenario: Scenario) -> dict[str, Any]:
@@ -59,8 +68,12 @@ def changed_fields(scenario: Scenario, city: City) -> dict[str, Any]:
     return {key: value for key, value in scenario_values(scenario).items() if value != named[key]}
 
 
+def _named_files() -> dict[str, Path]:
+    return {file.stem: file for file in sorted((shipped("configs") / "scenario").glob("*.yaml"))}
+
+
 def _named_values(name: str) -> dict[str, Any]:
-    files = {file.stem: file for file in sorted((shipped("configs") / "scenario").glob("*.yaml"))}
+    files = _named_files()
     if name not in files:
         raise ZooError(f"Unknown scenario {name!r}. Choose from: {', '.join(files)}.")
     own = yaml.safe_load(files[name].read_text(encoding="utf-8"))

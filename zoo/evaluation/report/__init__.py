@@ -6,9 +6,10 @@ from pathlib import Path
 from zoo.data.dataset import Dataset
 from zoo.evaluation.report.tables import write_csv
 from zoo.evaluation.report.tally import Tally
-from zoo.evaluation.report.tasks import task_view
+from zoo.evaluation.report.values import value_reader
 from zoo.evaluation.results import Results
 from zoo.sim.protocol import Outcome, Policy, Scenario
+from zoo.sim.tasks import task_named
 
 
 class Report:
@@ -16,9 +17,11 @@ class Report:
 
     def __init__(self, policies: Mapping[str, Policy], scenario: Scenario, dataset: Dataset) -> None:
         self.city, self.references = dataset.city, scenario.references
-        self.task = task_view(scenario.resolve(self.city), dataset)
+        scenario = scenario.resolve(self.city)
+        self.task = task_named(scenario.task).view(scenario, self.city, dataset.test)
         self.tallies = {name: Tally(self.city, self.task.ride_min) for name in policies}
-        self.recorders = {name: self.task.value_reader(policy) for name, policy in policies.items()}
+        readers = {name: value_reader(policy, scenario, dataset) for name, policy in policies.items()}
+        self.recorders = {name: reader for name, reader in readers.items() if reader is not None}
 
     def listen(self, name: str, episode: int, outcome: Outcome) -> None:
         self.tallies[name].add(outcome)
@@ -28,7 +31,7 @@ class Report:
 
         names = self._by_interest(results)
         tallies = {name: self.tallies[name] for name in names}
-        readers = {name: self.recorders[name] for name in names}
+        readers = {name: self.recorders[name] for name in names if name in self.recorders}
         with canvas.paper_style():
             looks = canvas.looks_of(names, results.baseline, results.bound)
             plots = [

@@ -12,8 +12,8 @@ from matplotlib.ticker import Formatter, MaxNLocator, MultipleLocator
 
 from zoo.evaluation.report.canvas import COLOURS, GREY, PALE, Looks, Plot, clock, panels, percent, short, text_inches
 from zoo.evaluation.report.tally import Tally
-from zoo.evaluation.report.tasks import TaskView
 from zoo.evaluation.results import Results
+from zoo.sim.tasks import TaskView
 
 ROUND_MINUTES = (1, 2, 5, 10, 15, 30, 60, 120, 180, 240)
 MOST_TIME_BINS = 48

@@ -17,9 +17,9 @@ from zoo.city import City
 from zoo.city.grid import Grid, parents_of
 from zoo.evaluation.report.canvas import WIDTH, Plot, clock, percent, short
 from zoo.evaluation.report.tally import Tally
-from zoo.evaluation.report.tasks import TaskView
 from zoo.evaluation.report.values import LEAST_PER_CELL, ValueMap, ValueReader, filled_grid
 from zoo.evaluation.results import Results
+from zoo.sim.tasks import TaskView
 
 MOST_MAPS = 3
 TALLEST = 3.6  # inches
@@ -69,6 +69,7 @@ def values(readers: Mapping[str, ValueReader], task: TaskView) -> Plot:
     """The first maps that the policies give."""
     title, notes = "Learned value of places", ""
     layers: list[Layer] = []
+    captions: dict[str, None] = {}  # each once, in order
     for name, reader in readers.items():
         if len(layers) >= MOST_MAPS:
             break
@@ -78,6 +79,7 @@ def values(readers: Mapping[str, ValueReader], task: TaskView) -> Plot:
             notes += f" {name} could not score the made-up orders ({error!r})."
             continue
         if own:
+            captions[reader.caption] = None
             if own[0].grid.resolution < task.grid.resolution:
                 notes += f" For {name}, one value covers a hexagon {own[0].grid.spacing_km:.2g} km across."
             # A few extreme cells would wash out the rest.
@@ -91,7 +93,7 @@ def values(readers: Mapping[str, ValueReader], task: TaskView) -> Plot:
     if not layers:
         cause = "these policies' scores do not depend on the destination, or there were too few orders to tell"
         return Plot("value", title, f"No map: {cause}.{notes}")
-    return Plot("value", title, task.value_caption + notes, _draw(layers[:MOST_MAPS], task.grid))
+    return Plot("value", title, " ".join(captions) + notes, _draw(layers[:MOST_MAPS], task.grid))
 
 
 def _in_city_shape(own: ValueMap, fine: Grid) -> ValueMap:

@@ -14,23 +14,23 @@ BOUNDS = {"mean": "", "low": "_low", "high": "_high"}
 
 
 @dataclass(frozen=True)
-class Table:
+class PageTable:
     headings: list[str]  # the first stands over the names
     rows: dict[str, list[tuple[str, str]]]  # policy: each metric's mean and interval
 
 
-def page_tables(results: Results) -> tuple[Table, Table]:
+def page_tables(results: Results) -> tuple[PageTable, PageTable]:
     """The metrics that the terminal shows too, and the others."""
     metrics = _metrics(results)
     main = [key for key in COLUMNS if key in metrics and (key != "gain" or len(results.policies) > 1)]
     return _table(results, main), _table(results, [key for key in metrics if key not in COLUMNS])
 
 
-def fleet_table(results: Results) -> Table | None:
+def fleet_table(results: Results) -> PageTable | None:
     if not results.fleet:
         return None
     headings, rows = fleet_cells(results.fleet)
-    return Table(headings, {name: [(cell, "") for cell in cells] for name, cells in rows.items()})
+    return PageTable(headings, {name: [(cell, "") for cell in cells] for name, cells in rows.items()})
 
 
 def write_csv(path: Path, results: Results) -> None:
@@ -51,7 +51,7 @@ def _ranked(results: Results) -> list[str]:
     return [row[0] for row in results.cells()[1]]
 
 
-def _table(results: Results, metrics: Sequence[str]) -> Table:
+def _table(results: Results, metrics: Sequence[str]) -> PageTable:
     columns = {key: COLUMNS.get(key, (key, ",.2f")) for key in metrics}
     rows = {
         name: [
@@ -62,7 +62,7 @@ def _table(results: Results, metrics: Sequence[str]) -> Table:
         ]
         for name in _ranked(results)
     }
-    return Table(["policy", *(heading for heading, _ in columns.values())], rows)
+    return PageTable(["policy", *(heading for heading, _ in columns.values())], rows)
 
 
 def _cell(value: Estimate | None, spec: str) -> tuple[str, str]:

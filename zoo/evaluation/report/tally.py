@@ -29,8 +29,8 @@ class Histogram:
 
 
 class Tally:
-    def __init__(self, city: City, ride_min: Callable[[City, Outcome], Floats]) -> None:
-        self._city, self._ride_min = city, ride_min
+    def __init__(self, city: City, ride_min: Callable[[Outcome], Floats]) -> None:
+        self._ride_min = ride_min
         self.by_minute: Ints = np.zeros((DAY_MIN, 2), dtype=np.int64)  # of the request: served, lost
         self.by_origin: Ints = np.zeros((len(city.grid), 2), dtype=np.int64)  # served, lost
         self.wait, self.ride = Histogram(), Histogram()
@@ -40,4 +40,4 @@ class Tally:
         for counts, row in ((self.by_minute, orders.minute.astype(np.int64)), (self.by_origin, orders.origin)):
             counts += np.bincount(2 * row + is_lost, minlength=counts.size).reshape(-1, 2)
         self.wait.add(outcome.pickup_min - orders.minute)
-        self.ride.add(self._ride_min(self._city, outcome))
+        self.ride.add(self._ride_min(outcome))

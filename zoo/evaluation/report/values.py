@@ -2,20 +2,24 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
 from zoo.arrays import Floats, Ints
 from zoo.city.grid import Grid
+from zoo.data.dataset import Dataset
 from zoo.sim.hailing.observation import HailingObservation
 from zoo.sim.hailing.policy import HailingPolicy
 from zoo.sim.protocol import Policy
 from zoo.sim.rollout import SplitRecorder
+from zoo.sim.tasks import task_named
 
 if TYPE_CHECKING:
     from zoo.sim.pooling import PoolingObservation
 
+# The destinations are probed when these shares of the first day's orders have come.
+PROBED_SHARES = (1 / 6, 1 / 2, 5 / 6)
 PROBED_ORIGINS = 3
 # Differences below this share of the scores' size are rounding.
 ROUNDING = 1e-5
@@ -33,16 +37,37 @@ class ValueMap:
 
 
 class ValueReader(SplitRecorder):
+    caption: ClassVar[str]  # how its maps are made, and how to read them
+
     @abstractmethod
     def maps(self) -> list[ValueMap]:
         """Empty if the policy gives no scores, or scores all places alike."""
+
+
+def value_reader(policy: Policy, scenario: Any, dataset: Dataset) -> ValueReader | None:
+    """Chosen by what the policy scores in this scenario: a cell's orders, or pairs of a vehicle and an order."""
+    observation = task_named(scenario.task).observation_class
+    if hasattr(observation, "pairs_of"):
+        return MatchPremiums(dataset.city.grid)
+    if issubclass(observation, HailingObservation) and isinstance(policy, HailingPolicy):
+        minutes = dataset.test[0].minute
+        probed = np.quantile(minutes, PROBED_SHARES, method="lower") if len(minutes) else minutes
+        return ProbeOrders(policy, {int(minute // scenario.period_min) for minute in probed}, scenario.period_min)
+    return None
 
 
 @dataclass
 class ProbeOrders(ValueReader):
     """Keeps a hailing policy's first observation of some periods, and adds an order to every cell to each."""
 
-    policy: Policy
+    caption = (
+        "In a moment of its first episode, the policy is asked to score made-up orders that are alike in origin, price "
+        "and duration, one to each cell. Blue destinations score above the median one and red ones below, in the "
+        "policy's own units. For a policy that learns values, this is how much more a vehicle is worth there when the "
+        "trip ends, discounted to now."
+    )
+
+    policy: HailingPolicy
     periods: set[int]
     period_min: int
     _seen: dict[int, HailingObservation] = field(default_factory=dict)
@@ -58,8 +83,6 @@ class ProbeOrders(ValueReader):
         return len(self._seen) == len(self.periods)
 
     def maps(self) -> list[ValueMap]:
-        if not isinstance(self.policy, HailingPolicy):
-            return []
         maps, rng = [], np.random.default_rng(0)
         for period, seen in sorted(self._seen.items()):
             # The probes crowd their own origin, which distorts its value. The median over origins undoes that.
@@ -86,6 +109,12 @@ def _with_probes(seen: HailingObservation, origin: int) -> HailingObservation:
 
 class MatchPremiums(ValueReader):
     """Fits a pooling policy's first scores as a line in what a match brings at once, plus a term for either end."""
+
+    caption = (
+        "How much an order's destination adds to the policy's score, when origin, reward, distance and minutes are "
+        "held equal by a linear fit to the scores of its own matches. Blue destinations score above the median one and "
+        "red ones below, in the policy's own units. Grey cells saw too few drop-offs."
+    )
 
     def __init__(self, nodes: Grid) -> None:
         self._nodes, self._matches = nodes, 0

@@ -1,1 +1,1 @@
-"""`policy.dispatch`: the caller's tables become the simulators' own observations, and the decision a table."""
+"""`policy.dispatch`: the caller's tables become arrays, on which a task decides, and the decision a table."""

@@ -5,13 +5,13 @@ import numpy as np
 from zoo.arrays import Ints
 from zoo.city import City
 from zoo.city.grid import OUTSIDE
-from zoo.sim.dispatch.table import Table
+from zoo.sim.dispatch.table import CallerTable
 
 # A table is from another city if most of its rows, and at least this many, lie this far beyond the city.
 FOREIGN_ROWS, FOREIGN_KM = 3, 100
 
 
-def nodes_of(table: Table, city: City, *prefixes: str) -> list[Ints]:
+def nodes_of(table: CallerTable, city: City, *prefixes: str) -> list[Ints]:
     """[rows] node of each `<prefix>lat` and `<prefix>lon`, or `OUTSIDE`."""
     grid, nodes = city.grid, []
     for prefix in prefixes:

@@ -1,4 +1,4 @@
-"""The caller's three tables, checked and placed on the city. Both tasks build their observation from this."""
+"""The caller's three tables, checked and placed on the city. Each task builds its observation from this."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -11,14 +11,14 @@ from zoo.city.days import tariff_price
 from zoo.city.grid import OUTSIDE
 from zoo.sim.dispatch.clock import Clock
 from zoo.sim.dispatch.places import another_city, nodes_of
-from zoo.sim.dispatch.table import Table
+from zoo.sim.dispatch.table import CallerTable
 
 MAX_SEATS = 100
 # A rider's times may be this far ahead of `now`, as two machines' clocks can be.
 SKEW_MIN = 1.0
 
 
-class Fleet(NamedTuple):
+class PlacedVehicles(NamedTuple):
     row: Ints  # [vehicles] in the caller's table
     node: Ints  # [vehicles]
     ready_min: Floats  # [vehicles]
@@ -38,7 +38,7 @@ class Waiting(NamedTuple):
 class Assigned(NamedTuple):
     """By vehicle, and then in drop-off order."""
 
-    vehicle: Ints  # [riders] position in `Fleet`
+    vehicle: Ints  # [riders] position in `PlacedVehicles`
     origin: Ints  # [riders] node
     destination: Ints  # [riders] node
     seats: Ints  # [riders]
@@ -47,7 +47,7 @@ class Assigned(NamedTuple):
 
 
 class Matches(NamedTuple):
-    vehicle: Ints  # [matches] position in `Fleet`
+    vehicle: Ints  # [matches] position in `PlacedVehicles`
     order: Ints  # [matches] position in `Waiting`
     pickup_min: Floats  # [matches]
     score: Floats  # [matches]
@@ -60,21 +60,27 @@ class Present:
 
     city: City
     clock: Clock
-    fleet: Fleet
+    vehicles: PlacedVehicles
     orders: Waiting
     riders: Assigned
     skipped: dict[str, dict[object, str]]
 
 
 def read_present(
-    city: City, clock: Clock, vehicles: Table, orders: Table, riders: Table, capacity: int, count_passengers: bool
+    city: City,
+    clock: Clock,
+    vehicles: CallerTable,
+    orders: CallerTable,
+    riders: CallerTable,
+    capacity: int,
+    count_passengers: bool,
 ) -> Present:
     """`capacity` stands for a vehicle that gives none."""
     vehicle_ids, order_ids = vehicles.ids, orders.ids
     (node,) = nodes_of(vehicles, city, "")
     ready_min = vehicles.amounts("ready_min", 0, 7 * DAY_MIN)
     seats = vehicles.amounts("capacity", capacity, MAX_SEATS, whole=True).astype(np.int32)
-    fleet = Fleet(np.arange(len(vehicles)), node, ready_min, seats)
+    fleet = PlacedVehicles(np.arange(len(vehicles)), node, ready_min, seats)
     waiting = _waiting(city, clock, orders, count_passengers)
     if len(vehicles) and len(orders) and (node == OUTSIDE).all() and (waiting.origin == OUTSIDE).all():
         vehicles.refuse(node == OUTSIDE, another_city(city))
@@ -96,7 +102,7 @@ def read_present(
     }
     if skipped["vehicles"]:
         is_kept = _without(vehicle_faults)
-        fleet = Fleet._make(column[is_kept] for column in fleet)
+        fleet = PlacedVehicles._make(column[is_kept] for column in fleet)
         assigned = Assigned._make(column[is_kept[assigned.vehicle]] for column in assigned)
         assigned = assigned._replace(vehicle=np.searchsorted(fleet.row, assigned.vehicle))
     if skipped["orders"]:
@@ -105,7 +111,7 @@ def read_present(
     return Present(city, clock, fleet, waiting, assigned, skipped)
 
 
-def _waiting(city: City, clock: Clock, orders: Table, count_passengers: bool) -> Waiting:
+def _waiting(city: City, clock: Clock, orders: CallerTable, count_passengers: bool) -> Waiting:
     origin, destination = nodes_of(orders, city, "origin_", "destination_")
     age_min = orders.minutes_since("request_time", clock)
     minute = clock.minute - age_min
@@ -119,7 +125,7 @@ def _waiting(city: City, clock: Clock, orders: Table, count_passengers: bool) ->
 
 
 def _assigned(
-    city: City, clock: Clock, riders: Table, vehicles: Table, orders: Table, count_passengers: bool
+    city: City, clock: Clock, riders: CallerTable, vehicles: CallerTable, orders: CallerTable, count_passengers: bool
 ) -> Assigned:
     if not len(riders):
         whole, minutes = np.zeros(0, dtype=np.int64), np.zeros(0)
@@ -138,7 +144,7 @@ def _assigned(
     return Assigned._make(column[by_vehicle] for column in columns)
 
 
-def _seats(trips: Table, count_passengers: bool) -> Ints:
+def _seats(trips: CallerTable, count_passengers: bool) -> Ints:
     if not count_passengers:
         return np.ones(len(trips), dtype=np.int32)
     return np.maximum(trips.amounts("passengers", 1, 10 * MAX_SEATS, whole=True), 1).astype(np.int32)

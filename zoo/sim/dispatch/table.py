@@ -13,7 +13,7 @@ from zoo.errors import ZooError
 from zoo.sim.dispatch.clock import Clock, timestamp
 
 
-class Table:
+class CallerTable:
     """`rows` is a pandas, polars or Arrow table, a list of dicts or a dict of columns. It is never changed."""
 
     def __init__(self, name: str, rows: Any, key: str, most_rows: int) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from zoo.arrays import Floats, Ints
 from zoo.city import Day
 from zoo.city.grid import Grid
-from zoo.errors import ZooError
+from zoo.sim.hailing.legality import checked_assignment
 from zoo.sim.hailing.observation import LOOKAHEAD, HailingObservation
 from zoo.sim.protocol import Outcome
 
@@ -37,7 +37,6 @@ class HailingSimulator:
         self._first_order = np.searchsorted(episode.period, np.arange(self._length + 1)).tolist()
         self._taken_in = np.full(len(episode.day), -1, dtype=np.int16)  # [orders] period
         self._offered: Ints | slice = slice(0, 0)  # a slice reads quicker, and serves while no order waits on
-        self._count = 0  # of orders on offer
         horizon = self._length + int(episode.periods.max(initial=1)) + LOOKAHEAD
         self._arrivals = np.zeros((horizon, len(episode.cells)), dtype=np.int64)
         self._idle = np.zeros(len(episode.cells), dtype=np.int64)
@@ -71,15 +70,9 @@ class HailingSimulator:
 
     def step(self, assignment: Ints) -> Floats:
         """`assignment` holds the positions, in the observation, of the orders to take."""
-        episode, cells = self.episode, len(self._idle)
-        positions, offered = self._checked(np.asarray(assignment)), self._offered
+        episode, cells, offered = self.episode, len(self._idle), self._offered
+        positions, departures = checked_assignment(assignment, episode.origin[offered], self._idle)
         taken = positions + offered.start if isinstance(offered, slice) else offered[positions]
-        departures = np.bincount(episode.origin[taken], minlength=cells)
-        if np.count_nonzero(departures > self._idle):
-            cell = int(np.argmax(departures - self._idle))
-            raise ZooError(
-                f"Illegal assignment: {departures[cell]} orders for {self._idle[cell]} idle vehicles in cell {cell}."
-            )
         self._idle -= departures
         self._taken_in[taken] = self._period
         ends = np.bincount(episode.periods[taken] * cells + episode.destination[taken])
@@ -101,21 +94,9 @@ class HailingSimulator:
             self._idle -= self._rng.multivariate_hypergeometric(self._idle, leaving)
             self._due_to_leave -= leaving
         oldest, end = self._first_order[max(now + 1 - self.episode.patience, 0)], self._first_order[now + 1]
-        self._offered, self._count = slice(oldest, end), end - oldest
+        self._offered = slice(oldest, end)
         if oldest < self._first_order[now]:
             self._offered = oldest + np.flatnonzero(self._taken_in[oldest:end] < 0)
-            self._count = len(self._offered)
-
-    def _checked(self, positions: Ints) -> Ints:
-        if positions.size == 0:
-            return np.empty(0, dtype=np.int64)
-        is_list = positions.ndim == 1 and positions.dtype.kind in "iu"
-        # Read as unsigned, a negative position is too large.
-        if not is_list or (positions := positions.astype(np.int64, copy=False)).view(np.uint64).max() >= self._count:
-            raise ZooError(f"Illegal assignment: expected a list of positions among the {self._count} orders on offer.")
-        if np.count_nonzero(times := np.bincount(positions)) < len(positions):
-            raise ZooError(f"Illegal assignment: order {times.argmax()} is taken more than once.")
-        return positions
 
 
 def outcome_of(episode: Episode, taken_in: Ints) -> Outcome:

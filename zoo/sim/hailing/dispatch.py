@@ -8,14 +8,13 @@ import numpy as np
 from zoo.arrays import Bools, Floats, Ints
 from zoo.city import City
 from zoo.city.grid import Grid
-from zoo.errors import ZooError
+from zoo.sim.dispatch.call import Dispatcher
 from zoo.sim.dispatch.present import MAX_SEATS, Matches, Present
+from zoo.sim.hailing.legality import checked_assignment
 from zoo.sim.hailing.observation import LOOKAHEAD, HailingObservation
 from zoo.sim.hailing.policy import HailingPolicy
 from zoo.sim.hailing.scenario import MAX_ORDERS_PER_PERIOD, MAX_VEHICLES, HailingScenario, periods_of
 from zoo.sim.jit import kernel
-
-LIMITS = MAX_VEHICLES, MAX_ORDERS_PER_PERIOD
 
 _resolved = lru_cache(maxsize=16)(HailingScenario.resolve)
 
@@ -37,10 +36,11 @@ def decide(
     if type(policy).act is HailingPolicy.act:
         order, scores = policy.choose(observation, rng)
         score = scores[order]
-    else:
-        order = _checked(np.asarray(policy.act(observation, rng)), observation)
+    else:  # an `act` of its own may break the rules
+        order, _ = checked_assignment(policy.act(observation, rng), observation.origin, observation.idle)
+        order = np.sort(order)
         score = np.full(len(order), np.nan)
-    node, origin = present.fleet.node, orders.origin[order]
+    node, origin = present.vehicles.node, orders.origin[order]
     vehicle = idle[_nearby(city, scenario, node[idle], origin)]
     drive_min = city.travel.drive_min.take(node[vehicle] * len(city.grid) + origin)
     pickup_min = city.travel.hour_factor[present.clock.hour] * drive_min
@@ -56,7 +56,7 @@ def observation_of(
     node, free_min = _when_free(present)
     # Row 0 counts the idle, and the last row those beyond the policy's sight.
     wait = np.ceil(free_min / period_min).clip(0.0, LOOKAHEAD + 1.0).astype(np.int32)
-    wait[present.fleet.capacity == 0] = LOOKAHEAD + 1
+    wait[present.vehicles.capacity == 0] = LOOKAHEAD + 1
     counts = np.bincount(wait * len(cells) + cell_of.take(node), minlength=(LOOKAHEAD + 2) * len(cells))
     counts = counts.reshape(-1, len(cells))
     minutes = city.travel.minutes(orders.origin, orders.destination, (orders.minute / 60).astype(np.int64))
@@ -78,7 +78,7 @@ def observation_of(
 
 def _when_free(present: Present) -> tuple[Ints, Floats]:
     """[vehicles] the node where each will be empty, and the minutes until then: above 0 if it has a rider."""
-    fleet, riders, travel = present.fleet, present.riders, present.city.travel
+    fleet, riders, travel = present.vehicles, present.riders, present.city.travel
     if not len(riders.vehicle):
         return fleet.node, fleet.ready_min
     is_pending = np.isnan(riders.aboard_min)
@@ -121,11 +121,4 @@ def _pair_up(vehicle_hexagon: Ints, order_hexagon: Ints, hexagons: int, is_free:
             chosen[order], is_free[vehicle], first[order_hexagon[order]] = vehicle, False, following[vehicle]
 
 
-def _checked(order: Ints, observation: HailingObservation) -> Ints:
-    """For a policy with an `act` of its own, which may break the rules."""
-    known = np.intersect1d(order, np.arange(len(observation.origin))).astype(np.int64)
-    if order.shape != known.shape or (len(order) and order.dtype.kind not in "iu"):
-        raise ZooError("Illegal assignment: act must return positions among the orders on offer, each at most once.")
-    if (np.bincount(observation.origin[known], minlength=len(observation.idle)) > observation.idle).any():
-        raise ZooError("Illegal assignment: a cell is given more orders than it has idle vehicles.")
-    return known
+DISPATCHER = Dispatcher(MAX_VEHICLES, MAX_ORDERS_PER_PERIOD, seating, decide, shares_rides=False)

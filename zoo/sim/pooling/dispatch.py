@@ -4,17 +4,15 @@ import numpy as np
 
 from zoo.arrays import offsets_of
 from zoo.errors import ZooError
+from zoo.sim.dispatch.call import Dispatcher
 from zoo.sim.dispatch.present import Matches, Present
 from zoo.sim.pooling import Orders, PoolingObservation, PoolingScenario, Riders, Vehicles
 from zoo.sim.pooling.scenario import MAX_VEHICLES
 from zoo.sim.pooling.simulator import MAX_WAITING_ORDERS
 from zoo.sim.protocol import Policy
 
-LIMITS = MAX_VEHICLES, MAX_WAITING_ORDERS
-
 
 def seating(scenario: PoolingScenario) -> tuple[int, bool]:
-    """The seats of a vehicle that gives none, and whether each passenger takes one."""
     return scenario.capacity, scenario.count_passengers
 
 
@@ -35,7 +33,7 @@ def observation_of(scenario: PoolingScenario, present: Present) -> PoolingObserv
             f"This policy scores orders by the custom reward {scenario.reward}, and dispatch imports no code. Pass "
             f"the function itself: zoo.load(..., scenario=zoo.load_scenario({scenario.name!r}, reward=FUNCTION))."
         )
-    fleet, orders, riders = present.fleet, present.orders, present.riders
+    fleet, orders, riders = present.vehicles, present.orders, present.riders
     count = np.bincount(riders.vehicle, minlength=len(fleet.row))
     shape = len(count), max(scenario.capacity, int(count.max()))
     place = riders.vehicle * shape[1] + np.arange(len(riders.vehicle)) - offsets_of(count)[riders.vehicle]
@@ -54,3 +52,6 @@ def observation_of(scenario: PoolingScenario, present: Present) -> PoolingObserv
         elapsed_min=elapsed_min,
         custom_reward=scenario.reward,
     )
+
+
+DISPATCHER = Dispatcher(MAX_VEHICLES, MAX_WAITING_ORDERS, seating, decide, shares_rides=True)

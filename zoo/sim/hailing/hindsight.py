@@ -1,30 +1,25 @@
 """The most that a hailing dispatcher could earn if it knew the whole day."""
 
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 
 from zoo.arrays import Floats, Ints, ranges
 from zoo.errors import ZooError
-from zoo.sim.hailing.simulator import Episode, outcome_of
-from zoo.sim.protocol import Outcome, Policy
+from zoo.sim.hailing.simulator import Episode, HailingSimulator, outcome_of
+from zoo.sim.protocol import Bound, Outcome
 
 
-class Hindsight(Policy):
-    """Stands in a comparison like a policy, but is shown the whole day."""
-
+class Hindsight(Bound):
     task = "hailing"
 
-    def act(self, observation: Any, rng: np.random.Generator) -> NoReturn:
-        raise ZooError("hindsight is a bound, not a dispatcher: it needs the whole day's orders in advance.")
-
-    def solve(self, simulator: Any) -> Outcome:
+    def solve(self, simulator: HailingSimulator) -> Outcome:
         return hindsight(simulator.episode)
 
 
 def hindsight(episode: Episode) -> Outcome:
     """A minimum-cost flow of vehicles over (period, cell). It is given the joiners and chooses who leaves."""
-    from zoo.evaluation.flow import UNLIMITED, Network, best_flow  # brings numba
+    from zoo.sim.hailing.flow import UNLIMITED, Network, best_flow  # brings numba
 
     if episode.patience != 1:
         raise ZooError("hindsight needs scenario.patience=1: an order that can wait is not one arc of a flow.")

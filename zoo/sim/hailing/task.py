@@ -1,0 +1,72 @@
+"""The hailing task's record. `zoo.sim.tasks` says what each part is for."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from zoo.arrays import Floats
+from zoo.city import DAY_MIN, City, Day
+from zoo.sim.hailing.observation import HailingObservation
+from zoo.sim.hailing.policy import HailingPolicy
+from zoo.sim.hailing.scenario import BENCHMARK_RESOLUTION, HailingScenario
+from zoo.sim.protocol import Simulator
+from zoo.sim.scenarios import load_scenario
+from zoo.sim.tasks import Task, TaskView
+
+CHECK_MINUTES = 120
+
+
+def view(scenario: HailingScenario, city: City, days: Sequence[Day]) -> TaskView:
+    assert scenario.resolution is not None
+    ends = [day.minute[[0, -1]] for day in days if len(day)] or [np.array([0.0, DAY_MIN - 1])]
+    return TaskView(
+        *city.grid.coarsen(max(scenario.resolution, min(city.grid.resolution, BENCHMARK_RESOLUTION))),
+        episode=f"a day of {scenario.length} periods, with up to {scenario.fleet(city).max():,} vehicles",
+        starts=[],
+        span=(60 * int(np.min(ends) // 60), 60 * int(np.max(ends) // 60 + 1)),
+        span_name="a day",
+        ride_min=lambda outcome: outcome.dropoff_min - outcome.pickup_min,
+        ride_name="Trip length",
+        waits_caption=f"Orders are assigned and picked up when their {scenario.period_min}-minute period ends. "
+        "No ride is shared, so there are no detours; the trip lengths show which orders a policy favours.",
+    )
+
+
+def check_episode(scenario: HailingScenario, city: City, day: Day) -> tuple[str, Callable[[], Simulator]]:
+    if len(day):
+        ends = np.searchsorted(day.minute, day.minute + CHECK_MINUTES)
+        first = int(np.argmax(ends - np.arange(len(day))))
+        day = day.select(slice(first, ends[first]))
+    words = f"the orders of the busiest {CHECK_MINUTES} minutes of {day.label}"
+    return words, partial(scenario.simulator, city, day, 0)
+
+
+def match_scores(policy: HailingPolicy, observation: HailingObservation, rng: np.random.Generator) -> Floats:
+    if not len(observation.origin):
+        return np.zeros(0)
+    taken, scores = policy.choose(observation, rng)
+    return scores[taken]
+
+
+def model_limits(scenario: Mapping[str, Any], city: str) -> list[str]:
+    return [
+        f"It knows only the cells of {city} at H3 resolution {scenario['resolution']}, and periods of "
+        f"{scenario['period_min']} minutes. Another city needs its own model.",
+        "A vehicle takes only orders from its own cell, and is never sent anywhere empty.",
+        "It is trained for the day's income, not for short waits or even service across the city.",
+    ]
+
+
+TASK = Task(
+    scenario_class=HailingScenario,
+    observation_class=HailingObservation,
+    default_scenario=partial(load_scenario, "hailing"),
+    dispatcher="zoo.sim.hailing.dispatch:DISPATCHER",
+    view=view,
+    too_few_trips_advice="Give more trips.",
+    check_episode=check_episode,
+    match_scores=match_scores,
+    model_limits=model_limits,
+)

@@ -1,0 +1,67 @@
+"""One record for each task: all that the rest of the package needs to know about it.
+
+A task is a folder of `zoo.sim` that holds a scenario class and a `TASK`, a line in `RECORDS`, and a file in
+`configs/scenario` under the task's name. The records lie below `zoo.sim.protocol`, whose policies look theirs up, so
+scenarios, policies and outcomes are typed as `Any` here and exactly in each task's own functions.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import Any
+
+import numpy as np
+
+from zoo.arrays import Floats, Ints
+from zoo.city import City, Day
+from zoo.city.grid import Grid
+from zoo.errors import ZooError
+
+# Imported on use: each task brings its own compiled kernels.
+RECORDS = {
+    "hailing": "zoo.sim.hailing.task:TASK",
+    "pooling": "zoo.sim.pooling.task:TASK",
+}
+
+
+@dataclass(frozen=True)
+class TaskView:
+    """How a report draws and words a task's episodes."""
+
+    grid: Grid  # the finest hexagons worth drawing
+    cell_of: Ints  # [nodes] position in `grid`
+    episode: str  # in words
+    starts: list[int]  # minutes at which the fleet starts afresh
+    span: tuple[int, int]  # the first minute with orders, and the one after the last
+    span_name: str
+    ride_min: Callable[[Any], Floats]  # from an outcome: [orders] the duration shown beside the wait
+    ride_name: str
+    waits_caption: str
+
+
+@dataclass(frozen=True)
+class Task:
+    scenario_class: type
+    observation_class: type
+    # The scenario of a policy that has none of its own.
+    default_scenario: Callable[[], Any]
+    # Where its `zoo.sim.dispatch.call.Dispatcher` lies, as `module:name`. That brings pandas, so it is imported on use.
+    dispatcher: str
+
+    # For reports: (resolved scenario, city, days played).
+    view: Callable[[Any, City, Sequence[Day]], TaskView]
+    # What to do if no trip falls in the hours that are played.
+    too_few_trips_advice: str
+
+    # For a model's check: (scenario, city, day) to a short episode in words, and a function that begins it.
+    check_episode: Callable[[Any, City, Day], tuple[str, Callable[[], Any]]]
+    # For a model's check: (policy, observation, generator) to the [matches] scores of what the policy would choose.
+    match_scores: Callable[[Any, Any, np.random.Generator], Floats]
+    # For a model's card: (stored scenario's values, city's name) to what the model cannot do, in sentences.
+    model_limits: Callable[[Mapping[str, Any], str], list[str]]
+
+
+def task_named(name: str) -> Task:
+    if not isinstance(name, str) or name not in RECORDS:
+        raise ZooError(f"Unknown task {name!r}. This release has: {', '.join(RECORDS)}.")
+    return resolve_name(RECORDS[name])
