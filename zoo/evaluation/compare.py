@@ -9,7 +9,7 @@ import numpy as np
 from zoo.arrays import Floats
 from zoo.city import City, Day
 from zoo.errors import ZooError
-from zoo.evaluation.intervals import as_lists, coverage, defined_mean, estimate, gain, share
+from zoo.evaluation.intervals import as_lists, coverage, defined_mean, estimate, gain, orrir, share_of_bound
 from zoo.evaluation.results import Results
 from zoo.evaluation.team import Team
 from zoo.sim.protocol import Bound, Outcome, Policy, Scenario
@@ -108,10 +108,10 @@ def compare(
     }
     bound = next((name for name, policy in policies.items() if isinstance(policy, Bound)), None)
     results = _summarise(tables, bound, scenario, city, days, seeds)
-    # NondBREM's equation 14: the rise in the response rate over IL's.
-    if il := next((name for name, policy in policies.items() if policy.model == "il"), None):
+    il = next((name for name, policy in policies.items() if policy.model == "il"), None)
+    if il is not None and "response_rate" in tables[il]:
         for name, table in tables.items():
-            results.policies[name]["orrir"] = gain(table["response_rate"], tables[il]["response_rate"])
+            results.policies[name]["orrir"] = estimate(orrir(table["response_rate"], tables[il]["response_rate"]))
     return results
 
 
@@ -146,7 +146,7 @@ def _summarise(
     for name, metrics in policies.items():
         metrics["gain"] = gain(objective[name], objective[baseline])
         if bound is not None:
-            metrics["hindsight_share"] = share(objective[name], objective[bound])
+            metrics["hindsight_share"] = estimate(share_of_bound(objective[name], objective[bound]))
     return Results(
         scenario=scenario_summary(scenario, city),
         city={"name": city.name, "sha256": city.sha256},

@@ -47,13 +47,23 @@ def estimate(values: Floats) -> Estimate:
     return {"mean": float(mean), "low": float(mean - reach), "high": float(mean + reach)}
 
 
+def relative_change(values: Floats, baseline: Floats) -> Floats:
+    """Each paired difference, as a share of the baseline's mean."""
+    return (values - baseline) / (abs(baseline.mean()) or np.nan)
+
+
 def gain(values: Floats, baseline: Floats) -> Estimate:
-    """The paired difference, as a share of the baseline's mean."""
-    return estimate((values - baseline) / (abs(baseline.mean()) or np.nan))
+    return estimate(relative_change(values, baseline))
 
 
-def share(values: Floats, whole: Floats) -> Estimate:
-    return estimate(1 + (values - whole) / (whole.mean() or np.nan))
+def share_of_bound(values: Floats, bound: Floats) -> Floats:
+    """Paired like a gain, so that a day's own size does not widen the interval."""
+    return 1 + relative_change(values, bound)
+
+
+def orrir(response_rate: Floats, il_response_rate: Floats) -> Floats:
+    """NondBREM's equation 14: the rise in the response rate over IL's."""
+    return relative_change(response_rate, il_response_rate)
 
 
 def difference(first: Floats, second: Floats) -> Estimate:

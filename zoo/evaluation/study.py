@@ -10,7 +10,16 @@ from typing import Any
 import numpy as np
 
 from zoo.arrays import Floats
-from zoo.evaluation.intervals import Estimate, coverage, difference, estimate, mean_and_reach
+from zoo.evaluation.intervals import (
+    Estimate,
+    coverage,
+    difference,
+    estimate,
+    mean_and_reach,
+    orrir,
+    relative_change,
+    share_of_bound,
+)
 from zoo.evaluation.results import COLUMNS, as_cell_text
 
 Scores = dict[str, Floats]  # metric: [days, seeds]
@@ -87,17 +96,21 @@ def study_table(entries: Sequence[Entry], metrics: Sequence[str], ranked: bool, 
     return StudyTable(styles, rows, {entry.name: _budget(entry.budgets) for entry in entries}, caption)
 
 
-def _relative(entry: Entry, other: Entry, test: str, metric: str) -> Floats:
-    """[training seeds, days, seeds] the paired difference, as a share of the other's mean."""
+def _paired(entry: Entry, other: Entry, test: str, metric: str) -> tuple[Floats, Floats]:
+    """[training seeds, days, seeds] the entry's values, and [days, seeds] the mean of the other's."""
     own, theirs = (np.stack([scores[metric] for scores in x.scores[test]]) for x in (entry, other))
-    return (own - theirs.mean(axis=0)) / (abs(theirs.mean()) or np.nan)
+    return own, theirs.mean(axis=0)
+
+
+def _relative(entry: Entry, other: Entry, test: str, metric: str) -> Floats:
+    return relative_change(*_paired(entry, other, test, metric))
 
 
 def _metric(entry: Entry, named: dict[str, Entry], test: str, metric: str) -> Floats | None:
     if metric == "hindsight_share":
-        return 1 + _relative(entry, named["hindsight"], test, "objective")
+        return share_of_bound(*_paired(entry, named["hindsight"], test, "objective"))
     if metric == "orrir":
-        return _relative(entry, named["il"], test, "response_rate")
+        return orrir(*_paired(entry, named["il"], test, "response_rate"))
     return entry.values(test, metric)
 
 
