@@ -10,10 +10,10 @@ from zoo.city import City, load_city
 from zoo.data.dataset import Dataset, evaluation_dataset
 from zoo.errors import ZooError
 from zoo.evaluation.compare import episode_seeds
+from zoo.evaluation.cores import check_workers
 from zoo.evaluation.outputs import compare_into
 from zoo.evaluation.playable import check_playable
 from zoo.evaluation.results import Results
-from zoo.evaluation.team import check_workers
 from zoo.hub.folder import read_description
 from zoo.hub.loading import BUILT_IN_TASKS, load, load_named
 from zoo.hub.published import published_folders

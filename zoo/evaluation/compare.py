@@ -10,8 +10,8 @@ from zoo.arrays import Floats
 from zoo.city import City, Day
 from zoo.errors import ZooError
 from zoo.evaluation.intervals import as_lists, coverage, defined_mean, estimate, gain, orrir, share_of_bound
+from zoo.evaluation.parallel import JobRunner
 from zoo.evaluation.results import Results
-from zoo.evaluation.team import Team
 from zoo.sim.protocol import Bound, Outcome, Policy, Scenario
 from zoo.sim.rollout import Recorder, SplitRecorder, rollout
 from zoo.sim.scenarios import changed_fields, scenario_values
@@ -45,6 +45,7 @@ class _Played:
 class _Player:
     """A policy with all that it needs to play, in this process or in a worker."""
 
+    name: str
     policy: Policy
     scenario: Scenario
     city: City
@@ -52,7 +53,7 @@ class _Player:
     has_listeners: bool
 
     @property
-    def may_travel(self) -> bool:
+    def can_be_copied(self) -> bool:
         return self.record is None or isinstance(self.record, SplitRecorder)
 
     @property
@@ -88,11 +89,11 @@ def compare(
     A policy whose recorder is no `SplitRecorder` plays here too, as does the user's code unless `workers` is given.
     """
     names, listeners = list(policies), list(listeners)
-    players = [_Player(policies[x], scenario, city, (recorders or {}).get(x), bool(listeners)) for x in names]
+    players = [_Player(x, policies[x], scenario, city, (recorders or {}).get(x), bool(listeners)) for x in names]
     rows: dict[str, list[dict[str, float]]] = {name: [] for name in names}
     episodes = dict.fromkeys(names, 0)
-    with Team(players, city, days, seeds, workers) as team:
-        for job, played in team:
+    with JobRunner(players, city, days, seeds, workers) as jobs:
+        for job, played in jobs:
             name, record = names[job.player], players[job.player].record
             rows[name].append(played.metrics)
             if isinstance(record, SplitRecorder):

@@ -1,52 +1,52 @@
-"""A worker process: plays the jobs that it can claim, until the process that started it ends.
-
-It reports no errors. What it cannot play it hands back, and the main process then meets the error itself.
-"""
+"""What runs inside a worker process. It imports little, so that a new worker is soon deaf to Ctrl-C."""
 
 import os
 import shutil
-import sys
+import signal
 import threading
-import time
-from contextlib import suppress
 from functools import lru_cache
+from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
-from zoo.evaluation.board import Board, Job
-
-PAUSE_S = 0.01
+from zoo.evaluation.payloads import read_payload, write_payload
 
 
-def main() -> None:
-    board = Board(Path(sys.argv[1]))
-    threading.Thread(target=_follow_parent, args=(board.folder,), daemon=True).start()
-    city = board.get("city")
-    players: dict[int, Any] = {}
-    day_of = lru_cache(maxsize=1)(lambda number: board.get(f"day{number}"))
-
-    def play(job: Job) -> None:
-        try:
-            day = day_of(job.day)
-            played = players[job.player](day, job.seed, bool(job.takes_notes))
-            board.put(f"played{job.number}", played, city=city, day=day)
-        except Exception:
-            board.put(f"played{job.number}", None)
-
-    while True:
-        job = next((job for job in board.offers() if players.get(job.player, True)), None)
-        if job is None:
-            time.sleep(PAUSE_S)
-        elif job.player not in players:  # before any claim, so that nobody waits for its imports
-            players[job.player] = None  # one that does not load here is left to the main process
-            with suppress(Exception):
-                players[job.player] = board.get(f"player{job.player}", city=city)
-        elif board.claim(job):
-            play(job)
+class NotCopied(Exception):
+    """A player could not be pickled, or could not be rebuilt in a worker."""
 
 
-def _follow_parent(folder: Path) -> None:
-    """Nothing is ever written to this input, which closes if the main process is killed."""
-    os.read(sys.stdin.fileno(), 1)
-    shutil.rmtree(folder, ignore_errors=True)
-    os._exit(0)
+def initialise(lifeline: Connection, folder: Path) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # it reaches every process of the terminal; the main one handles it
+    threading.Thread(target=_exit_with_parent, args=(lifeline, folder), daemon=True).start()
+
+
+def preload(city_file: Path, player_file: Path) -> None:
+    _player(city_file, player_file)
+
+
+def play(city_file: Path, player_file: Path, day_file: Path, seed: int, takes_notes: bool, result_file: Path) -> None:
+    day = _day(day_file)
+    played = _player(city_file, player_file)(day, seed, takes_notes)
+    write_payload(result_file, played, city=_city(city_file), day=day)
+
+
+_city = lru_cache(maxsize=1)(read_payload)
+_day = lru_cache(maxsize=1)(read_payload)
+
+
+@lru_cache(maxsize=16)
+def _player(city_file: Path, player_file: Path) -> Any:
+    try:
+        return read_payload(player_file, city=_city(city_file))
+    except Exception as error:  # unpickling imports the user's modules
+        raise NotCopied(repr(error)) from error
+
+
+def _exit_with_parent(lifeline: Connection, folder: Path) -> None:
+    """Nothing is ever sent on the lifeline, so it becomes readable only when the main process is gone."""
+    try:
+        lifeline.poll(None)
+    finally:  # on Windows, a closed pipe raises
+        shutil.rmtree(folder, ignore_errors=True)
+        os._exit(0)
