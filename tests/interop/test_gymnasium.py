@@ -56,9 +56,35 @@ def test_orders_beyond_the_table_are_counted_and_zero_declines(name):
 
 def test_a_users_trips_are_replayed():
     trips = town_trips(days=1, per_day=400)
-    env = gymnasium.make(IDS[0], data=trips)
+    env = gymnasium.make(IDS[0], data={"path": trips, "split": "test"})
     (tables, _), prices, ended = env.reset(seed=0), [], False
     while not ended:
         prices += tables["orders"][tables["order_mask"] > 0, 4].tolist()
         tables, _, ended, _, _ = env.step(greedy(tables))
     assert prices == pytest.approx(trips["price"].tolist())
+
+
+@pytest.mark.parametrize("name", IDS)
+@pytest.mark.parametrize(("settings", "dates"), [({}, {1, 2, 3}), ({"test_days": 2}, {1, 2}), ({"split": "test"}, {5})])
+def test_episodes_come_from_the_training_days(name, settings, dates, town_city):
+    trips = town_trips(days=5, per_day=300)
+    env = gymnasium.make(name, data={"path": trips, **settings} if settings else trips, city=town_city).unwrapped
+    played = set()
+    for seed in range(30):
+        env.reset(seed=seed)
+        played.add(str(env._simulator.orders.date))
+    assert played == {f"2024-03-0{date}" for date in dates}
+
+
+def test_a_single_day_is_kept_for_the_test(town_city):
+    env = gymnasium.make(IDS[0], data=town_trips(days=1, per_day=300), city=town_city).unwrapped
+    env.reset(seed=0)
+    assert env._simulator.orders.is_simulated
+
+
+@pytest.mark.filterwarnings("ignore:.*render_mode")
+@pytest.mark.parametrize("name", IDS)
+def test_render_mode_can_be_none(name):
+    assert gymnasium.make(name, city=CITY, render_mode=None).render_mode is None
+    with pytest.raises(zoo.ZooError, match="render_mode must be None"):
+        gymnasium.make(name, city=CITY, render_mode="rgb_array")

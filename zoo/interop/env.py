@@ -26,8 +26,9 @@ HEADROOM, SPARE_ROWS = 1.25, 32
 class DispatchEnv(gymnasium.Env[Tables, Floats]):
     """The action is a table of scores, which the environment matches. A score of 0 or less declines.
 
-    `data` is as in `zoo.evaluate`; without it each episode draws a new day from the city. The tables have room for
-    `max_orders`, oldest first. Any beyond are not offered in that step, and `info["hidden_orders"]` counts them.
+    `data` is as in `zoo.evaluate`, but its `split` is `train` by default; without it each episode draws a new day from
+    the city. The tables have room for `max_orders`, oldest first. Any beyond are not offered in that step, and
+    `info["hidden_orders"]` counts them.
     `present` is the simulator's own observation, as the policies of this package take it.
     """
 
@@ -40,7 +41,10 @@ class DispatchEnv(gymnasium.Env[Tables, Floats]):
         city: City | str | Path | None = None,
         data: Any = None,
         max_orders: int | None = None,
+        render_mode: str | None = None,
     ) -> None:
+        if render_mode is not None:
+            raise ZooError(f"{type(self).__name__} draws nothing, so render_mode must be None, not {render_mode!r}.")
         chosen = scenario if isinstance(scenario, Scenario) else load_scenario(scenario or self.task)
         if chosen.task != self.task:
             raise ZooError(f"{type(self).__name__} needs a {self.task} scenario, and {chosen.name} is not one.")
@@ -49,7 +53,8 @@ class DispatchEnv(gymnasium.Env[Tables, Floats]):
         given = load_city(city) if isinstance(city, str | Path) else city
         self._days: list[Day] = []
         if data is not None:
-            dataset = evaluation_dataset(data if isinstance(data, Mapping) else {"path": data}, given)
+            settings = dict(data) if isinstance(data, Mapping) else {"path": data}
+            dataset = evaluation_dataset(settings | {"split": settings.get("split") or "train"}, given)
             given, self._days = dataset.city, list(dataset.test)
         self.city = given or load_city(BUNDLED)
         self.scenario: Any = chosen.resolve(self.city)
