@@ -5,4 +5,4 @@ run: null  # a training run or a model folder
 out: null  # a new folder, or a file name that ends in .zip
 results: null  # the folder of an evaluation of this model; its scores replace the run's own
 repo: null  # user/name on the Hugging Face Hub; nothing is uploaded without it
-private: true  # applies if the upload creates the repository
+private: true  # a new repository is made private, and an existing public one is refused

@@ -1,5 +1,7 @@
 import base64
+import hashlib
 import json
+import re
 import socket
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -13,13 +15,24 @@ from zoo.hub.folder import save_model
 
 
 class Handler(BaseHTTPRequestHandler):
-    """Serves `server.files` (bytes, or a function of the handler), and the Hub's calls for making a commit."""
+    """Serves `server.files` (bytes, or a function of the handler), and the Hub's calls for commits and files."""
+
+    hub_headers = None
 
     def do_GET(self):
         path = unquote(urlsplit(self.path).path)
         self.server.asked.append((path, self.headers.get("authorization")))
+        self.hub_headers = {}
+        if on_hub := re.fullmatch(r"(/.+/resolve/)(.+?)/((city/)?[^/]+)", path):
+            top, revision, name = on_hub.group(1, 2, 3)
+            commit = self.server.commit_of(top, revision)
+            self.hub_headers = {"x-repo-commit": commit, "etag": hashlib.sha1((commit + name).encode()).hexdigest()}
         content = self.server.files.get(path)
+        if content is None and path.startswith("/api/models/"):
+            self.hub_headers = {"x-error-code": "RepoNotFound"}
         content(self) if callable(content) else self.answer(404 if content is None else 200, content or b"")
+
+    do_HEAD = do_GET
 
     def do_POST(self):
         body, base = self.rfile.read(int(self.headers["content-length"])), self.server.url
@@ -38,11 +51,12 @@ class Handler(BaseHTTPRequestHandler):
 
     def answer(self, status, content, **headers):
         self.send_response(status)
-        for key, value in ({"content-length": len(content)} | headers).items():
+        for key, value in ({"content-length": len(content)} | (self.hub_headers or {}) | headers).items():
             if value is not None:
                 self.send_header(key, str(value))
         self.end_headers()
-        self.wfile.write(content)
+        if self.command != "HEAD":
+            self.wfile.write(content)
 
     def log_message(self, *_):
         pass
@@ -56,6 +70,16 @@ class Server(ThreadingHTTPServer):
         self.url = f"http{'s' * bool(tls)}://127.0.0.1:{self.server_port}"
         self.files, self.asked, self.posted, self.post_status = {}, [], [], 200
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def commit_of(self, top, revision):
+        """As on the Hub, what a branch holds now stays under its commit."""
+        if re.fullmatch("[0-9a-f]{40}", revision):
+            return revision
+        branch = f"{top}{revision}/"
+        held = {path.removeprefix(branch): x for path, x in self.files.items() if path.startswith(branch)}
+        commit = hashlib.sha1(repr(held).encode()).hexdigest()
+        self.files |= {f"{top}{commit}/{name}": content for name, content in held.items()}
+        return commit
 
     def host(self, folder, at):
         self.files |= {f"{at}/{x.relative_to(folder).as_posix()}": x.read_bytes() for x in folder.rglob("*.*")}
@@ -100,6 +124,7 @@ def hub(server, monkeypatch, tmp_path):
     settings = {
         "ENDPOINT": server.url,
         "HUGGINGFACE_CO_URL_TEMPLATE": template,
+        "HF_HUB_DISABLE_IMPLICIT_TOKEN": False,
         "HF_TOKEN_PATH": str(tmp_path / "token"),
     }
     for name, value in (settings | {"HF_HUB_DISABLE_TELEMETRY": True, "HF_HUB_OFFLINE": False}).items():

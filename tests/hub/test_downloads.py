@@ -107,7 +107,7 @@ def test_a_branch_is_followed_and_its_cache_outlasts_the_hub(hub, saved):
     zoo.load("hf://me/mine")
     hub.asked.clear()
     zoo.load("hf://me/mine")
-    assert [path for path, _ in hub.asked] == ["/me/mine/resolve/main/model.json"]
+    assert {path.rpartition("/")[2] for path, _ in hub.asked} == {"model.json"}
     hub.host(saved[1], "/me/mine/resolve/main")
     assert is_model_of(zoo.load("hf://me/mine"), saved[1])
     hub.files["/me/mine/resolve/main/model.json"] = lambda reply: reply.answer(503, b"")
@@ -126,8 +126,64 @@ def test_the_token_goes_to_the_hub_alone(hub, start_server, saved):
     store.host(saved[0], "/store")
     hub.host(saved[0], "/me/mine/resolve/main")
     moved = f"{store.url}/store/weights.safetensors"
-    hub.files["/me/mine/resolve/main/weights.safetensors"] = lambda reply: reply.answer(302, b"", location=moved)
+    linked = {"location": moved, "x-linked-size": (saved[0] / "weights.safetensors").stat().st_size}
+    hub.files["/me/mine/resolve/main/weights.safetensors"] = lambda reply: reply.answer(302, b"", **linked)
     zoo.load("hf://me/mine")
     zoo.load(f"{store.url}/store/")
     assert {token for _, token in hub.asked} == {"Bearer made-up"}
     assert {token for _, token in store.asked} == {None}
+
+
+def test_no_token_is_sent_if_the_user_forbids_it(hub, saved, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
+    hub.host(saved[0], "/me/mine/resolve/main")
+    assert is_model_of(zoo.load("hf://me/mine"), saved[0]) and {token for _, token in hub.asked} == {None}
+
+
+@pytest.mark.parametrize(
+    ("status", "hint"), [(401, "private or does not exist.*hf auth login"), (403, "ask for access")]
+)
+def test_a_refusal_says_what_to_do_and_no_cache_hides_it(hub, saved, status, hint):
+    hub.host(saved[0], "/me/mine/resolve/main")
+    zoo.load("hf://me/mine")
+    hub.files["/me/mine/resolve/main/model.json"] = lambda reply: reply.answer(status, b"")
+    with pytest.raises(zoo.ZooError, match=f"HTTP {status}.*{hint}"):
+        zoo.load("hf://me/mine")
+
+
+def test_offline_only_the_cache_answers(hub, saved, monkeypatch):
+    hub.host(saved[0], "/me/mine/resolve/main")
+    zoo.load("hf://me/mine")
+    hub.asked.clear()
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    assert is_model_of(zoo.load("hf://me/mine"), saved[0])
+    with pytest.raises(zoo.ZooError, match="HF_HUB_OFFLINE"):
+        zoo.load("hf://me/other")
+    assert not hub.asked
+
+
+@pytest.mark.parametrize(
+    ("weights", "message"),
+    [(b"other", "cut short or altered"), (bytes(60_000), "over the limit")],
+    ids=["altered", "large"],
+)
+def test_a_faulty_model_on_the_hub_leaves_nothing_behind(hub, saved, tmp_path, monkeypatch, weights, message):
+    monkeypatch.setitem(FILES, "weights.safetensors", 50_000)
+    hub.host(saved[0], "/me/mine/resolve/main")
+    methods = []
+    hub.files["/me/mine/resolve/main/weights.safetensors"] = lambda reply: (
+        methods.append(reply.command) or reply.answer(200, weights)
+    )
+    with pytest.raises(zoo.ZooError, match=message):
+        zoo.load("hf://me/mine")
+    assert not list((tmp_path / "cache").rglob("*.*")) and ("GET" in methods) == (len(weights) < 50_000)
+
+
+def test_a_branch_that_moves_during_a_download_gives_one_whole_model(hub, saved):
+    def move_on(reply):
+        hub.host(saved[1], "/me/mine/resolve/main")
+        reply.answer(200, (saved[0] / "model.json").read_bytes())
+
+    hub.host(saved[0], "/me/mine/resolve/main")
+    hub.files["/me/mine/resolve/main/model.json"] = move_on
+    assert is_model_of(zoo.load("hf://me/mine"), saved[0])

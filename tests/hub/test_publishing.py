@@ -106,6 +106,30 @@ def test_an_upload_is_private_and_loads_back(run, hub):
     assert not any("notes" in path for path in hub.files)
 
 
+def existing(hub, private):
+    hub.files["/api/models/me/mine"] = json.dumps({"id": "me/mine", "private": private}).encode()
+
+
+def test_an_existing_public_repository_takes_a_model_only_with_private_false(run, hub, tmp_path, capsys):
+    existing(hub, private=False)
+    arguments = ["publish", f"run={run}", "repo=me/mine", f"out={tmp_path / 'mine'}"]
+    assert main(arguments) == 1
+    assert "exists and is public" in capsys.readouterr().err and not hub.posted
+    assert main([*arguments, "private=false"]) == 0
+    assert is_model_of(zoo.load("hf://me/mine"), run / "model")
+
+
+def test_an_existing_private_repository_takes_a_model(run, hub):
+    existing(hub, private=True)
+    assert main(["publish", f"run={run}", "repo=me/mine"]) == 0
+    assert is_model_of(zoo.load("hf://me/mine"), run / "model")
+
+
+def test_nothing_is_uploaded_while_it_is_unknown_who_could_see_it(run, hub):
+    hub.files["/api/models/me/mine"] = lambda reply: reply.answer(500, b"")
+    assert main(["publish", f"run={run}", "repo=me/mine"]) == 1 and not hub.posted
+
+
 def test_a_refused_upload_is_explained(run, hub, monkeypatch, capsys):
     hub.post_status = 400
     assert main(["publish", f"run={run}", "repo=me/mine"]) == 1

@@ -11,7 +11,7 @@ from zoo.evaluation.results import Results
 from zoo.hub.archive import pack
 from zoo.hub.card import model_card
 from zoo.hub.check import check_score
-from zoo.hub.folder import FILES, load_model, read_description
+from zoo.hub.folder import load_model, read_description
 from zoo.hub.loading import model_folder
 from zoo.storage import atomic, check_unused, read_manifest, shipped, write_json
 
@@ -31,7 +31,9 @@ def publish(
     if out is not None:
         _check_target(out)
     if repo is not None:
-        _check_upload(repo)
+        from zoo.hub import hugging_face  # its library is slow to import
+
+        hugging_face.check_upload(repo, private)
     source = model_folder(run)
     policy, description = load_model(source), read_description(source)
     name, address = _name_and_address(out, repo)
@@ -53,7 +55,7 @@ def publish(
             with atomic(out) as draft:
                 shutil.copytree(folder, draft)
         if repo is not None:
-            _upload(folder, repo, private)
+            hugging_face.upload(folder, repo, private)
     return description
 
 
@@ -82,24 +84,3 @@ def _scores_in(folder: Path, source: Path, description: dict[str, Any]) -> dict[
         except ZooError:  # a rule, or a model that has moved
             continue
     raise ZooError(f"None of the policies in {folder} is the model in {source}: {', '.join(results.policies)}.")
-
-
-def _check_upload(repo: str) -> None:
-    from huggingface_hub import get_token
-
-    if repo.count("/") != 1 or "@" in repo:
-        raise ZooError(f"repo is written user/name, not {repo!r}.")
-    if get_token() is None:
-        raise ZooError("An upload needs a Hugging Face token: run `hf auth login`, or set HF_TOKEN.")
-
-
-def _upload(folder: Path, repo: str, private: bool) -> None:
-    """One commit, so that nobody downloads half of a new version."""
-    from huggingface_hub import CommitOperationAdd, HfApi
-
-    files = [CommitOperationAdd(name, folder / name) for name in FILES if (folder / name).is_file()]
-    try:
-        HfApi().create_repo(repo, private=private, exist_ok=True)
-        HfApi().create_commit(repo, files, commit_message="Publish the model")
-    except Exception as error:  # its HTTP library, and so the errors' classes, differ between releases
-        raise ZooError(f"Could not upload to {repo}: {' '.join(str(error).split())}") from error

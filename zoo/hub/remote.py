@@ -41,11 +41,14 @@ def from_web(url: str, sha256: str | None, refresh: bool) -> Path:
         raise ZooError(f"{url} is not a web address: {error}.") from None
     top = parts.path.removesuffix("model.json")
 
+    def fetch(name: str, file: Path) -> None:
+        download(parts._replace(path=top + name).geturl(), file, FILES[name], bool(sha256))
+
     def fill(folder: Path, cached: Path | None) -> None:
         if top.endswith("/"):
-            _fill_by_file(folder, cached, lambda name: parts._replace(path=top + name).geturl(), {}, sha256)
+            _fill_by_file(folder, cached, fetch, sha256)
         else:
-            download(url, archive := folder.with_name("archive.zip"), sum(FILES.values()), bool(sha256), {})
+            download(url, archive := folder.with_name("archive.zip"), sum(FILES.values()), bool(sha256))
             _unpack_pinned(archive, folder, public(url), sha256)
 
     return _cached(public(url), f"{url} {sha256}", fill, refresh)
@@ -53,7 +56,9 @@ def from_web(url: str, sha256: str | None, refresh: bool) -> Path:
 
 def from_hub(address: str, revision: str | None, sha256: str | None, refresh: bool) -> Path:
     """A branch or tag can move, so its `model.json` is asked for each time, unless the Hub is out of reach."""
-    from huggingface_hub import constants, get_token, hf_hub_url
+    from huggingface_hub import hf_hub_url
+
+    from zoo.hub.hugging_face import Revision
 
     parts = HUB_ADDRESS.fullmatch(address)
     if parts is None or (revision and parts["revision"]):
@@ -65,10 +70,7 @@ def from_hub(address: str, revision: str | None, sha256: str | None, refresh: bo
         raise ZooError(f"{address} names no repository: {error}") from None
 
     def fill(folder: Path, cached: Path | None) -> None:
-        if constants.HF_HUB_OFFLINE:
-            raise Unreachable(f"{address} cannot be downloaded while HF_HUB_OFFLINE is set.")
-        headers = {"authorization": f"Bearer {token}"} if (token := get_token()) else {}
-        _fill_by_file(folder, cached, lambda name: top + name, headers, sha256)
+        _fill_by_file(folder, cached, Revision(repo, chosen, is_pinned=bool(sha256)).download, sha256)
 
     can_move = not (sha256 or COMMIT.fullmatch(chosen))
     return _cached(address, f"{top} {sha256}", fill, refresh, can_move)
@@ -108,22 +110,16 @@ def _sound_copy(home: Path) -> Path | None:
     return folder
 
 
-def _fill_by_file(
-    folder: Path, cached: Path | None, url_of: Callable[[str], str], headers: dict[str, str], sha256: str | None
-) -> None:
-    def fetch(name: str) -> None:
-        download(url_of(name), folder / name, FILES[name], bool(sha256), headers)
-
-    fetch("model.json")
+def _fill_by_file(folder: Path, cached: Path | None, fetch: Callable[[str, Path], None], sha256: str | None) -> None:
+    fetch("model.json", folder / "model.json")
     description = read_description(folder)
     check_pin(folder, sha256)
     if cached is not None and read_description(cached) == description:
         shutil.copytree(cached, folder, dirs_exist_ok=True)
         return
-    fetch("weights.safetensors")
-    if not description["city"]["bundled"]:
-        fetch("city/city.json")
-        fetch("city/figures.safetensors")
+    city_files = [] if description["city"]["bundled"] else ["city/city.json", "city/figures.safetensors"]
+    for name in ("weights.safetensors", *city_files):
+        fetch(name, folder / name)
 
 
 def _unpack_pinned(archive: Path, folder: Path, origin: str, sha256: str | None) -> None:

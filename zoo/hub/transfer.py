@@ -1,6 +1,5 @@
 """One file from a web address, up to a size."""
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 from urllib.parse import urljoin, urlsplit
@@ -31,28 +30,34 @@ def public(url: str) -> str:
     return parts._replace(netloc=parts.netloc.rpartition("@")[2], query="", fragment="").geturl()
 
 
-def download(url: str, file: Path, most_bytes: int, is_pinned: bool, headers: Mapping[str, str]) -> None:
-    """requests drops the `authorization` header when it is sent on to another host."""
+def failure(status: int | None) -> type[ZooError]:
+    """The error for an HTTP status, or for no answer at all."""
+    return Unreachable if status is None or status >= 500 or status == 429 else ZooError
 
+
+def too_large(url: str, most_bytes: int) -> ZooError:
+    return ZooError(f"{public(url)} is over the limit of {most_bytes:,} bytes.")
+
+
+def download(url: str, file: Path, most_bytes: int, is_pinned: bool) -> None:
     def check_redirect(response: requests.Response, **_: Any) -> None:
         if response.is_redirect:
             check_address(urljoin(response.url, response.headers["location"]), is_pinned, response.url)
 
     check_address(url, is_pinned)
     file.parent.mkdir(parents=True, exist_ok=True)
-    too_large = ZooError(f"{public(url)} is over the limit of {most_bytes:,} bytes.")
     hooks = {"response": check_redirect}
     try:
-        with requests.get(url, headers=headers, hooks=hooks, stream=True, timeout=TIMEOUT_S) as response:
+        with requests.get(url, hooks=hooks, stream=True, timeout=TIMEOUT_S) as response:
             if not response.ok:
-                fault = Unreachable if response.status_code >= 500 or response.status_code == 429 else ZooError
-                raise fault(f"Could not download {public(url)} (HTTP {response.status_code}).")
+                status = response.status_code
+                raise failure(status)(f"Could not download {public(url)} (HTTP {status}).")
             if (length := response.headers.get("content-length", "")).isdecimal() and int(length) > most_bytes:
-                raise too_large
+                raise too_large(url, most_bytes)
             with file.open("wb") as target:
                 for chunk in response.iter_content(1 << 16):
                     if target.tell() + len(chunk) > most_bytes:
-                        raise too_large
+                        raise too_large(url, most_bytes)
                     target.write(chunk)
     except requests.exceptions.SSLError:
         raise ZooError(f"Could not download {public(url)}: its certificate is not trusted.") from None
