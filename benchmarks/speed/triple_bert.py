@@ -16,6 +16,7 @@ from transformers import BertConfig, BertModel
 from benchmarks.speed.inputs import CITY, day_at, scenario_at
 from benchmarks.speed.measure import Table, at_least, cost, duration, figure
 from zoo.cli.config import read_config
+from zoo.learners.pooling.explorer import Explorer
 from zoo.models.triple_bert.td3 import TripleBert
 from zoo.rules.pooling import Myopic
 from zoo.sim.rollout import rollout
@@ -67,12 +68,13 @@ def ours(model: str, steps: list[tuple[Any, int]], repeats: int) -> tuple[float,
     """The whole decision, pair table included, and the whole update, the working out of its targets included."""
     method = TripleBert(CITY, steps[0][0].scenario, **settings_of(model))
     method.trainer = Trainer(max_epochs=1, accelerator="cpu", logger=False, enable_checkpointing=False)
-    optimizer, explorer = method.configure_optimizers(), method.explorer(RNG)
+    optimizer, collector = method.configure_optimizers(), method.collector()
+    explorer = Explorer(method.policy, method.noise, collector.spare_pairs, collector.price_share)
     for seen, _ in steps:
         explorer.act(seen, RNG)
 
     def update() -> None:
-        records = method.records(explorer)
+        records = collector.records(explorer.steps[RNG])
         optimizer.zero_grad()
         method.training_step(method.batch(records[:-1], records[1:]), 0).backward()
         method.on_before_optimizer_step(optimizer)

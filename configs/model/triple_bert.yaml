@@ -45,6 +45,8 @@ datamodule:
   minutes: 90  # of the episode that an epoch adds
   episodes: 10  # kept in replay
   first_episodes: 2
+  episodes_per_epoch: 1  # played in step; raise batches_per_epoch with it
+  workers: 1  # processes that play the next epoch's episodes during this one's updates; 0: play between epochs
 
 trainer:
   max_epochs: 240  # of both stages together

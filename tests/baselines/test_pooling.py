@@ -11,6 +11,7 @@ from tests.building import run_of
 from tests.made_up import day_of
 from tests.triple_bert.cases import CITY, observations, scenario_of, shaken, small_run
 from zoo.features.places import nearest_others
+from zoo.learners.pooling.explorer import Explorer
 from zoo.models.cevd.module import summed_td_loss
 from zoo.models.deeppool.policy import DeepPoolNetwork
 from zoo.models.hybrid_sac.module import actor_loss, lower
@@ -57,16 +58,16 @@ def test_a_deeppool_vehicle_sees_no_other_and_its_next_action_is_the_matchings(t
 
     run = small_run(tmp_path, "deeppool", "model.trace=0", "model.discount=0.5")
     method.trainer = run.trainer
-    explorer, seen = method.explorer(RNG(0)), observations(vehicles=40)[1]
+    explorer, seen, rng = Explorer(method.policy, method.noise, spare_pairs=0), observations(vehicles=40)[1], RNG(0)
     for _ in range(2):
-        explorer.act(seen, RNG(0))
-    now, then = explorer.steps
+        explorer.act(seen, rng)
+    now, then = explorer.steps[rng]
     expected = np.zeros(len(now.frame.vehicles))
     # The target network is untrained, so it values a pair at its reward, and a vehicle left out at nothing.
     expected[then.frame.pair_vehicle[then.best]] += 0.5 * then.frame.reward[then.best]
     assert 0 < np.count_nonzero(expected) < len(set(seen.pairs.vehicle))
     expected[now.frame.pair_vehicle[now.taken]] += now.frame.reward[now.taken]
-    np.testing.assert_allclose(method.records(explorer)[0]["returns"], expected, rtol=1e-5)
+    np.testing.assert_allclose(method.collector().records([now, then])[0]["returns"], expected, rtol=1e-5)
 
 
 def test_the_nearest_others_are_those_of_a_full_sort():

@@ -9,11 +9,13 @@ from tests.made_up import day_of
 from tests.triple_bert.cases import CITY, observations, scenario_of, shaken, small_run
 from zoo.city import draw_days, load_city
 from zoo.features.places import zone_of_nodes
+from zoo.features.pooling import View
 from zoo.models.triple_bert.critics import Critic
 from zoo.models.triple_bert.policy import TripleBertPolicy
 from zoo.nets.bert import SetBert
 from zoo.nets.pooling.batch import collate
 from zoo.nets.pooling.heads import QKAttention
+from zoo.nets.pooling.recurrent import RiderGRU, RiderLSTM
 from zoo.nets.segments import Segments
 from zoo.sim.pooling import Orders, Riders, Vehicles
 from zoo.sim.rollout import rollout
@@ -55,6 +57,20 @@ def test_one_token_affects_another(bert, mask):
     tokens = torch.randn(1, 7, 16)
     changed = torch.cat([tokens[:, :-1], torch.randn(1, 1, 16)], dim=1)
     assert (bert(tokens, mask) - bert(changed, mask))[0, 0].abs().max() > 1e-2
+
+
+@pytest.mark.parametrize("counts", [[2, 0, 3, 1, 3, 1], [2, 2], [0, 1]])
+def test_the_recurrent_layers_read_each_vehicles_riders_as_torchs_own_do(counts):
+    seen, riders = observations(vehicles=len(counts))[0], torch.randn(len(counts), 3, 5)
+    frame = View().frame(seen, seen.pairs)._replace(riders=riders.numpy(), rider_count=np.array(counts, np.int8))
+    packed = collate([frame]).riders
+    assert sorted(packed.loaded.tolist()) == np.flatnonzero(counts).tolist()
+    layers = [(RiderLSTM(5, 4), torch.nn.LSTM(5, 4, bidirectional=True)), (RiderGRU(5, 4), torch.nn.GRU(5, 4))]
+    for ours, torchs in layers:
+        torchs.load_state_dict(ours.state_dict())
+        last = [torchs(riders[vehicle, : counts[vehicle]])[1] for vehicle in packed.loaded]
+        expected = torch.stack([(x[0] if isinstance(x, tuple) else x).flatten() for x in last])
+        torch.testing.assert_close(ours(packed), expected)
 
 
 def test_a_critic_judges_each_matching_alone_even_an_empty_one():

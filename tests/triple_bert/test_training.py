@@ -9,6 +9,7 @@ from tests.made_up import day_of
 from tests.triple_bert.cases import CITY, observations, scenario_of, shaken, small_run
 from zoo.errors import ZooError
 from zoo.learners.pooling.experience import Step
+from zoo.nets.pooling.batch import collate
 
 RNG = np.random.default_rng(0)
 
@@ -76,17 +77,17 @@ def test_one_step_targets_value_the_online_networks_matching_by_the_target_netwo
     method.trainer = run.trainer
     shaken(method.policy)
     run.source.start_epoch(method, RNG)
-    records = run.source.episodes[0][1:3]
+    records = run.source.episodes[0].steps[1:3]
     batch, following = method.batch(records[:1], records[1:])
     now, then = (Step.of(record) for record in records)
 
-    frames = method.batch(records[1:], [])[0].frames
+    frames = collate([then.frame])
     valued, expected = method.target(frames), np.zeros(12)
     chosen = method.policy.match(then.frame, method.policy.merit(then.frame))
     assert len(chosen) and len(now.taken)
     expected += 0.99 * valued.wait.numpy()
     expected[then.frame.pair_vehicle[chosen]] += 0.99 * valued.score[chosen].numpy()
-    expected[now.frame.pair_vehicle[now.taken]] += now.frame.reward[now.taken]
+    expected[now.frame.pair_vehicle[now.taken]] += now.frame.reward[now.taken].numpy()
     np.testing.assert_allclose(method.one_step_targets(batch, following), expected, atol=1e-5)
 
 
@@ -96,7 +97,7 @@ def test_replay_holds_one_stage_and_survives_a_safe_load(tmp_path):
     assert (run.source.stage, len(run.source.episodes)) == (2, 2)
     torch.save(run.source.state_dict(), stored := io.BytesIO())
     other.source.load_state_dict(torch.load(io.BytesIO(stored.getvalue()), weights_only=True))
-    np.testing.assert_equal(list(other.source.episodes), list(run.source.episodes))
+    np.testing.assert_equal([x.fields for x in other.source.episodes], [x.fields for x in run.source.episodes])
 
 
 @pytest.mark.parametrize("model", ["triple_bert", "triple_bert_paper"])

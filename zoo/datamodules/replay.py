@@ -1,20 +1,18 @@
 """A replay buffer of recent episodes, which the method's own exploring policy refills at the start of each epoch."""
 
 from collections import deque
+from collections.abc import Sequence
 from typing import Any, Protocol
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
+from torch import nn
 
-from zoo.arrays import offsets_of
 from zoo.city import City, Day
+from zoo.datamodules.ahead import Job, Workers
 from zoo.datamodules.base import TupleSource
+from zoo.datamodules.episodes import Episode, Played, Player, Record
 from zoo.errors import ZooError
-from zoo.sim.protocol import Policy
-from zoo.sim.rollout import rollout
-
-Record = dict[str, NDArray[Any]]  # one step; its arrays differ from other steps' in their first axis only
 
 
 class Learner(Protocol):
@@ -24,17 +22,24 @@ class Learner(Protocol):
     def stage(self) -> int:
         """Episodes of another stage are dropped."""
 
-    def explorer(self, rng: np.random.Generator) -> Policy:
-        """A policy for one episode, which notes what it saw and did."""
+    @property
+    def noise(self) -> Sequence[float]:
+        """How much to explore in this epoch."""
 
-    def records(self, explorer: Any) -> list[Record]:
-        """The steps of the episode that `explorer` has played."""
+    def collector(self) -> nn.Module:
+        """What plays the present stage's episodes, as `Player` describes it."""
 
-    def batch(self, steps: list[Record], following: list[Record]) -> Any: ...
+    def batch(self, steps: list[Record], following: list[Record]) -> Any:
+        """On the method's device."""
 
 
 class Replay(TupleSource):
-    """An epoch adds an episode of `minutes`, or `first_episodes` in a new stage, and keeps the last `episodes`."""
+    """Keeps the last `episodes` episodes of `minutes` each, with their features on the training device.
+
+    An epoch adds `episodes_per_epoch`, played in step, or at least `first_episodes` when a stage begins.
+    Without `workers` they are played then, on the training device. With them they are played on the CPU during the
+    epoch before, by the weights that it began with, and are shared out among the workers.
+    """
 
     def __init__(
         self,
@@ -46,51 +51,89 @@ class Replay(TupleSource):
         minutes: int,
         episodes: int,
         first_episodes: int = 1,
+        episodes_per_epoch: int = 1,
+        workers: int = 0,
     ) -> None:
         super().__init__(batches_per_epoch)
-        if minutes < 2 or min(batches_per_epoch, batch_size, episodes, first_episodes) < 1:
+        if minutes < 2 or min(batches_per_epoch, batch_size, episodes, first_episodes, episodes_per_epoch) < 1:
             raise ZooError("datamodule.minutes must be at least 2, and the other datamodule sizes at least 1.")
+        if not 0 <= workers <= episodes_per_epoch <= episodes:
+            raise ZooError("Need 0 <= datamodule.workers <= datamodule.episodes_per_epoch <= datamodule.episodes.")
         self.city, self.scenario, self.days = city, scenario, days
         self.batch_size, self.minutes = batch_size, minutes
-        self.first_episodes = first_episodes
-        self.episodes: deque[list[Record]] = deque(maxlen=episodes)
+        self.first_episodes, self.episodes_per_epoch, self.workers = first_episodes, episodes_per_epoch, workers
+        self.episodes: deque[Episode] = deque(maxlen=episodes)
         self.stage = 0
+        self._player: Player | None = None  # of this stage
+        self._pool: Workers | None = None
+        self._next_job: Job | None = None
 
     def start_epoch(self, method: Any, rng: np.random.Generator) -> None:
         super().start_epoch(method, rng)
         self.learner: Learner = method
         if method.stage != self.stage:
             self.episodes.clear()
-            self.stage = method.stage
-        for _ in range(1 if self.episodes else self.first_episodes):
-            explorer = self.learner.explorer(rng)
-            simulator = self.scenario.training_simulator(self.city, self.days, rng, self.minutes)
-            objective = rollout(simulator, explorer, rng).metrics[self.scenario.objective]
+            self.stage, self._player, self._next_job = method.stage, None, None
+        count = self.episodes_per_epoch if self.episodes else max(self.first_episodes, self.episodes_per_epoch)
+        for episode, objective in self._collect(count):
             method.record(episode_reward=torch.tensor(objective, device=method.device))
-            self.episodes.append(self.learner.records(explorer))
+            self.episodes.append(episode)
+        for episode in self.episodes:
+            if not episode.steps:
+                episode.place(method.device)
+
+    def _collect(self, count: int) -> list[Played]:
+        if self._player is None:
+            self._player = Player(self.learner.collector(), self.city, self.scenario, self.days, self.minutes)
+            if self.workers:
+                self._pool = self._pool or Workers(self.workers)
+                self._pool.install(self._player)
+        if self._pool is None:
+            return self._player.play(self._seeds(count), self.learner.noise)
+        job = self._next_job or self._start_job(self._player, self._pool, count)
+        # The next job starts before this one is waited for, so that no worker stands idle.
+        self._next_job = self._start_job(self._player, self._pool, self.episodes_per_epoch)
+        return self._pool.finish(job)
+
+    def _start_job(self, player: Player, pool: Workers, count: int) -> Job:
+        seeds = self._seeds(count)
+        groups = [seeds[worker :: self.workers] for worker in range(self.workers)]
+        job = Job(player.weights(), groups, [float(spread) for spread in self.learner.noise])
+        pool.start(job)
+        return job
+
+    def _seeds(self, count: int) -> list[int]:
+        return self.rng.integers(2**63, size=count).tolist()
 
     def draw(self) -> Any:
         # Steps of one episode are alike, so a batch spreads over as many episodes as it can.
-        picked = [self.episodes[i] for i in np.resize(self.rng.permutation(len(self.episodes)), self.batch_size)]
+        picked = [self.episodes[i].steps for i in np.resize(self.rng.permutation(len(self.episodes)), self.batch_size)]
         times = [int(self.rng.integers(len(episode) - 1)) for episode in picked]
-        steps, following = ([episode[t + ahead] for episode, t in zip(picked, times, strict=True)] for ahead in (0, 1))
+        steps = [episode[t] for episode, t in zip(picked, times, strict=True)]
+        following = [episode[t + 1] for episode, t in zip(picked, times, strict=True)]
         return self.learner.batch(steps, following)
 
+    def transfer_batch_to_device(self, batch: Any, device: torch.device, dataloader_idx: int) -> Any:
+        return batch  # it was made there
+
+    def teardown(self, stage: str) -> None:
+        if self._pool is not None:
+            self._pool.stop()
+        self._pool = self._player = None
+
+    def on_exception(self, exception: BaseException) -> None:
+        self.teardown("fit")  # which Lightning does not call after an exception
+
     def state_dict(self) -> dict[str, Any]:
-        return {"stage": self.stage, "episodes": [_pack(episode) for episode in self.episodes]}
+        return {
+            "stage": self.stage,
+            "episodes": [episode.state_dict() for episode in self.episodes],
+            "next_job": self._next_job and self._next_job.state_dict(),
+        }
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         self.stage = state_dict["stage"]
         self.episodes.clear()
-        self.episodes.extend(_unpack(packed) for packed in state_dict["episodes"])
-
-
-def _pack(episode: list[Record]) -> dict[str, Any]:
-    """For each field, its steps' arrays as one tensor, and their lengths."""
-    fields = {name: [step[name] for step in episode] for name in episode[0]}
-    return {name: (torch.from_numpy(np.concatenate(own)), [len(x) for x in own]) for name, own in fields.items()}
-
-
-def _unpack(packed: dict[str, Any]) -> list[Record]:
-    fields = [np.split(joined.cpu().numpy(), offsets_of(sizes)[1:-1]) for joined, sizes in packed.values()]
-    return [dict(zip(packed, arrays, strict=True)) for arrays in zip(*fields, strict=True)]
+        self.episodes.extend(Episode.from_state_dict(state) for state in state_dict["episodes"])
+        job = state_dict.get("next_job")  # checkpoints of release 0.1 have none
+        self._next_job = job and Job.from_state_dict(job)

@@ -1,5 +1,6 @@
 """From an observation to a network's inputs. Training, evaluation and `dispatch` all pass through `View.frame`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -67,6 +68,11 @@ class View:
         if self.published_inputs:
             return Widths(6, 5, 5, 0, zone)
         return Widths(2 * PLACE_FEATURES + 11, 5, 2 * PLACE_FEATURES + 3, PLACE_FEATURES + 11, zone)
+
+    def show(self, observations: Sequence[PoolingObservation]) -> tuple[list[PairTable], list[Frame]]:
+        """Each observation's candidate pairs, and its frame."""
+        tables = [self.candidates(observation) for observation in observations]
+        return tables, [self.frame(observation, pairs) for observation, pairs in zip(observations, tables, strict=True)]
 
     def candidates(self, observation: PoolingObservation) -> PairTable:
         pairs = observation.pairs

@@ -15,14 +15,16 @@ class Segments(NamedTuple):
     sets: int
     longest: int
 
-    @classmethod
-    def of(cls, sizes: Ints) -> "Segments":
-        owner, position = np.repeat(np.arange(len(sizes)), sizes), ranges(np.zeros_like(sizes), sizes)
-        return cls(torch.from_numpy(owner), torch.from_numpy(position), len(sizes), int(sizes.max(initial=0)))
+    @staticmethod
+    def layout(sizes: Ints) -> Ints:
+        """[2, rows] `owner` and `position` for sets of these sizes, on the host."""
+        return np.stack([np.repeat(np.arange(len(sizes)), sizes), ranges(np.zeros_like(sizes), sizes)])
 
-    def to(self, device: torch.device, non_blocking: bool = False) -> "Segments":
-        owner, position = (part.to(device, non_blocking=non_blocking) for part in (self.owner, self.position))
-        return self._replace(owner=owner, position=position)
+    @classmethod
+    def of(cls, sizes: Ints, layout: Tensor | None = None) -> "Segments":
+        """`layout` is these sizes' own, where it has been sent to a device."""
+        owner, position = torch.from_numpy(cls.layout(sizes)) if layout is None else layout
+        return cls(owner, position, len(sizes), int(sizes.max(initial=0)))
 
     @property
     def mask(self) -> Tensor:  # [sets, longest] False on padding
@@ -45,6 +47,6 @@ class Segments(NamedTuple):
 def log_softmax_in_groups(logits: Tensor, group: Tensor, groups: int, outside: float = -torch.inf) -> Tensor:
     """[rows] log-probabilities within each group. Every group has one more choice, whose logit is `outside`."""
     highest = logits.new_full((groups,), outside).scatter_reduce(0, group, logits.detach(), "amax")
-    shifted = logits - highest[group]
+    shifted = logits - highest.index_select(0, group)
     total = (outside - highest).exp().index_add(0, group, shifted.exp())
     return shifted - total.index_select(0, group).log()

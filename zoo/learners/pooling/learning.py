@@ -8,22 +8,20 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from zoo.arrays import Floats, offsets_of
 from zoo.city import City
-from zoo.datamodules.replay import Record
+from zoo.datamodules.episodes import Record
 from zoo.errors import ZooError
 from zoo.learners.method import Method
 from zoo.learners.policy import LearnedPolicy
 from zoo.learners.polyak import polyak_update
-from zoo.learners.pooling.experience import Batch, Explorer, Step, join_matchings
-from zoo.learners.pooling.losses import lambda_returns, vehicle_loss
+from zoo.learners.pooling.collector import Collector
+from zoo.learners.pooling.experience import Batch, Step
+from zoo.learners.pooling.losses import vehicle_loss
 from zoo.learners.pooling.policy import Noise, ScoringPolicy
 from zoo.nets.pooling.values import Estimate
 from zoo.sim.pooling import PoolingScenario
 
-STEPS_AT_ONCE = 10  # when an episode's returns are worked out
 Network = TypeVar("Network", bound=nn.Module)
-Stretch = tuple[list[Step], Batch, Estimate]  # some steps of an episode, and the target network's view of them
 
 
 class IndependentQ(Method):
@@ -58,17 +56,17 @@ class IndependentQ(Method):
         self.discount, self.trace, self.tau, self.shared_weight = discount, trace, tau, shared_weight
         self.vehicle_noise = vehicle_noise
         self.schedules = {1: schedule(learning_rate=learning_rate, noise=noise)}
-        self.followed: list[tuple[list[Any], list[Any]]] = []  # parameters that learn, and their slow copies
-        self.target = self.slow_copy(self.q_function())
+        self.online_and_target: list[tuple[list[Any], list[Any]]] = []  # lists of parameters
+        self.target = self.target_copy(self.q_function())
 
     def q_function(self) -> nn.Module:
-        """The network that the target network follows."""
+        """The network that has a target network."""
         return self.network
 
-    def slow_copy(self, online: Network) -> Network:
+    def target_copy(self, online: Network) -> Network:
         """A target network, which moves by `tau` toward `online` after each update."""
         target = deepcopy(online).requires_grad_(False)
-        self.followed.append((list(online.parameters()), list(target.parameters())))
+        self.online_and_target.append((list(online.parameters()), list(target.parameters())))
         return target
 
     @property
@@ -88,43 +86,11 @@ class IndependentQ(Method):
         self.record(td_loss=loss, q=q.sum() / max(len(q), 1))
         return loss
 
-    def explorer(self, rng: np.random.Generator) -> Explorer:
-        return Explorer(self.policy, self.noise, self.spare_pairs)
-
-    @torch.no_grad()
-    def records(self, explorer: Explorer) -> list[Record]:
-        parts = [explorer.steps[t : t + STEPS_AT_ONCE] for t in range(0, len(explorer.steps), STEPS_AT_ONCE)]
-        batches = [Batch.of(part).to(self.device) for part in parts]
-        episode = [(part, batch, self.target(batch.frames)) for part, batch in zip(parts, batches, strict=True)]
-        return [step.record() for step in self.with_returns(episode)]
-
-    def with_returns(self, episode: list[Stretch]) -> list[Step]:
-        """The online network chose each step's best matching, and the target network values it: double DQN."""
-        steps, reward, q, value = [], [], [], []
-        for part, batch, estimate in episode:
-            frames, sizes = batch.frames, [len(step.frame.vehicles) for step in part]
-            after_prices = estimate._replace(score=estimate.score - batch.price[frames.pair_order])
-            steps += part
-            reward += split(batch.own_rewards, sizes)
-            q += split(estimate.q(frames, batch.taken), sizes)
-            value += split(after_prices.q(frames, self.best_matchings(part)), sizes)
-        agents = [step.frame.fleet_row for step in steps]
-        returns = lambda_returns(agents, reward, q, value, self.discount, self.trace)
-        return [step._replace(returns=own) for step, own in zip(steps, returns, strict=True)]
-
-    def with_team_returns(self, steps: list[Step], episode: list[Stretch], q: Tensor, value: Tensor) -> list[Step]:
-        """`q` and `value` are [steps] the team's values of the matchings that were taken, and of the best ones."""
-        reward = torch.cat([batch.team_rewards for _, batch, _ in episode])
-        rows = (list(x[:, None].cpu().numpy()) for x in (reward, q, value))
-        team = [np.zeros(1, dtype=np.int64)] * len(steps)
-        returns = lambda_returns(team, next(rows), next(rows), next(rows), self.discount, self.trace)
-        return [step._replace(team_return=own) for step, own in zip(steps, returns, strict=True)]
-
-    def best_matchings(self, steps: list[Step]) -> Tensor:
-        return join_matchings([step.best for step in steps], steps).to(self.device)
+    def collector(self) -> Collector:
+        return Collector(self.policy, self.target, self.discount, self.trace, self.spare_pairs)
 
     def batch(self, steps: list[Record], following: list[Record]) -> Any:
-        return Batch.of([Step.of(step) for step in steps])
+        return Batch.of([Step.of(step) for step in steps], self.device)
 
     def stage_epochs(self) -> range:
         return range(self.trainer.max_epochs or 1)
@@ -134,7 +100,7 @@ class IndependentQ(Method):
         return first * (last / first) ** ((self.current_epoch - epochs.start) / max(len(epochs) - 1, 1))
 
     def parameter_groups(self) -> list[list[Any]]:
-        return [online for online, _ in self.followed]
+        return [online for online, _ in self.online_and_target]
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
         return self.adam([{"params": group} for group in self.parameter_groups()], self.scheduled("learning_rate"))
@@ -144,7 +110,7 @@ class IndependentQ(Method):
             group["lr"] = self.scheduled("learning_rate")
 
     def on_train_batch_end(self, *_: Any) -> None:
-        for online, target in self.followed:
+        for online, target in self.online_and_target:
             polyak_update(online, target, self.tau)
 
     def start_from(self, policy: LearnedPolicy) -> None:
@@ -157,7 +123,3 @@ def schedule(**first_and_last: list[float]) -> dict[str, list[float]]:
         if np.shape(values) != (2,) or not min(values) > 0:
             raise ZooError(f"A {name} must be two positive numbers, the first and the last, not {values!r}.")
     return first_and_last
-
-
-def split(values: Tensor, sizes: list[int]) -> list[Floats]:
-    return np.split(values.cpu().numpy(), offsets_of(np.array(sizes))[1:-1])

@@ -31,6 +31,12 @@ def lambda_returns(
     return returns[::-1]
 
 
+def team_lambda_returns(reward: Floats, q: Floats, value: Floats, discount: float, trace: float) -> list[Floats]:
+    """The same for the team, which is one agent that decides at every step. The arguments are [steps]."""
+    agent = np.zeros((len(reward), 1), dtype=np.int64)
+    return lambda_returns(list(agent), list(reward[:, None]), list(q[:, None]), list(value[:, None]), discount, trace)
+
+
 def td_loss(q: Tensor, target: Tensor) -> Tensor:
     """`L_Q` and `L_C`: the mean of `(target - Q)^2` over the targets that exist, summed over any twins."""
     is_known = ~target.isnan()

@@ -11,7 +11,7 @@ from zoo.arrays import Floats, Ints
 from zoo.city import City
 from zoo.features.pooling import Frame, View
 from zoo.learners.policy import LearnedPolicy
-from zoo.nets.pooling.batch import Frames, collate
+from zoo.nets.pooling.batch import Frames, collate, split
 from zoo.sim.matching import match
 from zoo.sim.pooling import Assignment, PoolingObservation, PoolingScenario
 
@@ -40,16 +40,19 @@ class ScoringPolicy(LearnedPolicy):
         self.view = View(**view)
         self.network = type(self).network_class(self.view, **actor)
 
+    @property
+    def device(self) -> torch.device:
+        return next(self.network.parameters()).device
+
     def act(self, observation: PoolingObservation, rng: np.random.Generator) -> Assignment:
         return self.act_many([observation], [rng])[0]
 
     def act_many(
         self, observations: Sequence[PoolingObservation], rngs: Sequence[np.random.Generator]
     ) -> list[Assignment]:
-        tables = [self.view.candidates(observation) for observation in observations]
-        if not any(len(pairs) for pairs in tables):
-            return [pairs.assign(np.zeros(0)) for pairs in tables]
-        frames = [self.view.frame(observation, pairs) for observation, pairs in zip(observations, tables, strict=True)]
+        if not any(len(observation.pairs) for observation in observations):
+            return [observation.pairs.assign(np.zeros(0)) for observation in observations]
+        tables, frames = self.view.show(observations)
         assignments = []
         for pairs, frame, merit in zip(tables, frames, self.merits(frames), strict=True):
             chosen = self.match(frame, merit)
@@ -63,9 +66,8 @@ class ScoringPolicy(LearnedPolicy):
     @torch.inference_mode()
     def merits(self, frames: Sequence[Frame]) -> list[Floats]:
         """Each frame's merit, from one pass through the network."""
-        batch = collate(frames).to(next(self.network.parameters()).device)
-        merit = self.merit_of(self.network(batch).score, batch).cpu().numpy()
-        return np.split(merit, np.cumsum([len(frame.reward) for frame in frames[:-1]], dtype=np.int64))
+        batch = collate(frames, self.device)
+        return split(self.merit_of(self.network(batch).score, batch), [len(frame.reward) for frame in frames])
 
     def merit_of(self, score: Tensor, frames: Frames) -> Tensor:
         return score

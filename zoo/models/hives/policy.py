@@ -7,6 +7,7 @@ from zoo.learners.pooling.policy import ScoringPolicy
 from zoo.nets.mlp import mlp
 from zoo.nets.pooling.batch import Frames
 from zoo.nets.pooling.encoders import with_riders
+from zoo.nets.pooling.recurrent import RiderGRU
 from zoo.nets.pooling.values import PairValues
 
 
@@ -16,7 +17,7 @@ class RouteEncoder(nn.Module):
     def __init__(self, view: View, width: int, rider_width: int) -> None:
         super().__init__()
         self.state = mlp(view.widths.vehicle, width, width)
-        self.riders = nn.GRU(view.widths.rider, rider_width)
+        self.riders = RiderGRU(view.widths.rider, rider_width)
         self.join = nn.Linear(rider_width, width)
 
     def forward(self, frames: Frames) -> Tensor:  # [vehicles, width]

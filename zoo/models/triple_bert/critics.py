@@ -1,4 +1,4 @@
-"""The twin critics, which judge a whole matching."""
+"""The twin critics, which value a whole matching."""
 
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from zoo.nets.segments import Segments
 TEAM_SCALE = 10.0
 
 
-class Judgement(NamedTuple):
+class CriticValues(NamedTuple):
     team: Tensor  # [2, frames] Q(S, A), per vehicle of the fleet
     credit: Tensor  # [2, matches] what each pair adds to the team's return; zero for critics that credit no pairs
 
@@ -48,14 +48,14 @@ class TwinCritics(nn.Module):
         self.credits_pairs = credits_pairs
         self.twins = nn.ModuleList(Critic(2 * embedding + pair_features, **sizes) for _ in range(2))
 
-    def forward(self, estimate: Estimate, frames: Frames, chosen: Tensor, sets: Segments) -> Judgement:
+    def forward(self, estimate: Estimate, frames: Frames, chosen: Tensor, sets: Segments) -> CriticValues:
         """`chosen` [matches] holds the matchings of the first `sets.sets` frames. No gradient reaches the actor."""
         vehicles, orders = estimate.vehicles[frames.pair_vehicle[chosen]], estimate.orders[frames.pair_order[chosen]]
         matched = torch.cat([vehicles, orders, frames.pairs[chosen]], dim=1).detach()
-        pooled, correction = (
-            torch.stack(both) for both in zip(*(twin(matched, sets) for twin in self.twins), strict=True)
-        )
+        (first_pooled, first_correction), (second_pooled, second_correction) = (x(matched, sets) for x in self.twins)
+        pooled = torch.stack([first_pooled, second_pooled])
+        correction = torch.stack([first_correction, second_correction])
         if not self.credits_pairs:
-            return Judgement(pooled, torch.zeros_like(correction))
+            return CriticValues(pooled, torch.zeros_like(correction))
         credit = estimate.score[chosen].detach() + correction
-        return Judgement(pooled + sets.sum(credit.T).T / frames.fleet_size[: sets.sets], credit)
+        return CriticValues(pooled + sets.sum(credit.T).T / frames.fleet_size[: sets.sets], credit)

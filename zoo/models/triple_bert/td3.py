@@ -2,21 +2,21 @@
 
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from zoo.city import City
-from zoo.datamodules.replay import Record
+from zoo.datamodules.episodes import Record
 from zoo.errors import ZooError
 from zoo.learners.policy import LearnedPolicy
-from zoo.learners.pooling.experience import Batch, Explorer, Step
-from zoo.learners.pooling.learning import Stretch, schedule
+from zoo.learners.pooling.collector import Collector
+from zoo.learners.pooling.learning import schedule
 from zoo.learners.pooling.losses import td_loss
-from zoo.models.triple_bert.critics import Judgement, TwinCritics
-from zoo.models.triple_bert.iddqn import IDDQN, Following
+from zoo.models.triple_bert.collector import CreditedCollector
+from zoo.models.triple_bert.critics import TwinCritics
+from zoo.models.triple_bert.iddqn import IDDQN, Transitions
 from zoo.models.triple_bert.losses import credited_policy_loss, joint_policy_loss, mean_entropy, td3_target
-from zoo.nets.pooling.values import Estimate
+from zoo.nets.pooling.batch import collate
 from zoo.nets.segments import log_softmax_in_groups
 from zoo.sim.pooling import PoolingScenario
 
@@ -48,20 +48,20 @@ class TripleBert(IDDQN):
         **shared: Any,
     ) -> None:
         super().__init__(city, scenario, **pretrain, **shared)
-        if self.has_fresh_targets == self.policy.may_decline:
-            raise ZooError("Stage 2 needs a model.trace if and only if it may decline.")
-        if min(policy_delay, *(size for size in (pretrain_batch, critic_batch, 1) if size is not None)) < 1:
+        if self.has_one_step_targets:
+            if self.policy.may_decline or price_share:
+                raise ZooError("model.policy.may_decline and model.price_share need a model.trace.")
+        elif not self.policy.may_decline or entropy_weight:
+            raise ZooError("model.policy.may_decline=false and model.entropy_weight need model.trace=null.")
+        if any(count is not None and count < 1 for count in (policy_delay, pretrain_batch, critic_batch)):
             raise ZooError("model.policy_delay, model.pretrain_batch and model.critic_batch must be at least 1.")
-        unread = price_share if self.has_fresh_targets else entropy_weight
-        if unread:
-            raise ZooError("model.price_share needs a model.trace, and model.entropy_weight needs model.trace=null.")
         self.price_share = price_share
         self.schedules[2] = schedule(learning_rate=learning_rate, noise=noise)
         self.pretrain_epochs, self.critic_batch, self.policy_delay = pretrain_epochs, critic_batch, policy_delay
         self.pretrain_batch, self.policy_weight, self.entropy_weight = pretrain_batch, policy_weight, entropy_weight
         embedding, pair_features = self.policy.settings["actor"]["width"], self.policy.view.widths.pair
-        self.critics = TwinCritics(embedding, pair_features, credits_pairs=not self.has_fresh_targets, **critic)
-        self.target_critics = self.slow_copy(self.critics)
+        self.critics = TwinCritics(embedding, pair_features, credits_pairs=not self.has_one_step_targets, **critic)
+        self.target_critics = self.target_copy(self.critics)
 
     @property
     def stage(self) -> int:
@@ -69,80 +69,81 @@ class TripleBert(IDDQN):
 
     @property
     def is_candidate(self) -> bool:
-        # The explorer switches the BERT on, so this holds from the first epoch of stage 2.
+        # The collector switches the BERT on, so this holds from the first epoch of stage 2.
         return self.stage == 2 and self.network.with_bert
 
-    def training_step(self, batch: tuple[Batch, Following], index: int) -> Tensor:  # type: ignore[override]
+    def training_step(self, batch: Transitions, index: int) -> Tensor:  # type: ignore[override]
         if self.stage == 1:
             return super().training_step(batch, index)
-        now, following = batch
-        moves_policy = (index + 1) % self.policy_delay == 0
-        if self.has_fresh_targets:
-            return self._published_step(now, following, moves_policy)
-        frames, judged = now.frames, now.taken[: len(now.judged.owner)]
+        update = self.published_update if self.has_one_step_targets else self.credited_update
+        return update(batch, moves_policy=(index + 1) % self.policy_delay == 0)
+
+    def credited_update(self, batch: Transitions, moves_policy: bool) -> Tensor:
+        """The loss of our stage 2. Its targets were worked out when the episode entered replay."""
+        now = batch.now
+        frames, taken, sets = now.frames, now.critic_taken, now.critic_sets
+
+        # Each vehicle's Q goes on learning, as in stage 1.
         estimate = self.network(frames)
-        judgement = self.critics(estimate, frames, judged, now.judged)
-        pair_return = (now.returns - estimate.wait.detach())[frames.pair_vehicle[judged]]
-        team_loss = td_loss(judgement.team, now.team_return[: now.judged.sets])
-        critic_loss = team_loss + td_loss(judgement.credit, pair_return)
         own_loss = self.own_loss(estimate, now)
-        self.record(critic_loss=critic_loss, team_q=judgement.team.mean())
+
+        # The critics learn the team's return, and what each pair earned beyond its vehicle's waiting.
+        values = self.critics(estimate, frames, taken, sets)
+        pair_return = (now.returns - estimate.wait.detach())[frames.pair_vehicle[taken]]
+        critic_loss = td_loss(values.team, now.team_return[: sets.sets]) + td_loss(values.credit, pair_return)
+        self.record(critic_loss=critic_loss, team_q=values.team.mean())
         if not moves_policy:
             return own_loss + critic_loss
+
+        # The actor moves toward the pairs that the critics credit with more than its own score.
         # At the orders' prices, the matching gives each vehicle its most probable choice, declining among them.
         surplus = estimate.score - now.price[frames.pair_order]
         log_p = log_softmax_in_groups(surplus, frames.pair_vehicle, len(frames.vehicles), outside=0.0)
-        policy_loss = credited_policy_loss(judgement.credit.mean(dim=0), estimate.score[judged], log_p[judged])
+        credit = values.credit.mean(dim=0)
+        policy_loss = credited_policy_loss(credit, estimate.score[taken], log_p.index_select(0, taken))
         self.record(policy_loss=policy_loss)
         return own_loss + critic_loss + self.policy_weight * policy_loss
 
-    def _published_step(self, now: Batch, following: Following, moves_policy: bool) -> Tensor:
-        frames, judged = now.frames, now.taken[: len(now.judged.owner)]
+    def published_update(self, batch: Transitions, moves_policy: bool) -> Tensor:
+        """The loss of the paper's stage 2."""
+        now, next_steps = batch.now, batch.next_steps[: self.critic_batch]
+        frames, taken, sets = now.frames, now.critic_taken, now.critic_sets
+
+        # The target actor matches the next step with noise, and the lower target critic values that matching.
         with torch.no_grad():
-            target = td3_target(now.team_rewards[: now.judged.sets], self._next_q(following), self.discount)
+            next_frames = collate([step.frame for step in next_steps], self.device)
+            next_estimate = self.target(next_frames)
+            next_taken, next_sets = self.matchings(next_estimate, next_frames, next_steps, self.noise)
+            next_q = self.target_critics(next_estimate, next_frames, next_taken, next_sets).team
+            target = td3_target(now.team_rewards[: sets.sets], next_q, self.discount)
+
+        # Both critics learn that target.
         with torch.set_grad_enabled(moves_policy):
             estimate = self.network(frames)
-        q = self.critics(estimate, frames, judged, now.judged).team
+        q = self.critics(estimate, frames, taken, sets).team
         critic_loss = td_loss(q, target)
         self.record(critic_loss=critic_loss, team_q=q.mean())
         if not moves_policy:
             return critic_loss
+
+        # The actor makes the replayed matching likelier, in proportion to the first critic's value of it.
         log_p = self.policy.merit_of(estimate.score, frames)
-        policy_loss = joint_policy_loss(q[0], now.judged.sum(log_p[judged]))
-        self.record(policy_loss=policy_loss)
+        policy_loss = joint_policy_loss(q[0], sets.sum(log_p[taken]))
         entropy = mean_entropy(log_p, frames.pair_vehicle, len(frames.vehicles))
+        self.record(policy_loss=policy_loss)
         return critic_loss + self.policy_weight * policy_loss - self.entropy_weight * entropy
 
-    def _next_q(self, following: Following) -> Tensor:
-        """[2, frames] the target critics' values of the target actor's noisy matchings."""
-        steps = following.steps[: self.critic_batch]
-        frames = Batch.of(steps).frames.to(self.device)
-        estimate = self.target(frames)
-        matchings = self.matchings(estimate, frames, steps, self.noise)
-        batch = Batch.of([step._replace(taken=own) for step, own in zip(steps, matchings, strict=True)])
-        return self._judge(batch.to(self.device), estimate).team
+    def collector(self) -> Collector:
+        collector = super().collector()
+        if self.stage == 1 or self.has_one_step_targets:
+            return collector
+        shared = (self.policy, self.target, self.discount, self.trace, self.spare_pairs)
+        return CreditedCollector(self.target_critics, *shared, self.price_share)
 
-    def _judge(self, batch: Batch, estimate: Estimate) -> Judgement:
-        return self.target_critics(estimate, batch.frames, batch.taken, batch.judged)
-
-    def explorer(self, rng: np.random.Generator) -> Explorer:
-        explorer = super().explorer(rng)
-        explorer.price_share = self.price_share if self.stage == 2 else None
-        return explorer
-
-    def with_returns(self, episode: list[Stretch]) -> list[Step]:
-        steps = super().with_returns(episode)
+    def batch(self, steps: list[Record], following: list[Record]) -> Transitions:
         if self.stage == 1:
-            return steps
-        q = torch.cat([self._judge(batch, estimate).team.amin(dim=0) for _, batch, estimate in episode])
-        # The critics value the exploring policy: the next action is the noisy one that was taken, as in TD3.
-        return self.with_team_returns(steps, episode, q, q)
-
-    def batch(self, steps: list[Record], following: list[Record]) -> tuple[Batch, Following]:
-        if self.stage == 1:
-            return super().batch(steps[: self.pretrain_batch], following[: self.pretrain_batch])
-        now = Batch.of([Step.of(step) for step in steps], self.critic_batch)
-        return now, Following([Step.of(step) for step in following])
+            return self.transitions(steps[: self.pretrain_batch], following[: self.pretrain_batch])
+        return self.transitions(steps, following, self.critic_batch)
 
     def stage_epochs(self) -> range:
         epochs = super().stage_epochs()

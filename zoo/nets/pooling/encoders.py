@@ -2,10 +2,10 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pad_packed_sequence
 
 from zoo.nets.mlp import mlp
 from zoo.nets.pooling.batch import Frames
+from zoo.nets.pooling.recurrent import RiderLSTM
 
 
 class GatedMLP(nn.Module):
@@ -26,7 +26,7 @@ class VehicleEncoder(nn.Module):
     def __init__(self, features: int, rider_features: int, width: int, rider_width: int) -> None:
         super().__init__()
         self.state = GatedMLP(features, width)
-        self.riders = nn.LSTM(rider_features, rider_width, bidirectional=True)
+        self.riders = RiderLSTM(rider_features, rider_width)
         self.join = nn.Linear(2 * rider_width, width)
 
     def forward(self, frames: Frames) -> Tensor:  # [vehicles, width]
@@ -43,17 +43,15 @@ class PlainEncoder(nn.Module):
 
     def forward(self, frames: Frames) -> Tensor:  # [vehicles, width]
         riders = frames.vehicles.new_zeros(len(frames.vehicles), self.rider_features)
-        if frames.riders is not None:
-            riders[frames.loaded] = pad_packed_sequence(frames.riders)[0].sum(dim=0)
+        riders.index_add_(0, frames.riders.vehicle, frames.riders.features)
         return self.body(torch.cat([frames.vehicles, riders], dim=1))
 
 
-def with_riders(state: Tensor, recurrent: nn.RNNBase, join: nn.Linear, frames: Frames) -> Tensor:
+def with_riders(state: Tensor, recurrent: nn.Module, join: nn.Linear, frames: Frames) -> Tensor:
     """[vehicles, width] `state`, plus for a loaded vehicle what `join` makes of the recurrent layer's last states."""
-    if frames.riders is None:
+    if not frames.riders.sizes:
         return state
     # Many CPUs have no bf16 recurrent layers.
     with torch.autocast(state.device.type, enabled=False):
-        last = recurrent(frames.riders)[1]
-    directions = last[0] if isinstance(recurrent, nn.LSTM) else last
-    return state.index_add(0, frames.loaded, join(torch.cat(list(directions), dim=1)).to(state.dtype))
+        last = recurrent(frames.riders)
+    return state.index_add(0, frames.riders.loaded, join(last).to(state.dtype))

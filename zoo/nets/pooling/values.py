@@ -22,7 +22,7 @@ class Estimate(NamedTuple):
 
     def q(self, frames: Frames, chosen: Tensor) -> Tensor:
         """[vehicles] Q of each vehicle's part in a matching, given as [matches] positions of pairs."""
-        return self.wait.index_add(0, frames.pair_vehicle[chosen], self.score[chosen])
+        return self.wait.index_add(0, frames.pair_vehicle[chosen], self.score.index_select(0, chosen))
 
 
 class PairValues(nn.Module):

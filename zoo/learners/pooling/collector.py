@@ -1,0 +1,94 @@
+"""From simulators to steps that are ready for replay: play with noise, then work out the targets."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from zoo.datamodules.episodes import Record
+from zoo.learners.pooling.experience import Batch, Step, join_matchings
+from zoo.learners.pooling.explorer import Explorer
+from zoo.learners.pooling.losses import lambda_returns, team_lambda_returns
+from zoo.learners.pooling.policy import Noise, ScoringPolicy
+from zoo.nets.devices import send
+from zoo.nets.pooling.batch import split
+from zoo.nets.pooling.values import Estimate
+from zoo.sim.protocol import Outcome, Simulator
+from zoo.sim.rollout import rollouts
+
+CHUNK_STEPS = 10
+
+
+class Chunk(NamedTuple):
+    """Consecutive steps of an episode, few enough for one batch."""
+
+    steps: list[Step]
+    batch: Batch
+    best: Tensor  # [matches] the pairs that the policy would have chosen without noise
+    estimate: Estimate  # by the target network
+
+
+class Collector(nn.Module):
+    """Shares its networks with the method, and needs nothing else of it, so that a copy can run in another process.
+
+    With a `trace` of None the steps get no returns. `spare_pairs` and `price_share` are the explorer's.
+    """
+
+    def __init__(
+        self,
+        policy: ScoringPolicy,
+        target: nn.Module,
+        discount: float,
+        trace: float | None,
+        spare_pairs: int | None,
+        price_share: float | None = None,
+    ) -> None:
+        super().__init__()
+        self.policy, self.network, self.target = policy, policy.network, target
+        self.discount, self.trace, self.spare_pairs, self.price_share = discount, trace, spare_pairs, price_share
+
+    def forward(
+        self, simulators: Sequence[Simulator], rngs: Sequence[np.random.Generator], noise: Sequence[float]
+    ) -> list[tuple[list[Record], Outcome]]:
+        """Each episode's steps and its outcome. The episodes are played in step."""
+        explorer = Explorer(self.policy, Noise(*noise), self.spare_pairs, self.price_share)
+        outcomes = rollouts(simulators, explorer, rngs)
+        return [(self.records(explorer.steps[rng]), outcome) for rng, outcome in zip(rngs, outcomes, strict=True)]
+
+    @torch.inference_mode()
+    def records(self, steps: list[Step]) -> list[Record]:
+        if self.trace is not None:
+            starts = range(0, len(steps), CHUNK_STEPS)
+            steps = self.with_returns([self._chunk(steps[start : start + CHUNK_STEPS]) for start in starts])
+        return [step.record() for step in steps]
+
+    def _chunk(self, steps: list[Step]) -> Chunk:
+        batch = Batch.of(steps, self.policy.device)
+        (best,) = send(self.policy.device, join_matchings([step.best for step in steps], steps))
+        return Chunk(steps, batch, best, self.target(batch.frames))
+
+    def with_returns(self, episode: list[Chunk]) -> list[Step]:
+        """The online network chose each step's best matching, and the target network values it: double DQN."""
+        assert self.trace is not None
+        steps, reward, q, value = [], [], [], []
+        for own_steps, batch, best, estimate in episode:
+            frames, sizes = batch.frames, [len(step.frame.vehicles) for step in own_steps]
+            after_prices = estimate._replace(score=estimate.score - batch.price[frames.pair_order])
+            steps += own_steps
+            reward += split(batch.own_rewards, sizes)
+            q += split(estimate.q(frames, batch.taken), sizes)
+            value += split(after_prices.q(frames, best), sizes)
+        agents = [step.frame.fleet_row for step in steps]
+        returns = lambda_returns(agents, reward, q, value, self.discount, self.trace)
+        return [step._replace(returns=own) for step, own in zip(steps, returns, strict=True)]
+
+    def add_team_returns(self, steps: list[Step], episode: list[Chunk], q: Tensor, value: Tensor) -> list[Step]:
+        """`q` and `value` are [steps] the team's values of the matchings that were taken, and of the best ones."""
+        assert self.trace is not None
+        reward = torch.cat([chunk.batch.team_rewards for chunk in episode])
+        returns = team_lambda_returns(
+            reward.cpu().numpy(), q.cpu().numpy(), value.cpu().numpy(), self.discount, self.trace
+        )
+        return [step._replace(team_return=own) for step, own in zip(steps, returns, strict=True)]
