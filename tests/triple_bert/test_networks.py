@@ -110,7 +110,7 @@ def test_a_batch_scores_as_its_frames_do_alone(policy):
 
 def test_renumbering_the_fleet_changes_no_score(policy):
     seen, order = observations()[3], RNG.permutation(12)
-    renumbered = replace(seen, vehicles=selected(seen.vehicles, order), riders=selected(seen.riders, order))
+    renumbered = replace(seen, vehicles=selected(seen.vehicles, order), riders=selected(seen.riders, order), stops=None)
     tables = [own.pairs.dense(policy.merit(policy.view.frame(own, own.pairs))) for own in (seen, renumbered)]
     assert tables[0].any()
     np.testing.assert_allclose(tables[0][order], tables[1], atol=1e-3)
@@ -148,7 +148,7 @@ def test_nothing_is_matched_without_orders_or_vehicles(policy):
     simulator = next(scenario_of().simulators(CITY, day_of([(500, 0, 1, 5)]), 0))
     assert len(policy.act(simulator.observe(), RNG)) == 0
     nobody = {"vehicles": Vehicles(*np.zeros((3, 0))), "riders": Riders(*np.zeros((5, 0, 1)))}
-    assert len(policy.act(replace(observations()[1], **nobody), RNG)) == 0
+    assert len(policy.act(replace(observations()[1], **nobody, stops=None), RNG)) == 0
 
 
 def test_threads_and_a_rebuilt_policy_decide_alike(policy):
