@@ -97,7 +97,8 @@ def collate(frames: Sequence[Frame], device: torch.device = CPU) -> Frames:
 def join_features(tables: Sequence[Any], device: torch.device) -> Tensor:
     """Arrays, or tensors on the device, end to end in float32."""
     if isinstance(tables[0], Tensor):
-        return torch.cat(list(tables)).float()
+        with torch.autocast(device.type, enabled=False):  # bf16 autocast refuses to join float16
+            return torch.cat(list(tables)).float()
     return torch.from_numpy(np.concatenate(tables)).to(device, non_blocking=True).float()
 
 
