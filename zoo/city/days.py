@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from zoo.arrays import Bools, Floats, Ints
 from zoo.city.city import City
-from zoo.city.drivers import Drivers
+from zoo.city.drivers import Drivers, Shifts
 from zoo.city.grid import OUTSIDE, Grid
 from zoo.errors import ZooError
 
@@ -19,7 +19,9 @@ if TYPE_CHECKING:
 
 DAY_MIN = 24 * 60
 FIRST_SIMULATED_DATE = np.datetime64("2000-01-01")
-PER_ORDER = ("order_id", "minute", "origin", "destination", "price", "passengers")
+PER_ORDER = ("order_id", "minute", "origin", "destination", "price", "passengers", "ride_min")
+# A longer ride is a meter that was left running.
+LONGEST_RIDE_MIN = 180
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +37,9 @@ class Day:
     price: Floats  # [orders]
     passengers: Ints  # [orders]
     drivers: Drivers | None = None  # what the real fleet did, where a GPS log shows it
+    shifts: Shifts | None = None  # where the data names its vehicles
+    ride_min: Floats | None = None  # [orders] recorded time aboard, NaN where there is none
+    is_benchmark: bool = False  # one of the NeurADP days
 
     def __len__(self) -> int:
         return len(self.minute)
@@ -51,7 +56,8 @@ class Day:
         return int(self.date.astype("datetime64[D]").astype(int)) % 2**31
 
     def select(self, orders: Ints | Bools | slice) -> "Day":
-        return replace(self, drivers=None, **{name: getattr(self, name)[orders] for name in PER_ORDER})
+        own = {name: getattr(self, name)[orders] for name in PER_ORDER if getattr(self, name) is not None}
+        return replace(self, drivers=None, shifts=None, **own)
 
 
 def tariff_price(city: City, minute: Floats, origin: Ints, destination: Ints) -> Floats:
@@ -110,4 +116,9 @@ def _place_day(city: City, trips: "pd.DataFrame", first_row: int) -> Day:
     recorded = column("price", np.zeros(len(trips))).astype(np.float64)
     price = np.where(recorded > 0, recorded, tariff_price(city, minute, origin, destination))
     ids, passengers = column("order_id", first_row + np.arange(len(trips))), column("passengers", np.ones(len(trips)))
-    return Day(dates[0], False, ids, minute, origin, destination, price, passengers.astype(np.int32))
+    day = Day(dates[0], False, ids, minute, origin, destination, price, passengers.astype(np.int32))
+    if "pickup_time" not in trips or "dropoff_time" not in trips:
+        return day
+    ride_min = ((trips["dropoff_time"].to_numpy() - trips["pickup_time"].to_numpy()) / np.timedelta64(1, "m"))[inside]
+    is_plausible = (ride_min > 0) & (ride_min <= LONGEST_RIDE_MIN)
+    return replace(day, ride_min=np.where(is_plausible, ride_min, np.nan).astype(np.float32))

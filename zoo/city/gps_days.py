@@ -8,12 +8,11 @@ import pandas as pd
 
 from zoo.arrays import Floats, offsets_of
 from zoo.city.city import City
-from zoo.city.days import DAY_MIN, Day, locate_ends
+from zoo.city.days import DAY_MIN, Day
 from zoo.city.drivers import Drivers, Fleet
 from zoo.city.grid import OUTSIDE
+from zoo.city.logged_days import DAY, MINUTE, day_shifts, minutes_into, trips_of_day
 from zoo.trips import GpsLog
-
-MINUTE, DAY = np.timedelta64(1, "m"), np.timedelta64(1, "D")
 
 
 def fit_fleet(shifts: pd.DataFrame, dates: Iterable[np.datetime64]) -> Fleet | None:
@@ -52,28 +51,27 @@ def with_drivers(city: City, days: Sequence[Day], log: GpsLog) -> list[Day]:
     placed = []
     for day in days:
         own = int((day.date - first) / DAY) + 1
-        drivers = _drivers(city, day.date, log, log.idle.iloc[by_day[bounds[own] : bounds[own + 1]]])
-        placed.append(day if np.isnan(drivers.on_shift).all() else replace(day, drivers=drivers))
+        placed.append(_with_log(city, day, log, log.idle.iloc[by_day[bounds[own] : bounds[own + 1]]]))
     return placed
 
 
-def _drivers(city: City, date: np.datetime64, log: GpsLog, vacant: pd.DataFrame) -> Drivers:
-    def minutes(times: pd.Series) -> Floats:
-        return (times.to_numpy() - date) / MINUTE
-
-    requested = log.trips["request_time"].to_numpy()
-    trips = log.trips.iloc[slice(*np.searchsorted(requested, np.array([date, date + DAY], requested.dtype)))]
-    origin, destination = locate_ends(city.grid, trips)
-    trips = trips[(origin != OUTSIDE) & (destination != OUTSIDE)]
+def _with_log(city: City, day: Day, log: GpsLog, vacant: pd.DataFrame) -> Day:
+    working = on_shift(log.shifts, day.date)
+    if np.isnan(working).all():
+        return day
+    trips = trips_of_day(city, log.trips, day.date)
     node = city.grid.locate(vacant["lat"].to_numpy(), vacant["lon"].to_numpy())
     vacant, node = vacant[node != OUTSIDE], node[node != OUTSIDE]
-    vehicle = pd.factorize(pd.concat([vacant["vehicle_id"], trips["vehicle_id"]]))[0].astype(np.int32)  # null: -1
-    return Drivers(
-        on_shift=on_shift(log.shifts, date),
-        vehicle=vehicle[len(vacant) :],
-        pickup_min=minutes(trips["pickup_time"]).astype(np.float32),
-        dropoff_min=minutes(trips["dropoff_time"]).astype(np.float32),
-        vacant_vehicle=vehicle[: len(vacant)],
-        vacant_min=minutes(vacant["time"]).astype(np.float32),
+    vehicle, ids = pd.factorize(pd.concat([vacant["vehicle_id"], trips["vehicle_id"]]))  # null: -1
+    drivers = Drivers(
+        on_shift=working,
+        vehicle=vehicle[len(vacant) :].astype(np.int32),
+        pickup_min=minutes_into(day.date, trips["pickup_time"]).astype(np.float32),
+        dropoff_min=minutes_into(day.date, trips["dropoff_time"]).astype(np.float32),
+        vacant_vehicle=vehicle[: len(vacant)].astype(np.int32),
+        vacant_min=minutes_into(day.date, vacant["time"]).astype(np.float32),
         vacant_node=node.astype(np.int16),
     )
+    fixes = drivers.vacant_vehicle, drivers.vacant_min, drivers.vacant_node
+    km = float(vacant["km"].sum()), float(trips["km"].sum() or np.nan)
+    return replace(day, drivers=drivers, shifts=day_shifts(day, trips, drivers.vehicle, ids, log.shifts, fixes, km))

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -131,11 +131,14 @@ def _fit_for(parts: "dict[str, pd.DataFrame]", log: "GpsLog | None", data: Mappi
 
 
 def _place(city: City, trips: "pd.DataFrame", log: "GpsLog | None") -> list[Day]:
-    if log is None:
-        return place_trips(city, trips)
     from zoo.city.gps_days import with_drivers
+    from zoo.city.logged_days import with_shifts_of_rides
+    from zoo.trips.neuradp import ESTIMATED
 
-    return with_drivers(city, place_trips(city, trips), log)
+    days = place_trips(city, trips)
+    if ESTIMATED[0] in trips.attrs["estimated"]:
+        return [replace(day, is_benchmark=True) for day in days]
+    return with_shifts_of_rides(city, days, trips) if log is None else with_drivers(city, days, log)
 
 
 def _gps_notes(city: City, log: "GpsLog | None", train: Sequence[Day]) -> list[str]:

@@ -14,7 +14,9 @@ from zoo.sim.protocol import Policy, Scenario
 from zoo.sim.scenarios import load_scenario, reopened
 
 BOUNDS = {"hindsight": Hindsight}
-BUILT_IN_TASKS = {name: task for name, (task, _) in RULES.items()} | {name: x.task for name, x in BOUNDS.items()}
+BUILT_IN_TASKS = {name: next(iter(forms)) for name, forms in RULES.items()} | {
+    name: x.task for name, x in BOUNDS.items()
+}
 
 
 def load(
@@ -102,7 +104,6 @@ def _transfer(name: str, policy: Policy, city: City | str | Path | None, scenari
 def _built_in(name: str, city: City | str | Path, scenario: Scenario | str) -> Policy:
     city = load_city(city) if isinstance(city, str | Path) else city
     resolved = (load_scenario(scenario) if isinstance(scenario, str) else scenario).resolve(city)
-    resolved.check_task(name, BUILT_IN_TASKS[name])
     if name not in BOUNDS:
         return make_rule(name, city, resolved)
     bound = BOUNDS[name]()

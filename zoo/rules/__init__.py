@@ -1,19 +1,23 @@
 """Policies that need no training run, by name."""
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
+from pkgutil import resolve_name
 from typing import Any
 
 from zoo.city import City, draw_days
-from zoo.rules.hailing import BusiestDestination, HighestPrice, TVal
+from zoo.rules.hailing import BusiestDestination, HighestPrice, RandomOrders, TVal
 from zoo.sim.hailing.log import HailingLog, first_come_log, join_logs
 from zoo.sim.hailing.policy import FirstCome
 from zoo.sim.hailing.scenario import SIZING_DAY, HailingScenario
-from zoo.sim.protocol import Policy
+from zoo.sim.protocol import Policy, Scenario
+from zoo.sim.scenarios import load_scenario
 
 # The rules that read a log get about this many orders, on days drawn from the city.
 LOGGED_ORDERS = 2_000_000
 MOST_LOGGED_DAYS = 60
+
+Maker = Callable[[City, Any], Policy]  # from a city and a scenario
 
 
 @lru_cache(maxsize=1)
@@ -23,26 +27,42 @@ def _simulated_log(city: City, scenario: HailingScenario) -> HailingLog:
     return join_logs([first_come_log(city, scenario, day) for day in days])
 
 
-def _pooling() -> Any:
-    from zoo.rules import pooling  # brings numba, which hailing does without
-
-    return pooling
+def _hailing_tval(city: City, scenario: HailingScenario, gamma: float = 0.9) -> Policy:
+    return TVal.from_log(_simulated_log(city, scenario), gamma)
 
 
-# Name: task, and a function of city and scenario.
-RULES: dict[str, tuple[str, Callable[[City, Any], Policy]]] = {
-    "first_come": ("hailing", lambda city, scenario: FirstCome()),
-    "highest_price": ("hailing", lambda city, scenario: HighestPrice()),
-    "busiest_destination": ("hailing", lambda city, scenario: BusiestDestination(_simulated_log(city, scenario))),
-    "tval": ("hailing", lambda city, scenario: TVal.from_log(_simulated_log(city, scenario))),
-    "tval_tuned": ("hailing", lambda city, scenario: TVal.from_log(_simulated_log(city, scenario), gamma=0.999)),
-    "nearest": ("pooling", lambda city, scenario: _pooling().Nearest()),
-    "myopic": ("pooling", lambda city, scenario: _pooling().Myopic()),
-    "time_priced": ("pooling", lambda city, scenario: _pooling().TimePriced()),
+# These two import on use, as the rules of single vehicles bring numba, which hailing does without.
+def _plain(name: str) -> Maker:
+    return lambda city, scenario: resolve_name(f"zoo.rules.{name}")()
+
+
+def _fitted(name: str) -> Maker:
+    return lambda city, scenario: resolve_name(f"zoo.rules.{name}")(city, scenario)
+
+
+# For each name, its form in each task that has one. The first is the one that it takes where nothing else decides.
+RULES: dict[str, dict[str, Maker]] = {
+    "first_come": {"hailing": lambda city, scenario: FirstCome()},
+    "highest_price": {"hailing": lambda city, scenario: HighestPrice()},
+    "busiest_destination": {"hailing": lambda city, scenario: BusiestDestination(_simulated_log(city, scenario))},
+    "tval": {"hailing": _hailing_tval},
+    "tval_tuned": {"hailing": partial(_hailing_tval, gamma=0.999)},
+    "nearest": {"pooling": _plain("pooling:Nearest")},
+    "myopic": {"pooling": _plain("pooling:Myopic")},
+    "time_priced": {"pooling": _plain("pooling:TimePriced")},
+    "planner": {"street": _fitted("planner:Planner")},
+    "random": {"hailing": lambda city, scenario: RandomOrders()}
+    | dict.fromkeys(("pooling", "street"), _plain("pooling:RandomPairs")),
 }
 
 
-def make_rule(name: str, city: City, scenario: Any) -> Policy:
-    policy = RULES[name][1](city, scenario)
+def make_rule(name: str, city: City, scenario: Scenario) -> Policy:
+    """The rule's form for this scenario's task, or else one that the scenario accepts."""
+    forms = RULES[name]
+    task = scenario.task if scenario.task in forms else next(filter(scenario.accepts, forms), next(iter(forms)))
+    scenario.check_task(name, task)
+    if task == "hailing" != scenario.task:  # it goes on seeing cells and periods
+        scenario = load_scenario(task).resolve(city)
+    policy = forms[task](city, scenario)
     policy.city, policy.scenario = city, scenario
     return policy

@@ -8,6 +8,11 @@ from zoo.sim.hailing.observation import HailingObservation
 from zoo.sim.hailing.policy import HailingPolicy
 
 
+class RandomOrders(HailingPolicy):
+    def score(self, observation: HailingObservation, rng: np.random.Generator) -> Floats:
+        return rng.random(len(observation.origin))
+
+
 class HighestPrice(HailingPolicy):
     def score(self, observation: HailingObservation, rng: np.random.Generator) -> Floats:
         return observation.price

@@ -8,11 +8,18 @@ from zoo.sim.pooling import PoolingPolicy, PoolingScenario
 from zoo.sim.pooling.policy import Nearest
 from zoo.sim.protocol import Scenario
 
-__all__ = ["Myopic", "Nearest", "TimePriced"]
+__all__ = ["Myopic", "Nearest", "RandomPairs", "TimePriced"]
 
 # What a minute of pick-up and a minute of vehicle time cost, from `benchmarks/tune_time_priced.py`.
 PRICES = {"short": (0.075, 0.075), "long": (-0.05, 0.15), "rush": (0.075, 0.125)}
 LONG_WINDOW_MIN = 60
+
+
+class RandomPairs(PoolingPolicy):
+    """Declines nothing, and is blind to everything else."""
+
+    def score(self, observation: FleetObservation, rng: np.random.Generator) -> Floats:
+        return 1 + rng.random(len(observation.pairs))
 
 
 class Myopic(PoolingPolicy):

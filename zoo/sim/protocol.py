@@ -7,8 +7,9 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, NoReturn, Protocol, Self, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
-from zoo.arrays import Floats, Ints
+from zoo.arrays import Bools, Floats, Ints
 from zoo.city import BUNDLED, City, Day, load_city
 from zoo.errors import ZooError
 from zoo.sim.tasks import task_named
@@ -31,6 +32,8 @@ class Outcome:
     pickup_min: Floats  # [orders]
     dropoff_min: Floats  # [orders]
     timings: dict[str, float] = field(default_factory=dict)  # filled in by the rollout loop
+    cancelled: Bools | None = None  # [orders] where riders may cancel
+    vehicle_ids: NDArray[Any] | None = None  # [vehicles] as text, where the data names them
 
 
 class Simulator(Protocol):
@@ -38,6 +41,10 @@ class Simulator(Protocol):
 
     @property
     def done(self) -> bool: ...
+
+    def player(self, policy: "Policy") -> "Policy":
+        """What plays this episode for the policy. Unless it is of another task, or keeps state, that is itself."""
+        return policy
 
     def observe(self) -> Any:
         """The present, as a snapshot that later steps leave unchanged."""
@@ -57,6 +64,7 @@ class Scenario(ABC):
     also_accepts: ClassVar[tuple[str, ...]] = ()  # other tasks whose policies its simulator can play
     objective: ClassVar[str]  # the metric that policies compete on
     rules: ClassVar[tuple[str, ...]]  # gains are measured over the first
+    follows_data: ClassVar[tuple[str, ...]] = ()  # fields that a model does not bring to other data
 
     name: str
     version: int
@@ -69,6 +77,10 @@ class Scenario(ABC):
     @abstractmethod
     def resolve(self, city: City) -> Self:
         """Fill the fields left at None: with the benchmark's values on its city, else from the city's demand."""
+
+    def for_days(self, city: City, days: Sequence[Day]) -> Self:
+        """As `resolve`, and also fills the fields that depend on the days that are to be played."""
+        return self.resolve(city)
 
     @abstractmethod
     def simulators(self, city: City, day: Day, seed: int) -> Iterator[Simulator]:

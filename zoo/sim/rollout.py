@@ -53,11 +53,16 @@ def rollouts(
     split evenly among the episodes that took part.
     """
     recorders = [None] * len(simulators) if recorders is None else recorders
-    episodes = [_Episode(*parts) for parts in zip(simulators, rngs, recorders, strict=True)]
+    players = [simulator.player(policy) for simulator in simulators]
+    episodes = [_Episode(*parts) for parts in zip(simulators, players, rngs, recorders, strict=True)]
+    is_shared = all(player is policy for player in players)
     while running := [episode for episode in episodes if not episode.simulator.done]:
         observations = [episode.observe() for episode in running]
         started = perf_counter()
-        assignments = policy.act_many(observations, [episode.rng for episode in running])
+        if is_shared:
+            assignments = policy.act_many(observations, [episode.rng for episode in running])
+        else:
+            assignments = [own.player.act(seen, own.rng) for own, seen in zip(running, observations, strict=True)]
         decision_s = (perf_counter() - started) / len(running)
         for episode, observation, assignment in zip(running, observations, assignments, strict=True):
             episode.decision_s.append(decision_s)
@@ -67,9 +72,10 @@ def rollouts(
 
 @dataclass
 class _Episode:
-    """A simulator with its generator, its recorder and the seconds that each step and each decision took."""
+    """A simulator with its player, generator and recorder, and the seconds that each step and each decision took."""
 
     simulator: Simulator
+    player: Policy
     rng: np.random.Generator
     record: Recorder | None
     step_s: list[float] = field(default_factory=list)

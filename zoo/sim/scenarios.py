@@ -56,8 +56,10 @@ def with_changes(scenario: Scenario, changes: Mapping[str, Any]) -> Scenario:
 
 
 def reopened(scenario: Scenario, city: City) -> Any:
-    """Undo `resolve`: the fields that hold just what `city` would fill in are None again."""
-    fillable = {key: None for key, value in _named_values(scenario.task).items() if value is None}
+    """Undo `for_days`: `follows_data` is reset, and the fields that hold just what `city` would fill in are None."""
+    usual = _named_values(scenario.task)
+    scenario = replace(scenario, **{key: usual[key] for key in scenario.follows_data})
+    fillable = {key: None for key, value in usual.items() if value is None}
     filled = replace(scenario, **fillable).resolve(city)  # type: ignore[arg-type]
     return replace(scenario, **{key: None for key in fillable if getattr(filled, key) == getattr(scenario, key)})  # type: ignore[arg-type]
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from zoo.arrays import Floats, Ints
+from zoo.arrays import Bools, Floats, Ints
 from zoo.city import Day
 from zoo.errors import ZooError
 from zoo.sim.fleet import routes
@@ -74,6 +74,11 @@ class Engine:
         own = self.routes
         own.kind[vehicle, 0], own.place[vehicle, 0], own.leg_min[vehicle, 0] = routes.MOVE, node, np.nan
         own.ready[vehicle] = np.maximum(own.ready[vehicle], now)
+
+    def halt(self, vehicles: Bools | np.bool_) -> None:
+        """End the moves of the vehicles that are marked."""
+        next_stop = self.routes.kind[:, 0]
+        next_stop[vehicles & (next_stop == routes.MOVE)] = routes.NO_STOP
 
     def drive(self, roads: routes.Roads, until: float) -> None:
         routes.drive(self.routes, self.bookings, roads, until)

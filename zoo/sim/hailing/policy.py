@@ -25,14 +25,18 @@ class HailingPolicy(Policy[HailingObservation, Ints]):
 
     def choose(self, observation: HailingObservation, rng: np.random.Generator) -> tuple[Ints, Floats]:
         """Those positions, and the [orders] scores behind them."""
+        scores = self.checked_scores(observation, rng)
+        best = top_n(scores, observation.origin, observation.idle)
+        return best[scores[best] > DECLINE], scores
+
+    def checked_scores(self, observation: HailingObservation, rng: np.random.Generator) -> Floats:
         scores = np.asarray(self.score(observation, rng), dtype=np.float64)
         if scores.shape != observation.origin.shape or np.count_nonzero(np.isnan(scores)):
             raise ZooError(
                 f"{type(self).__name__}.score must give one number, not NaN, for each of the "
                 f"{len(observation.origin)} orders; it gave shape {scores.shape} with {np.isnan(scores).sum()} NaN."
             )
-        best = top_n(scores, observation.origin, observation.idle)
-        return best[scores[best] > DECLINE], scores
+        return scores
 
 
 class FirstCome(HailingPolicy):

@@ -9,7 +9,7 @@ from zoo.city import Day
 from zoo.city.grid import Grid
 from zoo.sim.hailing.legality import checked_assignment
 from zoo.sim.hailing.observation import LOOKAHEAD, HailingObservation
-from zoo.sim.protocol import Outcome
+from zoo.sim.protocol import Outcome, Simulator
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +30,7 @@ class Episode:
     reward_scale: float
 
 
-class HailingSimulator:
+class HailingSimulator(Simulator):
     def __init__(self, episode: Episode, rng: np.random.Generator) -> None:
         self.episode, self.orders, self._rng = episode, episode.day, rng
         self._length = len(episode.joiners)

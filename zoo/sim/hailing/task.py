@@ -18,14 +18,26 @@ from zoo.sim.tasks import Task, TaskView
 CHECK_MINUTES = 120
 
 
+def hours_with_orders(days: Sequence[Day]) -> tuple[int, int]:
+    """The minutes at which the first such hour begins and the last one ends."""
+    ends = [day.minute[[0, -1]] for day in days if len(day)] or [np.array([0.0, DAY_MIN - 1])]
+    return 60 * int(np.min(ends) // 60), 60 * int(np.max(ends) // 60 + 1)
+
+
+def busiest_stretch(day: Day, minutes: int) -> slice:
+    """Its orders. The day must have some."""
+    ends = np.searchsorted(day.minute, day.minute + minutes)
+    first = int(np.argmax(ends - np.arange(len(day))))
+    return slice(first, ends[first])
+
+
 def view(scenario: HailingScenario, city: City, days: Sequence[Day]) -> TaskView:
     assert scenario.resolution is not None
-    ends = [day.minute[[0, -1]] for day in days if len(day)] or [np.array([0.0, DAY_MIN - 1])]
     return TaskView(
         *city.grid.coarsen(max(scenario.resolution, min(city.grid.resolution, BENCHMARK_RESOLUTION))),
         episode=f"a day of {scenario.length} periods, with up to {scenario.fleet(city).max():,} vehicles",
         starts=[],
-        span=(60 * int(np.min(ends) // 60), 60 * int(np.max(ends) // 60 + 1)),
+        span=hours_with_orders(days),
         span_name="a day",
         ride_min=lambda outcome: outcome.dropoff_min - outcome.pickup_min,
         ride_name="Trip length",
@@ -36,9 +48,7 @@ def view(scenario: HailingScenario, city: City, days: Sequence[Day]) -> TaskView
 
 def check_episode(scenario: HailingScenario, city: City, day: Day) -> tuple[str, Callable[[], Simulator]]:
     if len(day):
-        ends = np.searchsorted(day.minute, day.minute + CHECK_MINUTES)
-        first = int(np.argmax(ends - np.arange(len(day))))
-        day = day.select(slice(first, ends[first]))
+        day = day.select(busiest_stretch(day, CHECK_MINUTES))
     words = f"the orders of the busiest {CHECK_MINUTES} minutes of {day.label}"
     return words, partial(scenario.simulator, city, day, 0)
 

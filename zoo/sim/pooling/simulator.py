@@ -12,12 +12,12 @@ from zoo.sim.fleet.pairs import Assignment
 from zoo.sim.fleet.routes import roads_of
 from zoo.sim.pooling.observation import PoolingObservation
 from zoo.sim.pooling.rules import PoolingRules, Reward
-from zoo.sim.protocol import Outcome
+from zoo.sim.protocol import Outcome, Simulator
 
 MAX_WAITING_ORDERS = 50_000
 
 
-class PoolingSimulator:
+class PoolingSimulator(Simulator):
     """Each step ends a minute: the first decides at `start_minute + 1`, on the orders requested before then."""
 
     def __init__(self, city: City, scenario: PoolingRules, orders: Day, start_minute: int, start_node: Ints) -> None:

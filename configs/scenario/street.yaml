@@ -1,0 +1,34 @@
+task: street
+name: street
+version: 1
+
+# The fleet. With `vehicles: null` it follows the data: the logged shifts where there are vehicle ids, 3,000 vehicles
+# on the benchmark's days, and otherwise as many as `nearest` needs to serve about 90% of the orders.
+vehicles: null # a fixed fleet, on shift all day
+supply: 1.0 # thins or multiplies a fleet that follows the data
+capacity: 1 # orders aboard at a time
+idle: rebalance # what idle vehicles do if the policy gives no moves: rebalance, park or cruise
+demand: null # the orders that policies expect, as a multiple of the city's average day; null: as in the data
+
+# The clock
+step_s: 60 # between decisions, from 5
+start_minute: 0
+minutes: 1440
+
+# Limits
+max_wait_min: 5 # for a vehicle to be assigned
+max_pickup_min: 8
+least_pickup_min: 0.5
+recorded_durations: true # a ride takes as long as it did in the data, where that is recorded
+
+# Profit is the fares less `km_cost` for each km driven, empty or not.
+km_cost: null # null: `cost_share` of the city's mean fare per km
+cost_share: 0.08
+
+# A rider cancels on assignment with probability cancel_base exp(cancel_per_km km), up to `cancel_flat_km` of pick-up.
+cancellation: false
+cancel_base: 0.029
+cancel_per_km: 0.75
+cancel_flat_km: 2.0
+
+candidates: 6 # an order is paired with so many of its nearest vehicles, and twice as many of the others in reach

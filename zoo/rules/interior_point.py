@@ -1,0 +1,58 @@
+"""A linear program whose rows are linked only to nearby ones, as those of a day's periods are.
+
+Mehrotra's predictor-corrector method. The normal equations are banded, which makes it several times as quick here as a
+general solver, and its prices lie in the middle of their range where several would do.
+"""
+
+import numpy as np
+from scipy.linalg import cho_solve_banded, cholesky_banded
+from scipy.sparse import csr_array, triu
+
+from zoo.arrays import Floats
+
+MOST_ROUNDS = 80
+GAP = 1e-6  # between the best value and its bound, as a share
+STEP = 0.99  # of the way to the nearest bound
+
+
+def row_prices(profit: Floats, rows: csr_array, totals: Floats, limit: Floats) -> Floats:
+    """[rows] what a unit more of each total adds to the best `profit @ x`; `rows @ x = totals`, `0 <= x <= limit`."""
+    columns = rows.T.tocsr()
+    x, price = np.minimum(limit / 2, np.abs(totals).mean() + 1e-9), np.zeros(len(totals))
+    # What a unit of each x would lose at its lower bound, and gain at its upper one.
+    loss, gain = np.maximum(-profit, 0) + np.abs(profit).mean(), np.maximum(profit, 0) + np.abs(profit).mean()
+    for _ in range(MOST_ROUNDS):
+        room, shortfall = limit - x, totals - rows @ x
+        gap = x @ loss + room @ gain
+        if gap <= GAP * (1 + abs(profit @ x)) and np.abs(shortfall).max() <= GAP * (1 + np.abs(totals).max()):
+            break
+        weight, surplus = 1 / (loss / x + gain / room), profit - columns @ price
+        factor = _banded_cholesky(rows.multiply(weight).tocsr() @ columns)
+        low_aim = high_aim = np.zeros(len(x))  # for x * loss and for room * gain
+        for is_corrector in (False, True):
+            pull = surplus + low_aim / x - high_aim / room
+            d_price = cho_solve_banded((factor, False), rows @ (weight * pull) - shortfall, check_finite=False)
+            d_x = weight * (pull - columns @ d_price)
+            d_loss, d_gain = (low_aim - loss * d_x) / x - loss, (high_aim + gain * d_x) / room - gain
+            primal = min(_longest_step(x, d_x), _longest_step(room, -d_x))
+            dual = min(_longest_step(loss, d_loss), _longest_step(gain, d_gain))
+            if not is_corrector:
+                left = (x + primal * d_x) @ (loss + dual * d_loss) + (room - primal * d_x) @ (gain + dual * d_gain)
+                centre = (left / gap) ** 3 * gap / (2 * len(x))
+                low_aim, high_aim = centre - d_x * d_loss, centre + d_x * d_gain
+        x, price = x + primal * d_x, price + dual * d_price
+        loss, gain = loss + dual * d_loss, gain + dual * d_gain
+    return price
+
+
+def _longest_step(values: Floats, change: Floats) -> float:
+    return STEP / max(float((-change / values).max()), STEP)
+
+
+def _banded_cholesky(matrix: csr_array) -> Floats:
+    upper = triu(matrix, format="coo")
+    width = int((upper.col - upper.row).max())
+    bands = np.zeros((width + 1, matrix.shape[0]), order="F")
+    bands[width + upper.row - upper.col, upper.col] = upper.data
+    bands[width] *= 1 + 1e-12  # rounding must not make it indefinite
+    return cholesky_banded(bands, overwrite_ab=True, check_finite=False)

@@ -1,0 +1,105 @@
+"""`planner`: a linear program moves the fleet through an average day, and its dual prices value each time and zone."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from zoo.arrays import Floats, Ints
+from zoo.city import DAY_MIN, City
+from zoo.sim.fleet.pairs import Assignment, Moves
+from zoo.sim.street.observation import StreetObservation
+from zoo.sim.street.policy import StreetPolicy
+from zoo.sim.street.rebalancing import Rebalancing
+from zoo.sim.street.scales import average_day
+from zoo.sim.street.scenario import StreetScenario
+from zoo.sim.street.valued import Charges, OrderValues, ride_profit
+from zoo.sim.street.zones import Zones, zones_of
+
+PERIOD_MIN = 20
+PERIODS = DAY_MIN // PERIOD_MIN
+MOST_ZONES = 150  # more would slow the program
+FETCH_MIN = 1.2  # that it adds to each ride, for the pick-up
+LONGEST_MIN = 79.0  # a rare longer ride counts as this, which keeps the program narrow
+# From `benchmarks/tune_street.py`.
+CHARGES = Charges(pickup=1.0, bonus=6.0)
+MOVES = Rebalancing()
+
+
+class Planner(StreetPolicy):
+    """A pair scores its profit, plus the vehicle's value after the ride, less its value now, with `charges`."""
+
+    def __init__(
+        self, city: City, scenario: StreetScenario, charges: Charges = CHARGES, moves: Rebalancing = MOVES
+    ) -> None:
+        self.zones, self.charges, self.rebalancing = zones_of(city, MOST_ZONES), charges, moves
+        fleet = tuple(scenario.usual_on_shift(city).reshape(PERIODS, -1).mean(axis=1).tolist())
+        self.values = _values_for(self.zones, fleet, scenario.demand or 1.0, scenario.terms.approach_km_cost)
+
+    def score(self, observation: StreetObservation, rng: np.random.Generator) -> Floats:  # type: ignore[override]
+        seen, pairs = observation, observation.pairs
+        after, per_min = self._value(seen.minute + seen.order_direct_min, seen.orders.destination)
+        now, _ = self._value(np.full(1, seen.minute), np.arange(len(seen.city.grid)))
+        values = OrderValues(ride_profit(seen) + after, per_min)
+        return self.charges.weights(seen, values, now[seen.plan.end_node[pairs.vehicle]])
+
+    def moves(self, observation: StreetObservation, assignment: Assignment, rng: np.random.Generator) -> Moves:
+        return self.rebalancing.moves(observation, assignment)
+
+    def _value(self, minute: Floats, node: Ints) -> tuple[Floats, Floats]:
+        """A vehicle's value, drawn as a line between the periods' middles, and its fall in a minute."""
+        position = np.clip(minute / PERIOD_MIN - 0.5, 0, PERIODS - 1e-9)
+        period, zone = position.astype(np.int64), self.zones.of_node[node]
+        earlier, fall = self.values[period, zone], self.values[period, zone] - self.values[period + 1, zone]
+        return earlier - (position - period) * fall, fall / PERIOD_MIN
+
+
+@lru_cache(maxsize=8)
+def _values_for(zones: Zones, fleet: tuple[float, ...], demand: float, km_cost: float) -> Floats:
+    city, size = zones.city, len(zones)
+    day, weight = average_day(city)
+    start = (day.minute // PERIOD_MIN).astype(np.int64) * size + zones.of_node[day.origin]
+    kinds, kind, count = np.unique(
+        start * size + zones.of_node[day.destination], return_inverse=True, return_counts=True
+    )
+    minutes = city.travel.minutes(day.origin, day.destination, (day.minute // 60).astype(np.int64)) + FETCH_MIN
+    minutes = minutes.clip(max=LONGEST_MIN)
+    profit = day.price - km_cost * city.travel.km[day.origin, day.destination]
+    rides = *np.divmod(kinds, size), *(np.bincount(kind, x) / count for x in (minutes, profit)), demand * weight * count
+
+    start = np.arange(PERIODS * size).repeat(zones.neighbours.shape[1])
+    here, there = start % size, np.tile(zones.neighbours.ravel(), PERIODS)
+    minutes = city.travel.hour_factor[start // size * PERIOD_MIN // 60] * zones.drive_min[here, there]
+    moves = start, there, minutes.clip(max=LONGEST_MIN), -km_cost * zones.km[here, there], np.full(len(start), np.inf)
+
+    shares = np.stack([zones.expected(period * PERIOD_MIN, PERIOD_MIN) + 1e-9 for period in range(PERIODS)])
+    joiners = np.diff(fleet, prepend=0)[:, None] * shares / shares.sum(axis=1, keepdims=True)
+    return vehicle_values(joiners, *(np.concatenate(both) for both in zip(rides, moves, strict=True)))
+
+
+def vehicle_values(joiners: Floats, start: Ints, end: Ints, minutes: Floats, profit: Floats, limit: Floats) -> Floats:
+    """[periods + 1, zones] what one more vehicle would add to the best flow of the fleet; 0 after the day's end.
+
+    `joiners` is [periods, zones], negative where vehicles leave. The rest are [trips]: each kind of trip leaves from
+    `start` = period * zones + zone, reaches the zone `end`, and may be driven up to `limit` times. Trips leave evenly
+    through their period, so one of 5 minutes ends in the next period a quarter of the time. A vehicle may also wait.
+    """
+    from scipy.sparse import csr_array, eye_array, hstack
+
+    from zoo.rules.interior_point import row_prices
+
+    states, zones = joiners.size, joiners.shape[1]
+    every, plenty = np.arange(states), 10 * np.abs(joiners).sum() + 1
+    start, end = np.append(start, every), np.append(end, every % zones)
+    whole, part = np.divmod(np.append(minutes / PERIOD_MIN, np.ones(states)), 1)
+    arrival, trip = (start // zones + whole.astype(np.int64)) * zones + end, np.arange(len(start))
+    entries = np.concatenate([np.ones(len(trip)), part - 1, -part])
+    balance = csr_array((entries, (np.concatenate([start, arrival, arrival + zones]), np.tile(trip, 3))))[:states]
+    # Leavers may be due where no vehicle can be. Stand-ins, dearer than any could earn, keep the program solvable.
+    stand_in_cost = DAY_MIN * np.max(profit / np.maximum(minutes, 1), initial=0) + 1
+    values = row_prices(
+        np.concatenate([profit, np.zeros(states), np.full(states, -stand_in_cost)]),
+        hstack([balance, -eye_array(states)], format="csr"),
+        joiners.ravel(),
+        np.append(np.minimum(limit, plenty), np.full(2 * states, plenty)),
+    )
+    return np.vstack([values.reshape(joiners.shape), np.zeros(zones)])

@@ -1,0 +1,36 @@
+"""What is measured of a finished day on the street."""
+
+import numpy as np
+
+from zoo.arrays import Bools, Floats, mean_or_nan, p95_or_nan
+from zoo.sim.fleet.engine import Engine
+from zoo.sim.fleet.routes import DROPOFF
+
+# A shorter shift says little about what a driver earns in an hour.
+SHORTEST_SHIFT_MIN = 60
+
+
+def street_metrics(engine: Engine, cancelled: Bools, shift_min: Floats, km_cost: float) -> dict[str, float]:
+    """`cancelled` is [orders], and `shift_min` [vehicles] the time that each was on shift."""
+    orders, times, served = engine.orders, engine.bookings, engine.vehicle >= 0
+    km, loaded_km = engine.routes.km.sum(axis=1), engine.routes.km[:, DROPOFF].sum()
+    wait_min = times.pickup - orders.minute  # NaN where unserved
+    fares = np.bincount(engine.vehicle[served], orders.price[served], len(km))
+    hourly = (60 * (fares - km_cost * km) / shift_min.clip(1))[shift_min >= SHORTEST_SHIFT_MIN]
+    return {
+        "profit": float(fares.sum() - km_cost * km.sum()),
+        "income": float(fares.sum()),
+        "service_rate": mean_or_nan(served),
+        "cancel_rate": mean_or_nan(cancelled),
+        "wait_min": mean_or_nan(wait_min[served]),
+        "wait_p95_min": p95_or_nan(wait_min[served]),
+        "within_5_min": mean_or_nan(wait_min <= 5),
+        "within_10_min": mean_or_nan(wait_min <= 10),
+        "pickup_min": mean_or_nan((times.pickup - times.assigned)[served]),
+        "km": float(km.sum()),
+        "empty_share": float(1 - loaded_km / km.sum()) if km.any() else np.nan,
+        "occupancy": float((times.dropoff - times.pickup)[served].sum() / (shift_min.sum() or np.nan)),
+        "shift_hours": float(shift_min.sum() / 60),
+        "hourly_earnings": mean_or_nan(hourly),
+        "hourly_earnings_sd": float(hourly.std()) if len(hourly) else np.nan,
+    }

@@ -1,0 +1,69 @@
+"""The street's rules on the engine: one order at a time, for vehicles that are free or come free within the step."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from zoo.arrays import Bools, Floats, Ints
+from zoo.errors import ZooError
+from zoo.sim.fleet.insertion import Openings
+from zoo.sim.fleet.observation import FleetObservation, first_repeat, positions
+from zoo.sim.fleet.pairs import Assignment, Moves
+from zoo.sim.street.reach import candidates
+from zoo.sim.street.rules import StreetRules
+
+
+@dataclass(frozen=True, eq=False)
+class StreetObservation(FleetObservation):
+    """A pair's `reward` is its profit if the rider does not cancel."""
+
+    unavailable = "the vehicle is off shift, has a pick-up pending, or does not come free within the step"
+
+    scenario: StreetRules
+    minute: float = field(kw_only=True)  # since midnight
+    step_min: float = field(kw_only=True)  # until the next decision
+
+    @cached_property
+    def openings(self) -> Openings:
+        plan = self.plan
+        return Openings(plan.available, plan.end_node, plan.empty_min, self.vehicles.capacity, plan.riders)
+
+    @cached_property
+    def movable(self) -> Bools:  # [vehicles] on shift and without a rider
+        return self.plan.available & (self.plan.riders == 0)
+
+    def is_due(self, every_min: float) -> bool:
+        """True at one decision in each stretch of this length, however often decisions are made."""
+        return (self.minute + 1e-6) % every_min < self.step_min
+
+    def approach_km(self, vehicle: Ints, order: Ints) -> Floats:  # [pairs]
+        return self.city.travel.km[self.plan.end_node[vehicle], self.orders.origin[order]]
+
+    def parked(self, assignment: Assignment) -> Ints:
+        """The vehicles that would stand still after this assignment."""
+        is_parked = self.movable & (self.plan.heading == self.plan.end_node)
+        is_parked[np.asarray(assignment.vehicle, dtype=np.int64)] = False
+        return is_parked.nonzero()[0]
+
+    def checked(self, moves: Moves, assigned: Ints) -> Moves:
+        """An illegal move is a `ZooError`. `assigned` are the vehicles that take an order in the same step."""
+        vehicle = positions(moves.vehicle, len(self.vehicles), "move", "vehicle")
+        node = positions(moves.node, len(self.city.grid), "move", "node")
+        if len(vehicle) != len(node):
+            raise ZooError(f"Illegal move: {len(vehicle)} vehicles for {len(node)} nodes.")
+        if not (is_movable := self.movable[vehicle]).all():
+            raise ZooError(f"Illegal move of vehicle {vehicle[is_movable.argmin()]}: it is off shift or has a rider.")
+        both = np.concatenate([assigned, vehicle])
+        if (at := first_repeat(both, len(self.vehicles))) >= 0:
+            raise ZooError(f"Illegal move of vehicle {both[at]}: it already has an order or a move in this step.")
+        return Moves(vehicle, node)
+
+    def _has_room(self, riders: Ints, free_seats: Ints, empty_min: Floats) -> Bools:
+        return (self.vehicles.capacity > 0) & ((riders == 0) | (empty_min <= self.step_min))
+
+    def _candidates(self) -> tuple[Ints, Ints]:
+        return candidates(self, self.scenario.candidates, turn=round(60 * self.minute))
+
+    def _fares(self) -> Floats:
+        return self.orders.price - self.terms.approach_km_cost * self.order_km.astype(np.float64)

@@ -1,0 +1,96 @@
+"""Which vehicles are worth trying with each order: its nearest, and an even sample of the others in reach.
+
+The work for an order does not grow with the fleet, as the search walks over nodes and not over vehicles.
+"""
+
+from functools import lru_cache
+
+import numpy as np
+
+from zoo.arrays import Floats, Ints
+from zoo.city.travel import Travel
+from zoo.sim.fleet.observation import FleetObservation, check_pair_count
+from zoo.sim.fleet.routes import group_by_node
+from zoo.sim.jit import kernel
+
+RINGS = 3  # the nearest vehicles, and two samples that lie ever farther out
+
+
+@lru_cache(maxsize=4)
+def nodes_by_approach(travel: Travel) -> tuple[Ints, Floats]:
+    """[to, rank] the nodes from the nearest outwards, and the minutes from each, before the hour's factor."""
+    toward = np.ascontiguousarray(travel.drive_min.T)
+    node = np.argsort(toward, axis=1, kind="stable").astype(np.uint16)
+    return node, np.take_along_axis(toward, node, axis=1)
+
+
+def candidates(seen: FleetObservation, nearest: int, turn: int) -> tuple[Ints, Ints]:
+    """[pairs] vehicles and orders. Of the vehicles that stand ready at one node, `turn` decides which comes first."""
+    openings, origin, nodes = seen.openings, seen.orders.origin, len(seen.city.grid)
+    takers = _in_turn(openings.available, openings.in_min, turn)
+    most = min(len(takers), RINGS * nearest)
+    check_pair_count(most * len(origin), "scenario.candidates")
+    vehicle, order = np.empty((2, most * len(origin)), np.int32)
+    standing, starting = (
+        group_by_node(takers, openings.node, nodes),
+        group_by_node(np.arange(len(origin)), origin, nodes),
+    )
+    longest = seen.terms.max_pickup_min / seen.roads.factor
+    count = _list_pairs(*nodes_by_approach(seen.city.travel), longest, *standing, *starting, nearest, vehicle, order)
+    return vehicle[:count], order[:count]
+
+
+@kernel
+def _in_turn(available: np.ndarray, in_min: Floats, turn: int) -> Ints:
+    """The available vehicles, those that are ready at once first. Otherwise the same few would get every order."""
+    takers, count, first = np.empty(len(available), np.int64), 0, turn * 7919 % max(len(available), 1)
+    for is_ready in (True, False):
+        for start, end in ((first, len(available)), (0, first)):
+            for v in range(start, end):
+                if available[v] and (in_min[v] == 0) == is_ready:
+                    takers[count] = v
+                    count += 1
+    return takers[:count]
+
+
+@kernel
+def _list_pairs(
+    by_approach: Ints,
+    approach_min: Floats,
+    longest_min: float,
+    first_taker: Ints,
+    takers: Ints,
+    first_order: Ints,
+    orders: Ints,
+    nearest: int,
+    vehicle_out: Ints,
+    order_out: Ints,
+) -> int:
+    """Orders from one node start each sample at another vehicle, so that together they reach them all."""
+    nodes = len(by_approach)
+    # The vehicles in reach, ranked by approach: those of rank below `ends[g]` lie at `rank + offsets[g]` in `takers`.
+    ends, offsets, count = np.empty(nodes + 1, np.int64), np.empty(nodes + 1, np.int64), 0
+    for origin in range(nodes):
+        if first_order[origin] == first_order[origin + 1]:
+            continue
+        groups, in_reach = 0, 0
+        for rank in range(nodes):
+            if approach_min[origin, rank] > longest_min or in_reach == len(takers):
+                break
+            node = by_approach[origin, rank]
+            size = first_taker[node + 1] - first_taker[node]
+            offsets[groups], ends[groups] = first_taker[node] - in_reach, in_reach + size
+            groups, in_reach = groups + (size > 0), in_reach + size
+        # The rings hold `nearest` times 1, `growth` and `growth` squared vehicles.
+        growth = max(1, int(np.ceil(np.sqrt(max(in_reach / nearest - 0.75, 0)) - 0.5)))
+        for at in range(first_order[origin], first_order[origin + 1]):
+            group, start, stride = 0, 0, 1
+            for _ in range(RINGS):
+                phase = at * max(1, stride // growth + 1) % stride
+                for rank in range(start + phase, min(start + nearest * stride, in_reach), stride):
+                    while rank >= ends[group]:
+                        group += 1
+                    vehicle_out[count], order_out[count] = takers[rank + offsets[group]], orders[at]
+                    count += 1
+                start, stride = start + nearest * stride, stride * growth
+    return count

@@ -1,0 +1,99 @@
+"""Where parked vehicles go: to orders that found no vehicle, and to zones that are short of their usual demand."""
+
+from dataclasses import dataclass
+from heapq import heapify, heappop, heappush
+
+import numpy as np
+
+from zoo.arrays import Floats, Ints
+from zoo.sim.fleet.pairs import Assignment, Moves
+from zoo.sim.fleet.routes import group_by_node
+from zoo.sim.jit import kernel
+from zoo.sim.street.observation import StreetObservation
+from zoo.sim.street.reach import nodes_by_approach
+from zoo.sim.street.zones import zones_of
+
+NO_MOVES = Moves(np.zeros(0, np.int32), np.zeros(0, np.int32))
+
+
+@dataclass(frozen=True)
+class Rebalancing:
+    """Unserved orders draw vehicles once a minute, and usual demand every `every_min` minutes."""
+
+    ahead_min: int = 10  # of the demand and the arrivals that a zone counts
+    cover: float = 1.0  # vehicles wanted for each expected order
+    every_min: float = 5.0
+    longest_min: float = 45.0  # of a move
+
+    def moves(self, seen: StreetObservation, assignment: Assignment) -> Moves:
+        if not seen.is_due(1) or not len(parked := seen.parked(assignment)):
+            return NO_MOVES
+        heading = seen.plan.heading.copy()  # where each vehicle will be, as moves are added
+        self._to_unserved(seen, assignment, parked, heading)
+        if seen.is_due(self.every_min):
+            self._to_usual_demand(seen, assignment, parked[heading[parked] == seen.plan.heading[parked]], heading)
+        moved = parked[heading[parked] != seen.plan.heading[parked]]
+        return Moves(moved, heading[moved])
+
+    def _to_unserved(self, seen: StreetObservation, assignment: Assignment, parked: Ints, heading: Ints) -> None:
+        """One vehicle for each order, counting those that are already on their way to its zone."""
+        if len(assignment) == len(seen.orders):
+            return
+        zones, unserved = zones_of(seen.city), np.delete(seen.orders.origin, np.asarray(assignment.order, np.int64))
+        wanted = zones.count(unserved) - zones.count(heading[seen.movable & (heading != seen.plan.end_node)])
+        target = zones.hub.copy()
+        target[zones.of_node[unserved]] = unserved
+        self._send(seen, parked, np.full(len(zones), len(parked)), wanted, target, heading)
+
+    def _to_usual_demand(self, seen: StreetObservation, assignment: Assignment, parked: Ints, heading: Ints) -> None:
+        """A fleet that cannot cover the demand is shared out in proportion to it."""
+        zones, is_coming = zones_of(seen.city), (seen.vehicles.capacity > 0) & (seen.plan.empty_min <= self.ahead_min)
+        is_coming[np.asarray(assignment.vehicle, np.int64)] = False
+        supply = zones.count(heading[is_coming])
+        demand = self.cover * (seen.scenario.demand or 1) * zones.expected(seen.minute, self.ahead_min)
+        wanted = np.rint(demand * min(1, supply.sum() / (demand.sum() + 1e-9))).astype(np.int64) - supply
+        self._send(seen, parked, -wanted, wanted, zones.hub, heading)
+
+    def _send(
+        self, seen: StreetObservation, parked: Ints, spare: Ints, wanted: Ints, target: Ints, heading: Ints
+    ) -> None:
+        """`spare`, `wanted` and `target` are [zones]: the most that may leave, how many should come, and to where."""
+        first, standing = group_by_node(parked, seen.plan.end_node, len(seen.city.grid))
+        roads, longest_min = nodes_by_approach(seen.city.travel), self.longest_min / seen.roads.factor
+        of_node = zones_of(seen.city).of_node
+        _shortest_first(*roads, longest_min, of_node, first, standing, spare, wanted, target, heading)
+
+
+@kernel
+def _shortest_first(
+    by_approach: Ints,
+    approach_min: Floats,
+    longest_min: float,
+    zone_of: Ints,
+    first: Ints,
+    standing: Ints,
+    spare: Ints,
+    wanted: Ints,
+    target: Ints,
+    heading: Ints,
+) -> None:
+    """The transport problem by its least-cost method: the shortest move that is still of use is always made next."""
+    spare, wanted, following = spare.copy(), wanted.copy(), first.copy()
+    # Each zone that wants vehicles searches outwards from its target, and the heap says whose turn it is.
+    heap = [(approach_min[target[zone], 0], zone, 0) for zone in range(len(wanted)) if wanted[zone] > 0]
+    heapify(heap)
+    left = len(standing)
+    while heap and left:
+        _, zone, rank = heappop(heap)
+        node = by_approach[target[zone], rank]
+        while wanted[zone] > 0 and spare[zone_of[node]] > 0 and following[node] < first[node + 1]:
+            heading[standing[following[node]]] = target[zone]
+            following[node] += 1
+            wanted[zone], spare[zone_of[node]], left = wanted[zone] - 1, spare[zone_of[node]] - 1, left - 1
+        for farther in range(rank + 1, len(zone_of) if wanted[zone] > 0 else 0):
+            node = by_approach[target[zone], farther]
+            if approach_min[target[zone], farther] > longest_min:
+                break
+            if following[node] < first[node + 1] and spare[zone_of[node]] > 0:
+                heappush(heap, (approach_min[target[zone], farther], zone, farther))
+                break

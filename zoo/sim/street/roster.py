@@ -1,0 +1,56 @@
+"""Who works when: the vehicles of one episode."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from zoo.arrays import Floats, Ints
+from zoo.city import DAY_MIN, City
+from zoo.city.demand import SLOT_MIN
+from zoo.city.drivers import Shifts
+from zoo.errors import ZooError
+
+MAX_VEHICLES = 200_000
+START_MIN = 60  # a fleet starts where the orders of this first stretch usually do
+
+
+@dataclass(frozen=True, eq=False)
+class Roster:
+    """Each shift is a vehicle of its own, as a driver may begin the next one anywhere."""
+
+    node: Ints  # [vehicles] where it starts
+    start_min: Floats  # [vehicles]
+    end_min: Floats  # [vehicles]
+    ids: NDArray[Any] | None = None  # [vehicles] the log's own, as text
+
+    def __len__(self) -> int:
+        return len(self.node)
+
+
+def fixed_roster(city: City, vehicles: int, start_minute: int, rng: np.random.Generator) -> Roster:
+    rate = city.demand.origin_rate.astype(np.float64)
+    first = start_minute // SLOT_MIN
+    weight = rate[first : first + START_MIN // SLOT_MIN].sum(axis=0) + 1e-9 * (rate.sum(axis=0) + 1e-9)
+    node = rng.choice(len(weight), _checked(vehicles), p=weight / weight.sum())
+    return Roster(node, np.zeros(vehicles), np.full(vehicles, float(DAY_MIN)))
+
+
+def logged_roster(shifts: Shifts, supply: float, rng: np.random.Generator) -> Roster:
+    """Every shift as many whole times as `supply` holds, and a random share of them once more."""
+    logged = len(shifts.node)
+    copy, row = np.divmod(np.arange(_checked(max(1, round(supply * logged)))), logged)
+    is_partial = copy == int(supply)
+    row[is_partial] = np.sort(rng.choice(logged, np.count_nonzero(is_partial), replace=False))
+    ids = [
+        f"{name}#{n + 1}" if n else str(name)
+        for name, n in zip(shifts.vehicle_ids[shifts.vehicle[row]], copy, strict=True)
+    ]
+    return Roster(shifts.node[row], shifts.start_min[row], shifts.end_min[row], np.array(ids, dtype=object))
+
+
+def _checked(vehicles: int) -> int:
+    if vehicles > MAX_VEHICLES:
+        raise ZooError(f"This fleet would have {vehicles:,} vehicles; the limit is {MAX_VEHICLES:,}.")
+    return vehicles

@@ -1,0 +1,72 @@
+"""The clock, the limits and the costs of the street: the part of its scenario that an episode obeys."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from zoo.arrays import Floats
+from zoo.city import DAY_MIN
+from zoo.errors import ZooError
+from zoo.sim.checks import check_range, check_switches
+from zoo.sim.fleet.insertion import Terms
+from zoo.sim.protocol import Scenario
+
+IDLE_RULES = ("rebalance", "park", "cruise")
+
+
+@dataclass(frozen=True)
+class StreetRules(Scenario):
+    capacity: int
+    idle: str
+    demand: float | None
+    step_s: int
+    start_minute: int
+    minutes: int
+    max_wait_min: float
+    max_pickup_min: float
+    least_pickup_min: float
+    recorded_durations: bool
+    km_cost: float | None
+    cancellation: bool
+    cancel_base: float
+    cancel_per_km: float
+    cancel_flat_km: float
+    candidates: int
+
+    def __post_init__(self) -> None:
+        if type(self.capacity) is not int or self.capacity != 1:
+            raise ZooError("On the street, scenario.capacity is 1. For shared rides, use scenario=pooling.")
+        if self.idle not in IDLE_RULES:
+            raise ZooError(f"scenario.idle is one of {', '.join(IDLE_RULES)}, not {self.idle!r}.")
+        check_range(self, "demand", 1e-9, 1e9, optional=True)
+        check_range(self, "start_minute", 0, DAY_MIN - 1, whole=True)
+        check_range(self, "minutes", 1, DAY_MIN, whole=True)
+        check_range(self, "max_wait_min", 0.1, DAY_MIN)
+        check_range(self, "step_s", 5, int(60 * min(self.max_wait_min, 10)), whole=True)
+        check_range(self, "max_pickup_min", 0.1, DAY_MIN)
+        check_range(self, "least_pickup_min", 0, self.max_pickup_min)
+        check_range(self, "km_cost", 0, 1e9, optional=True)
+        check_range(self, "cancel_base", 0, 1)
+        check_range(self, "cancel_per_km", 0, 10)
+        check_range(self, "cancel_flat_km", 0, 50)
+        check_range(self, "candidates", 1, 100_000, whole=True)
+        check_switches(self, "recorded_durations", "cancellation")
+
+    @property
+    def end_minute(self) -> int:
+        return min(self.start_minute + self.minutes, DAY_MIN)
+
+    @cached_property
+    def terms(self) -> Terms:
+        assert self.km_cost is not None, "the scenario is not resolved"
+        return Terms(
+            float(self.max_pickup_min),
+            least_approach_min=float(self.least_pickup_min),
+            approach_km_cost=float(self.km_cost),
+        )
+
+    def cancel_probability(self, approach_km: Floats) -> Floats:
+        """The defaults are DiDi's curve in the KDD Cup 2020. Zeros unless `cancellation` is on."""
+        curve = self.cancel_base * np.exp(self.cancel_per_km * np.minimum(approach_km, self.cancel_flat_km))
+        return self.cancellation * np.minimum(curve, 1)

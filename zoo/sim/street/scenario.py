@@ -1,0 +1,165 @@
+"""The street's scenario: its rules, and the fleet that follows from the data."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Self
+
+import numpy as np
+
+from zoo.arrays import Floats
+from zoo.city import DAY_MIN, City, Day, draw_days
+from zoo.city.demand import SLOT_MIN
+from zoo.errors import ZooError
+from zoo.sim.checks import check_range
+from zoo.sim.hailing.scenario import SIZING_DAY, HailingScenario
+from zoo.sim.pooling.policy import Nearest
+from zoo.sim.protocol import Policy
+from zoo.sim.rollout import rollout
+from zoo.sim.scenarios import load_scenario
+from zoo.sim.street.cruising import Cruising
+from zoo.sim.street.rebalancing import Rebalancing
+from zoo.sim.street.roster import MAX_VEHICLES, Roster, fixed_roster, logged_roster
+from zoo.sim.street.rules import StreetRules
+from zoo.sim.street.scales import usual_ride
+from zoo.sim.street.simulator import IdleRule, StreetSimulator
+
+BENCHMARK_VEHICLES = 3000
+# Without logged shifts, a fleet is sized so that `nearest` serves this share of the orders, give or take the next.
+SERVED, SERVED_TOLERANCE = 0.9, 0.01
+MOST_SIZES_TRIED = 8
+# Days whose orders are within this factor of the city's average count as usual ones.
+USUAL_DEMAND = 1.25
+
+
+@dataclass(frozen=True)
+class StreetScenario(StreetRules):
+    """`configs/scenario/street.yaml` holds the values and says what each means."""
+
+    task = "street"
+    also_accepts = ("hailing", "pooling")
+    objective = "profit"
+    rules = ("nearest", "planner")
+    follows_data = ("vehicles", "supply", "demand")
+
+    vehicles: int | None
+    supply: float
+    cost_share: float
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_range(self, "vehicles", 1, MAX_VEHICLES, whole=True, optional=True)
+        check_range(self, "supply", 0.001, 100)
+        check_range(self, "cost_share", 0, 10)
+        if self.vehicles is not None and self.supply != 1:
+            raise ZooError("scenario.vehicles fixes the fleet, so scenario.supply cannot change it. Give one of them.")
+
+    def resolve(self, city: City) -> Self:
+        if self.km_cost is not None:
+            return self
+        ride = usual_ride(city)
+        return replace(self, km_cost=float(f"{self.cost_share * ride.fare / ride.km:.2g}"))
+
+    def for_days(self, city: City, days: Sequence[Day]) -> Self:
+        """Days that bring no fleet of their own all get the same one: that which suits the middle one by its orders."""
+        scenario, usual = self.resolve(city), sorted(days, key=len)[len(days) // 2]
+        if self.demand is None and len(usual):
+            hours = slice(int(usual.minute[0]) // SLOT_MIN, int(usual.minute[-1]) // SLOT_MIN + 1)
+            demand = len(usual) / max(float(city.demand.origin_rate[hours].sum()), 1)
+            if not 1 / USUAL_DEMAND <= demand <= USUAL_DEMAND:
+                scenario = replace(scenario, demand=float(f"{demand:.2g}"))
+        if self.vehicles is not None or any(day.shifts or _is_benchmark(city, day) for day in days):
+            return scenario
+        return replace(scenario, vehicles=max(1, round(self.supply * _size_for(city, usual))), supply=1.0)
+
+    def usual_on_shift(self, city: City) -> Floats:
+        """[minutes of the day] the fleet that a policy may count on, before it has seen the day."""
+        if self.vehicles is not None:
+            return np.full(DAY_MIN, float(self.vehicles))
+        if city.fleet is not None:
+            return self.supply * city.fleet.on_shift
+        return np.full(DAY_MIN, self.supply * (self.demand or 1) * usual_fleet(city))
+
+    def check_policy(self, name: str, policy: Policy, city: City) -> None:
+        super().check_policy(name, policy, city)
+        if policy.task == "hailing" and isinstance(policy.scenario, HailingScenario):
+            policy.scenario.check_policy(name, policy, city)
+        if policy.task == "street" and policy.city is not None and policy.city.sha256 != city.sha256:
+            raise ZooError(f"{name} knows only the places of the city that it was made for, {policy.city.name!r}.")
+
+    def simulators(self, city: City, day: Day, seed: int) -> Iterator[StreetSimulator]:
+        yield self.simulator(city, day, seed)
+
+    def simulator(self, city: City, day: Day, seed: int) -> StreetSimulator:
+        scenario, rng = self.resolve(city), np.random.default_rng([seed, day.number])
+        roster, orders = scenario.roster(city, day, rng), day
+        if self.end_minute - self.start_minute < DAY_MIN:
+            orders = day.select(slice(*np.searchsorted(day.minute, [self.start_minute, self.end_minute])))
+        idle: IdleRule | None = None
+        if self.idle != "park":
+            idle = Rebalancing() if self.idle == "rebalance" else Cruising(city, day, len(roster), rng)
+        return StreetSimulator(city, scenario, orders, roster, idle, rng.random(len(orders) * self.cancellation))
+
+    def training_simulator(
+        self, city: City, days: Sequence[Day], rng: np.random.Generator, minutes: int | None = None
+    ) -> StreetSimulator:
+        """A random day, or `minutes` of it that start with a random one of its orders."""
+        sizes = np.array([len(day) for day in days])
+        if not sizes.any():
+            raise ZooError("There are no orders to train on.")
+        day, scenario = days[rng.choice(len(days), p=sizes / sizes.sum())], self
+        if minutes is not None:
+            start = max(0, min(int(rng.choice(day.minute)), DAY_MIN - minutes))
+            scenario = replace(self, start_minute=start, minutes=minutes)
+        return scenario.simulator(city, day, int(rng.integers(2**31)))
+
+    def roster(self, city: City, day: Day, rng: np.random.Generator) -> Roster:
+        if self.vehicles is not None:
+            return fixed_roster(city, self.vehicles, self.start_minute, rng)
+        if day.shifts is not None:
+            return logged_roster(day.shifts, self.supply, rng)
+        usual = usual_fleet(city) if day.is_simulated or _is_benchmark(city, day) else _size_for(city, day)
+        return fixed_roster(city, max(1, round(self.supply * usual)), self.start_minute, rng)
+
+
+@lru_cache(maxsize=16)
+def usual_fleet(city: City) -> int:
+    """The vehicles of the days that are drawn from a city."""
+    return BENCHMARK_VEHICLES if city.is_benchmark else _size_for(city, draw_days(city, [SIZING_DAY])[0])
+
+
+def _is_benchmark(city: City, day: Day) -> bool:
+    return city.is_benchmark and (day.is_simulated or day.is_benchmark)
+
+
+@lru_cache(maxsize=16)
+def _size_for(city: City, day: Day) -> int:
+    """The fleet with which `nearest` serves about `SERVED` under the standard rules, or the most that more would."""
+    if not len(day):
+        return 1
+    ride_min = city.travel.minutes(day.origin, day.destination, (day.minute // 60).astype(np.int64))
+    hours = {"start_minute": int(day.minute[0]), "minutes": int(day.minute[-1]) - int(day.minute[0]) + 6}
+    standard = load_scenario("street", **hours)
+    # By Little's law, the busiest hour's rides alone keep this many vehicles busy.
+    size = max(1, round(np.bincount((day.minute // 60).astype(np.int64), ride_min).max() / 60))
+    served: dict[int, float] = {}
+    while size not in served and len(served) < MOST_SIZES_TRIED:
+        simulator = replace(standard, vehicles=size).simulator(city, day, 0)
+        served[size] = rollout(simulator, Nearest(), np.random.default_rng(0)).metrics["service_rate"]
+        if abs(served[size] - SERVED) <= SERVED_TOLERANCE:
+            return size
+        size = _next_size(served)
+    best = min(abs(share - SERVED) for share in served.values())
+    return min(size for size, share in served.items() if abs(share - SERVED) <= best + SERVED_TOLERANCE / 2)
+
+
+def _next_size(served: dict[int, float]) -> int:
+    """Between the nearest sizes on either side of the aim, or else well beyond the one side that is known."""
+    small = max((size for size, share in served.items() if share < SERVED), default=None)
+    large = min((size for size, share in served.items() if share > SERVED), default=None)
+    if large is None:
+        assert small is not None
+        return min(int(np.ceil(small * np.clip(1 + 3 * (SERVED - served[small]), 1.25, 3))), MAX_VEHICLES)
+    if small is None:
+        return max(1, int(large * 0.75))
+    return round(small + (large - small) * (SERVED - served[small]) / (served[large] - served[small]))

@@ -1,0 +1,121 @@
+"""One unbroken day on the street, a step at a time."""
+
+from typing import Protocol
+
+import numpy as np
+
+from zoo.arrays import Floats, Ints
+from zoo.city import City, Day
+from zoo.errors import ZooError
+from zoo.sim.fleet.engine import Engine, check_backlog
+from zoo.sim.fleet.pairs import Assignment, Moves
+from zoo.sim.fleet.routes import MOVE, roads_of
+from zoo.sim.protocol import Outcome, Policy, Simulator
+from zoo.sim.street.metrics import street_metrics
+from zoo.sim.street.observation import StreetObservation
+from zoo.sim.street.policy import player_of
+from zoo.sim.street.roster import Roster
+from zoo.sim.street.rules import StreetRules
+
+MAX_WAITING_ORDERS = 200_000
+SLOTS = 2  # the rider who is about to get out, and the next one
+
+
+class IdleRule(Protocol):
+    def moves(self, seen: StreetObservation, assignment: Assignment) -> Moves: ...
+
+
+class StreetSimulator(Simulator):
+    """Each decision ends a step: the first is made one step after the start, on the orders requested until then."""
+
+    def __init__(
+        self, city: City, scenario: StreetRules, orders: Day, roster: Roster, idle: IdleRule | None, luck: Floats
+    ) -> None:
+        """`idle` moves vehicles for a policy that does not. A rider cancels if [orders] `luck` is below the risk."""
+        self.city, self.scenario, self.orders, self.roster = city, scenario, orders, roster
+        self._idle, self._luck = idle, luck
+        self._engine = Engine(orders, np.ones(len(orders), np.int32), roster.node, SLOTS)
+        self._cancelled = np.zeros(len(orders), dtype=np.bool_)
+        self._length = -(-60 * (scenario.end_minute - scenario.start_minute) // scenario.step_s)
+        self._decisions = scenario.start_minute + np.arange(1, self._length + 2) * scenario.step_s / 60
+        self._steps, self._booked_profit = 0, 0.0
+        self._observed: tuple[StreetObservation, Ints] | None = None
+        check_backlog(orders, self._decisions, scenario.max_wait_min, MAX_WAITING_ORDERS, "scenario.max_wait_min")
+
+    @property
+    def done(self) -> bool:
+        return self._steps >= self._length
+
+    @property
+    def profit(self) -> float:
+        """So far: a match's profit counts from its assignment, and a move's cost as it is driven."""
+        return self._booked_profit - self.scenario.terms.approach_km_cost * float(self._engine.routes.km[:, MOVE].sum())
+
+    def player(self, policy: Policy) -> Policy:
+        return player_of(policy)
+
+    def observe(self) -> StreetObservation:
+        return self._present()[0]
+
+    def step(self, assignment: Assignment) -> Floats:
+        """A match whose rider cancels earns nothing, and leaves its vehicle as it was."""
+        if self.done:
+            raise ZooError("The episode is over: it takes no more assignments.")
+        seen, waiting = self._present()
+        taken, moves = seen.pairs_of(assignment), assignment.moves
+        if moves is not None:
+            moves = seen.checked(moves, taken.vehicle)
+        elif self._idle is not None:
+            moves = self._idle.moves(seen, assignment)
+        order, rewards = waiting[taken.order], taken.reward.astype(np.float64)
+        if self.scenario.cancellation:
+            cancels = self._luck[order] < self.scenario.cancel_probability(seen.approach_km(taken.vehicle, taken.order))
+            self._cancelled[order[cancels]], self._engine.is_open[order[cancels]], rewards[cancels] = True, False, 0
+            taken, order = taken.select(~cancels), order[~cancels]
+        recorded = self.orders.ride_min if self.scenario.recorded_durations else None
+        self._engine.book(seen, taken, order, seen.minute, None if recorded is None else recorded[order].astype(float))
+        self._booked_profit += float(rewards.sum())
+        if moves is not None and len(moves):
+            self._engine.send(moves.vehicle, moves.node, seen.minute)
+        self._steps, self._observed = self._steps + 1, None
+        self._engine.halt(self.roster.end_min < self._now if not self.done else np.True_)
+        self._engine.drive(seen.roads, self._now)
+        return rewards
+
+    def finish(self) -> Outcome:
+        engine, scenario, roster = self._engine, self.scenario, self.roster
+        engine.halt(np.True_)
+        engine.drive(roads_of(self.city.travel, self._hour), np.inf)
+        self._steps, self._observed = self._length, None
+        shift_min = np.minimum(roster.end_min, scenario.end_minute) - np.maximum(
+            roster.start_min, scenario.start_minute
+        )
+        metrics = street_metrics(engine, self._cancelled, shift_min.clip(0), scenario.terms.approach_km_cost)
+        times = engine.bookings.assigned, engine.bookings.pickup, engine.bookings.dropoff
+        return Outcome(metrics, self.orders, engine.vehicle, *times, cancelled=self._cancelled, vehicle_ids=roster.ids)
+
+    @property
+    def _now(self) -> float:
+        return float(self._decisions[self._steps])
+
+    @property
+    def _hour(self) -> int:
+        """A decision belongs to the hour that it ends."""
+        return int((self._now - 1e-6) // 60) % 24
+
+    def _present(self) -> tuple[StreetObservation, Ints]:
+        """The observation, and [orders] the position of each of its orders in the episode."""
+        if self._observed is None:
+            now, scenario, roster = self._now, self.scenario, self.roster
+            waiting = self._engine.waiting(now, scenario.max_wait_min)
+            is_working = (roster.start_min <= now) & (min(now, scenario.end_minute) <= roster.end_min)
+            vehicles, riders, orders, stops = self._engine.snapshot(now, is_working.astype(np.int32), waiting)
+            observation = StreetObservation(
+                *(self.city, scenario, self._hour, vehicles, riders, orders),
+                elapsed_min=now - scenario.start_minute,
+                stops=stops,
+                minute=now,
+                step_min=scenario.step_s / 60,
+            )
+            self._observed = observation, waiting
+        return self._observed

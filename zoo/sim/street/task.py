@@ -1,0 +1,68 @@
+"""The street task's record. `zoo.sim.tasks` says what each part is for."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from zoo.city import City, Day
+from zoo.sim.hailing.task import busiest_stretch, hours_with_orders
+from zoo.sim.pooling.task import match_scores
+from zoo.sim.protocol import Simulator
+from zoo.sim.scenarios import load_scenario
+from zoo.sim.street.observation import StreetObservation
+from zoo.sim.street.scenario import StreetScenario
+from zoo.sim.street.zones import zones_of
+from zoo.sim.tasks import Task, TaskView
+
+CHECK_MINUTES = 60
+
+
+def view(scenario: StreetScenario, city: City, days: Sequence[Day]) -> TaskView:
+    zones, (first, last) = zones_of(city), hours_with_orders(days)
+    fleet = "the logged shifts"
+    if scenario.vehicles is not None or all(day.shifts is None for day in days):
+        fleet = f"{len(scenario.roster(city, days[0], np.random.default_rng(0))):,} vehicles"
+    return TaskView(
+        zones.grid,
+        zones.of_node,
+        episode=f"a day in steps of {scenario.step_s} s, with {fleet}",
+        starts=[],
+        span=(max(first, scenario.start_minute), min(last, scenario.end_minute)),
+        span_name="a day",
+        ride_min=lambda outcome: outcome.dropoff_min - outcome.pickup_min,
+        ride_name="Trip length",
+        waits_caption="A wait runs from the request to the pick-up. Lost orders are not counted, so a policy can "
+        "shorten it by serving fewer. The trip lengths show which orders a policy favours.",
+    )
+
+
+def check_episode(scenario: StreetScenario, city: City, day: Day) -> tuple[str, Callable[[], Simulator]]:
+    start = int(day.minute[busiest_stretch(day, CHECK_MINUTES).start]) if len(day) else 0
+    short = replace(scenario, start_minute=start, minutes=CHECK_MINUTES, idle="rebalance")
+    return f"the busiest {CHECK_MINUTES} minutes of {day.label}", partial(short.simulator, city, day, 0)
+
+
+def model_limits(scenario: Mapping[str, Any], city: str) -> list[str]:
+    return [
+        f"It knows only the places and the usual demand of {city}. Another city needs its own model.",
+        f"A vehicle carries one order at a time, and fetches it from at most {scenario['max_pickup_min']} minutes "
+        "away, by the fitted travel times.",
+        "It is trained for the fleet's profit. When vehicles are short it passes over some orders, so it does not "
+        "serve all parts of the city evenly.",
+    ]
+
+
+TASK = Task(
+    scenario_class=StreetScenario,
+    observation_class=StreetObservation,
+    default_scenario=partial(load_scenario, "street"),
+    dispatcher="zoo.sim.street.dispatch:DISPATCHER",
+    view=view,
+    too_few_trips_advice="Give more trips, or widen scenario.start_minute and scenario.minutes.",
+    check_episode=check_episode,
+    match_scores=match_scores,
+    model_limits=model_limits,
+)
