@@ -16,12 +16,11 @@ import torch
 import zoo
 from tests.building import run_of
 from zoo.city import draw_days
-from zoo.cli.config import read_config
-from zoo.cli.help import choices
 from zoo.evaluation.compare import mean_metrics, play
 from zoo.hub.folder import save_model
+from zoo.settings.compose import choices, read_config
 from zoo.sim.scenarios import scenario_from
-from zoo.training.run import Run
+from zoo.training.fit import Fit
 
 PRECISIONS = ("bf16-mixed", "16-mixed", "32-true")
 TIMED = {
@@ -31,7 +30,7 @@ TIMED = {
 }
 
 
-def build(arguments: list[str], out: str, scale: float) -> Run:
+def build(arguments: list[str], out: str, scale: float) -> Fit:
     city = zoo.load_city("manhattan")
     scenario = scenario_from(read_config("train", arguments)["scenario"]).resolve(city)
     train, validation = draw_days(city, [0, 1], scale)

@@ -16,7 +16,7 @@ import torch
 
 from tests.made_up import town_trips
 from zoo.cli.main import main
-from zoo.training import checkpoint, run  # noqa: F401
+from zoo.training import checkpoint, fit  # noqa: F401
 
 
 def start(arguments: list[str]) -> int:

@@ -1,11 +1,11 @@
 """Modules and runs from the shipped configs, without the command line's files."""
 
-from zoo.cli.config import read_config
-from zoo.cli.display import make_console
-from zoo.cli.train import build_run
 from zoo.data.dataset import Dataset
+from zoo.evaluation.display import make_console
+from zoo.settings.compose import read_config
+from zoo.training.building import build_fit
 
 
 def run_of(arguments, city, scenario, train, validation, out):
     config = read_config("train", arguments) | {"out": str(out)}
-    return build_run(config, Dataset(city, train, validation, [], {}), scenario, make_console(quiet=True))
+    return build_fit(config, Dataset(city, train, validation, [], {}), scenario, make_console(quiet=True))

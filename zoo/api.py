@@ -1,4 +1,4 @@
-"""Comparing policies, for Python and for `eval.py` alike."""
+"""Training a model and comparing policies, for Python and for the command line alike."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -11,8 +11,9 @@ from zoo.data.dataset import Dataset, evaluation_dataset
 from zoo.errors import ZooError
 from zoo.evaluation.compare import episode_seeds
 from zoo.evaluation.cores import check_workers
+from zoo.evaluation.display import make_console
 from zoo.evaluation.outputs import compare_into
-from zoo.evaluation.playable import check_playable
+from zoo.evaluation.preparation import scenario_for
 from zoo.evaluation.results import Results
 from zoo.hub.folder import read_description
 from zoo.hub.loading import BUILT_IN_TASKS, load, load_named
@@ -20,6 +21,8 @@ from zoo.hub.published import published_folders
 from zoo.sim.protocol import Policy, Scenario
 from zoo.sim.scenarios import load_scenario, reopened, scenario_values, with_changes
 from zoo.storage import claim_folder
+from zoo.training.folder import Run
+from zoo.training.ranks import is_first_process
 
 DEFAULT_SCENARIO = "hailing"
 Entry = Policy | str | Path
@@ -32,6 +35,33 @@ class Comparison:
     asked: Scenario  # before the city filled in its open fields
     scenario: Scenario
     dataset: Dataset
+
+
+def train(
+    model: str | None = None,
+    data: Any = None,
+    out: str | Path | None = None,
+    settings: Mapping[str, Any] | Sequence[str] = (),
+    quiet: bool = False,
+) -> Run:
+    """Train a model, keep its best weights, and compare it with the rules on the test days, as `train.py` does.
+
+    `model`: a file's name in `configs/model`. `data`: a path, a glob or a list of them, or a dict of the `data`
+    settings; by default, days drawn from the city. `out`: a new folder, or one that the same call left unfinished.
+    `settings`: any others, as in `{"scenario": "hailing", "trainer.max_epochs": 4}`, or as `key=value` strings.
+    """
+    # Hydra takes a third of a second to import, which `evaluate` does without.
+    from zoo.settings.arguments import as_arguments
+    from zoo.training.run import run_training
+    from zoo.training.run_config import run_config
+
+    named = {"model": model, "data" if isinstance(data, Mapping) else "data.path": data, "out": out}
+    arguments = list(as_arguments({key: value for key, value in named.items() if value is not None}))
+    if isinstance(settings, Mapping):
+        arguments += as_arguments(settings)
+    else:
+        arguments += [settings] if isinstance(settings, str) else settings
+    return run_training(run_config(arguments), make_console(quiet or not is_first_process()))
 
 
 def evaluate(
@@ -55,7 +85,7 @@ def evaluate(
     seeds = episode_seeds(episodes, seed)
     check_workers(workers)
     plan = plan_comparison(policies, scenario, {}, data if isinstance(data, Mapping) else {"path": data}, city)
-    folder = None if out is None else Path(out)
+    folder = None if out is None else Path(out).expanduser()
     if folder is not None:
         settings = {"policies": list(plan.policies), "scenario": scenario_values(plan.scenario)}
         claim_folder(folder, settings | {"episodes": episodes, "seed": seed})
@@ -75,7 +105,7 @@ def plan_comparison(
     if entries is None:
         asked = with_changes(chosen or load_scenario(DEFAULT_SCENARIO), changes)
         dataset = evaluation_dataset(data, given_city)
-        resolved = asked.resolve(dataset.city)
+        resolved = scenario_for(asked, dataset)
         rules = {name: name for name in resolved.references}
         return _checked(_published_for(resolved, dataset.city) | rules, asked, resolved, dataset)
 
@@ -91,7 +121,7 @@ def plan_comparison(
     for name, task in tasks.items():
         asked.check_task(name, task)
     dataset = evaluation_dataset(data, given_city or (own.city if own else None))
-    return _checked(named, asked, asked.resolve(dataset.city), dataset)
+    return _checked(named, asked, scenario_for(asked, dataset), dataset)
 
 
 def _checked(named: Mapping[str, Entry], asked: Scenario, resolved: Scenario, dataset: Dataset) -> Comparison:
@@ -103,7 +133,6 @@ def _checked(named: Mapping[str, Entry], asked: Scenario, resolved: Scenario, da
             if seen := replayed.intersection(policy.days_seen):
                 note = f"{name} was trained or chosen on {len(seen)} of these dates. data.split=test leaves them out."
                 dataset.summary["notes"].append(note)
-    check_playable(resolved, dataset)
     policies = {name: x if isinstance(x, Policy) else load(x, dataset.city, resolved) for name, x in named.items()}
     return Comparison(policies, asked, resolved, dataset)
 

@@ -1,5 +1,6 @@
 """Where the package keeps its files, and how it writes them without ever leaving half of one."""
 
+import errno
 import hashlib
 import json
 import os
@@ -10,11 +11,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import yaml
 
 from zoo.errors import ZooError
 
 _PACKAGE = Path(__file__).resolve().parent
+_DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES)
 
 
 def shipped(folder: str) -> Path:
@@ -28,32 +31,53 @@ def cache_folder(purpose: str) -> Path:
     import pooch
 
     folder = Path(os.environ.get("ZOO_CACHE") or pooch.os_cache("dispatch-zoo")) / purpose
-    folder.mkdir(parents=True, exist_ok=True)
+    with writing(folder, "ZOO_CACHE moves the cache."):
+        folder.mkdir(parents=True, exist_ok=True)
     return folder
 
 
 @contextmanager
-def atomic(path: Path) -> Iterator[Path]:
-    """Yield a name to write a file or a new folder under; it becomes `path` only if the block finishes."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".draft-{uuid.uuid4().hex[:8]}-{path.name}")
+def writing(path: Path, advice: str = "") -> Iterator[None]:
+    """A full or read-only disk is a fault of the set-up, and is reported as one."""
     try:
-        yield draft
-        draft.replace(path)
-    finally:
-        if draft.is_dir():
-            shutil.rmtree(draft)
-        draft.unlink(missing_ok=True)
+        yield
+    except OSError as error:
+        if error.errno not in _DISK_FAULTS:
+            raise
+        raise ZooError(f"Cannot write {path}: {os.strerror(error.errno)}. {advice}".strip()) from None
+
+
+@contextmanager
+def atomic(path: Path, draft_name: str | None = None) -> Iterator[Path]:
+    """Yield a name to write a file or a new folder under; it becomes `path` only if the block finishes."""
+    draft = path.with_name(draft_name or f".draft-{uuid.uuid4().hex[:8]}-{path.name}")
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield draft
+            draft.replace(path)
+        finally:
+            if draft.is_dir():
+                shutil.rmtree(draft)
+            draft.unlink(missing_ok=True)
 
 
 def write_json(path: Path, content: Any) -> None:
     with atomic(path) as draft:
-        draft.write_text(json.dumps(content, indent=2, allow_nan=False) + "\n", encoding="utf-8")
+        draft.write_text(json.dumps(content, indent=2, allow_nan=False, default=_as_python) + "\n", encoding="utf-8")
 
 
 def write_config(folder: Path, config: dict[str, Any]) -> None:
+    plain = json.loads(json.dumps(config, default=_as_python))
     with atomic(folder / "config.yaml") as draft:
-        draft.write_text(yaml.safe_dump(config, sort_keys=False, allow_unicode=True), encoding="utf-8")
+        draft.write_text(yaml.safe_dump(plain, sort_keys=False, allow_unicode=True), encoding="utf-8")
+
+
+def _as_python(value: Any) -> Any:
+    """Callers' seeds and sizes are often NumPy's numbers."""
+    if isinstance(value, np.generic):
+        return value.item()
+    raise TypeError(f"A {type(value).__name__} cannot be stored as text.")
 
 
 def file_sha256(path: Path) -> str:
@@ -72,9 +96,13 @@ def claim_folder(folder: Path, config: dict[str, Any]) -> None:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "config.yaml").touch(exist_ok=False)
-        write_config(folder, config)
     except OSError as error:
         raise ZooError(f"Cannot start a run in {folder}: {error.strerror}.") from None
+    try:
+        write_config(folder, config)
+    except BaseException:
+        (folder / "config.yaml").unlink()  # an empty one would keep the folder from being used again
+        raise
 
 
 def read_manifest(path: Path, kind: str, newest_format: int) -> dict[str, Any]:

@@ -11,11 +11,11 @@ from typing import Any
 import zoo
 from benchmarks.speed.measure import Cost, Table, at_most, command_cost, cost, figure, in_fresh_process, new_path
 from benchmarks.speed.reading import connect
-from zoo.cli.config import read_config
-from zoo.cli.display import make_console
 from zoo.data.dataset import split_dataset
 from zoo.data.sources import read_data
 from zoo.evaluation.compare import play
+from zoo.evaluation.display import make_console
+from zoo.settings.compose import read_config
 from zoo.sim.hailing.log import first_come_log
 from zoo.sim.scenarios import load_scenario, scenario_from
 
@@ -115,12 +115,12 @@ def _week(folder: Path) -> dict[str, Cost]:
 
 
 def _training(arguments: list[str]) -> list[Cost]:
-    from zoo.cli.train import build_run
+    from zoo.training.building import build_fit
 
-    __import__("zoo.training.run")  # Lightning's import is not part of any stage
+    __import__("zoo.training.fit")  # Lightning's import is not part of any stage
     config, stages = read_config("train", ["model=nondbrem", *TRAINING, *arguments, f"out={new_path().parent}"]), {}
     read = _stage(stages, "read", partial(read_data, config["data"]))
     dataset = _stage(stages, "fit", partial(split_dataset, *read, config["data"], None))
     del read
-    run = build_run(config, dataset, scenario_from(config["scenario"]).resolve(dataset.city), make_console(quiet=True))
+    run = build_fit(config, dataset, scenario_from(config["scenario"]).resolve(dataset.city), make_console(quiet=True))
     return [*stages.values(), cost(partial(run.source.setup, "fit")), cost(run.fit)]

@@ -15,10 +15,10 @@ from transformers import BertConfig, BertModel
 
 from benchmarks.speed.inputs import CITY, day_at, scenario_at
 from benchmarks.speed.measure import Table, at_least, cost, duration, figure
-from zoo.cli.config import read_config
 from zoo.learners.pooling.explorer import Explorer
 from zoo.models.triple_bert.td3 import TripleBert
 from zoo.rules.pooling import Myopic
+from zoo.settings.compose import read_config
 from zoo.sim.rollout import rollout
 
 BATCH = 16

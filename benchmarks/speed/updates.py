@@ -10,11 +10,10 @@ from lightning.pytorch import Callback
 
 from benchmarks.speed.inputs import CITY, day_at, scenario_at
 from benchmarks.speed.measure import Cost, Table, cost, figure, new_path
-from zoo.cli.config import read_config
-from zoo.cli.display import make_console
-from zoo.cli.help import choices
-from zoo.cli.train import build_run
 from zoo.data.dataset import Dataset
+from zoo.evaluation.display import make_console
+from zoo.settings.compose import choices, read_config
+from zoo.training.building import build_fit
 
 TOO_SLOW = "triple_bert_paper"  # has a section of its own
 # Each is set where a model has it, so that little is collected and the last stage starts at once.
@@ -54,7 +53,7 @@ def _update(config: dict[str, Any], scale: float) -> Cost:
         Dataset(CITY, [day_at(scale)], [day_at(scale)], [], {}),
         scenario_at(config["scenario"]["task"], scale),
     )
-    run = build_run(config | blocks | {"out": str(new_path())}, dataset, scenario, make_console(quiet=True))
+    run = build_fit(config | blocks | {"out": str(new_path())}, dataset, scenario, make_console(quiet=True))
     run.trainer.callbacks.append(stopwatch := _Stopwatch())
 
     def fit() -> None:

@@ -1,5 +1,8 @@
 # @package _global_
 # Every hailing method, trained in full and played on the test days.
+defaults:
+  - override /scenario: hailing
+
 data: {split: test}
 study:
   tests: {gain: ""}

@@ -1,5 +1,8 @@
 # @package _global_
 # The published hailing models on other Manhattan trips, which data.path names.
+defaults:
+  - override /scenario: hailing
+
 city: manhattan
 episodes: 3
 study:

@@ -1,5 +1,8 @@
 # @package _global_
 # The settings that each hailing baseline tried, in short runs, on the validation days. A bare name is the one chosen.
+defaults:
+  - override /scenario: hailing
+
 data: {split: validation}
 episodes: 3
 study:

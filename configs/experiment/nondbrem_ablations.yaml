@@ -1,5 +1,8 @@
 # @package _global_
 # What each part of nondbrem, and each departure from the paper, is worth: short runs, on the validation days.
+defaults:
+  - override /scenario: hailing
+
 data: {split: validation}
 episodes: 2
 study:

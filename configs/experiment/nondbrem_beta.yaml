@@ -1,5 +1,8 @@
 # @package _global_
 # The paper's figure 3: the floor of beta, in short runs of nondbrem, on the validation days.
+defaults:
+  - override /scenario: hailing
+
 data: {split: validation}
 episodes: 2
 study:

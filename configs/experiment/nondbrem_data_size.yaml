@@ -1,5 +1,8 @@
 # @package _global_
 # The paper's table 3: offline methods on a random part of the logged tuples, in short runs.
+defaults:
+  - override /scenario: hailing
+
 data: {split: test}
 episodes: 3
 study:

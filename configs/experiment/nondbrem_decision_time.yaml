@@ -1,5 +1,8 @@
 # @package _global_
 # The paper's table 4: the median time that the published models take for a period. Run it on a quiet machine.
+defaults:
+  - override /scenario: hailing
+
 data: {split: test}
 episodes: 4
 study:

@@ -1,5 +1,8 @@
 # @package _global_
 # The paper's figure 2: the squared TD error on a day under the logging policy, and under the model's own decisions.
+defaults:
+  - override /scenario: hailing
+
 data: {split: test}
 episodes: 3
 study:

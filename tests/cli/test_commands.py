@@ -3,9 +3,9 @@ import json
 import pytest
 
 from tests.made_up import town_trips
-from zoo.cli.config import read_config
 from zoo.cli.main import main
-from zoo.cli.train import _without_folders
+from zoo.settings.compose import read_config
+from zoo.training.run import _without_folders
 
 
 def results_in(folder):
@@ -121,7 +121,7 @@ def test_a_sweep_gives_each_run_its_folder(town_file, tmp_path):
     arguments = ["eval", "-m", "scenario.supply=0.5,2", "policies=[first_come]", f"data.path={town_file}", "episodes=1"]
     assert main([*arguments, f"out={tmp_path}"]) == 0
     scarce, plenty = (
-        results_in(folder)["first_come"]["response_rate"]["mean"] for folder in sorted(tmp_path.iterdir())
+        results_in(folder)["first_come"]["response_rate"]["mean"] for folder in sorted(tmp_path.glob("*/"))
     )
     assert scarce < plenty
 

@@ -6,14 +6,13 @@ import pandas as pd
 import pytest
 
 import zoo
-from zoo.cli.config import read_config
-from zoo.cli.help import choices
 from zoo.cli.main import main
-from zoo.cli.run_config import new_config
-from zoo.cli.study.keys import code_digest
-from zoo.cli.study.plan import Study
-from zoo.evaluation.study import Entry, study_table
+from zoo.experiments.keys import code_digest
+from zoo.experiments.plan import Study
+from zoo.experiments.table import Entry, study_table
 from zoo.hub.loading import BUILT_IN_TASKS
+from zoo.settings.compose import choices, read_config
+from zoo.training.run_config import new_config
 
 DOCS = Path(__file__).parents[2] / "docs"
 STUDIES = [name for name in choices("experiment") if "study" in read_config("train", [f"experiment={name}"])]
@@ -48,8 +47,8 @@ def test_a_study_resumes_and_agrees_with_an_evaluation(town_file, tmp_path, monk
     assert table.loc["il", "gain"][list(gain)].tolist() == pytest.approx(list(gain.values()))
     assert table.loc["ours", "TD error online"]["mean"] > 0 and (out / "curves.png").exists()
 
-    monkeypatch.setattr("zoo.cli.train.train", None)
-    monkeypatch.setattr("zoo.cli.study.scores.compare", None)
+    monkeypatch.setattr("zoo.experiments.runs.run_training", None)
+    monkeypatch.setattr("zoo.experiments.scores.compare", None)
     assert main(command) == 0
     pd.testing.assert_frame_equal(pd.read_csv(out / "table.csv", index_col=[0, 1]), table)
 
@@ -76,7 +75,7 @@ def test_intervals_cover_training_seeds_where_there_are_several():
     [
         ("study.jobs=2", "need an experiment"),
         ("experiment=hailing_leaderboard study.only=[nobody]", "no row 'nobody'"),
-        ("experiment=hailing_leaderboard study.job=2", "'job'"),
+        ("experiment=hailing_leaderboard study.job=2", "study.job"),
         ("experiment=hailing_leaderboard model=il", "sets model"),
         ("experiment=hailing_leaderboard trainer=ddp", "one device"),
         ("experiment=hailing_leaderboard study.add=[mine.Missing]", "Cannot import"),
@@ -94,7 +93,6 @@ def test_an_edit_to_imported_code_renames_a_run_and_a_comment_or_another_model_d
     def key_with(**files):
         for name, text in files.items():
             (package / f"{name}.py").write_text(text)
-        code_digest.cache_clear()
         return code_digest("lab.method")
 
     first = key_with(method="from lab.losses import RATE", losses="RATE = 1", other="RATE = 1")

@@ -15,8 +15,8 @@ import pytest
 import zoo
 from tests.own_data.fleets import town_log
 from zoo.city import draw_days
-from zoo.cli.config import read_config
 from zoo.cli.main import main
+from zoo.settings.compose import read_config
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]

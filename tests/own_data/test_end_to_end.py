@@ -81,7 +81,7 @@ def test_a_short_sample_gets_a_fleet_for_the_orders_that_it_has():
 
 
 def test_limits_are_refused_before_training(town_file, tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr("zoo.cli.train.build_run", lambda *_: pytest.fail("went on to train"))
+    monkeypatch.setattr("zoo.training.run.build_fit", lambda *_: pytest.fail("went on to train"))
     monkeypatch.setattr(hailing, "MAX_VEHICLES", 1000)
     for setting, cause in {
         "scenario.vehicles=1001": "from 1 to 1,000",

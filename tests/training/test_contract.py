@@ -8,11 +8,10 @@ import torch
 import zoo
 from tests.building import run_of
 from tests.made_up import town_trips
-from zoo.cli.config import read_config
-from zoo.cli.help import choices
 from zoo.data.dataset import training_dataset
 from zoo.evaluation.compare import play
 from zoo.hub.folder import save_model
+from zoo.settings.compose import choices, read_config
 from zoo.sim.scenarios import scenario_from
 
 
@@ -78,7 +77,7 @@ def test_a_model_of_other_sizes_is_refused_as_a_start(town, tmp_path):
     ("cuda", "bf16", "precision"), [(False, False, "32-true"), (True, True, "bf16-mixed"), (True, False, "16-mixed")]
 )
 def test_the_precision_follows_the_device(cuda, bf16, precision, monkeypatch):
-    from zoo.training.run import choose_hardware
+    from zoo.training.trainer import choose_hardware
 
     monkeypatch.setattr(torch.cuda, "is_available", lambda: cuda)
     monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda including_emulation: bf16)
@@ -89,7 +88,7 @@ def test_the_precision_follows_the_device(cuda, bf16, precision, monkeypatch):
 
 
 def test_several_devices_get_the_strategy_that_stages_need():
-    from zoo.training.run import choose_hardware
+    from zoo.training.trainer import choose_hardware
 
     assert choose_hardware({"accelerator": "cpu", "devices": 2})["strategy"] == "ddp_find_unused_parameters_true"
 

@@ -12,6 +12,7 @@ import torch
 
 from tests.training.probe import PROBED, unbroken_and_resumed
 from zoo.cli.main import main
+from zoo.training.migrations import CHECKPOINT_FORMAT
 
 ROOT = Path(__file__).parents[2]
 # The stop falls in the last epoch, so Triple-BERT resumes once at the switch of stages and once inside stage 2.
@@ -137,4 +138,4 @@ def test_a_run_refuses_to_resume_on_other_trips_or_settings(town_file, town_city
     (out / "results.json").unlink()
     pd.read_parquet(town_file).iloc[5:].to_parquet(trips)
     assert main(["train", f"resume={out}"]) == 1 and "have changed" in capsys.readouterr().err
-    assert torch.load(out / "last.ckpt", weights_only=True)["zoo"]["format"] == 1
+    assert torch.load(out / "last.ckpt", weights_only=True)["zoo"]["format"] == CHECKPOINT_FORMAT

@@ -49,18 +49,8 @@ def test_one_offline_run_spans_both_stages_and_a_resume(no_account, town_file, t
     monkeypatch.setenv("WANDB_MODE", "offline")
     monkeypatch.setenv("PROBE_FOLDER", str(tmp_path))
     monkeypatch.setenv("PROBE_SIGNAL", "SIGINT")
-    with pytest.raises(SystemExit):
-        main(
-            [
-                "train",
-                "model=triple_bert",
-                "debug=smoke",
-                "logger=wandb",
-                f"data.path={town_file}",
-                PROBED,
-                f"out={out}",
-            ]
-        )
+    arguments = ["model=triple_bert", "debug=smoke", "logger=wandb", f"data.path={town_file}", PROBED, f"out={out}"]
+    assert main(["train", *arguments]) == 130
     monkeypatch.delenv("PROBE_SIGNAL")
     assert main(["train", f"resume={out}"]) == 0
 
@@ -70,7 +60,7 @@ def test_one_offline_run_spans_both_stages_and_a_resume(no_account, town_file, t
     config = {item.key: json.loads(item.value_json) for item in runs[0].config.update}
     assert config["name"] == "triple_bert" and config["scenario"]["task"] == "pooling"
     rows = [{item.key or item.nested_key[0]: item.value_json for item in record.history.item} for record in logged]
-    assert [row["epoch"] for row in rows if "epoch" in row] == ["1", "2"]
+    assert [json.loads(row["epoch"]) for row in rows if "seconds" in row] == [1, 2]
     keys = {key for row in rows for key in row}
     assert {"validation/reward", "validation/service_rate", "results"} <= keys
     assert all(

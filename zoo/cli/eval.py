@@ -3,12 +3,13 @@
 from pathlib import Path
 
 from zoo.api import plan_comparison
-from zoo.cli.config import default_out, read_config
-from zoo.cli.display import make_console, show_comparison, show_set_up
 from zoo.evaluation.compare import episode_seeds
 from zoo.evaluation.cores import check_workers
+from zoo.evaluation.display import make_console, show_comparison, show_set_up
+from zoo.settings.compose import read_config
 from zoo.sim.scenarios import scenario_from, scenario_values
 from zoo.storage import check_unused, claim_folder
+from zoo.training.folder import default_out
 
 
 def run(arguments: list[str]) -> None:

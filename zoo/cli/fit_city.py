@@ -4,15 +4,17 @@ from pathlib import Path
 
 from zoo.city.fit import fit_city
 from zoo.city.roads import read_roads
-from zoo.cli.config import read_config
 from zoo.data.sources import read_data, without_thin_days
 from zoo.data.summary import dropped_text
 from zoo.errors import ZooError
+from zoo.settings.compose import read_config
 from zoo.storage import check_unused
 
 
 def run(arguments: list[str]) -> None:
     config = read_config("fit-city", arguments)
+    if config["out"] is None:
+        raise ZooError("fit-city needs out=FOLDER.")
     out = Path(config["out"]).expanduser()
     check_unused(out)
     tables = [Path(path).expanduser() for path in (config["roads"]["nodes"], config["roads"]["edges"]) if path]

@@ -1,10 +1,7 @@
 """A command's help is its config file, comments and all."""
 
+from zoo.settings.compose import choices
 from zoo.storage import shipped
-
-
-def choices(group: str) -> list[str]:
-    return sorted(file.stem for file in (shipped("configs") / group).glob("*.yaml"))
 
 
 def help_text(command: str) -> str:

@@ -37,9 +37,11 @@ def main(arguments: list[str] | None = None) -> int:
             print(help_text(command))
             return 0
         if "-m" in rest or "--multirun" in rest:
-            from zoo.cli.sweep import sweep
+            from zoo.evaluation.display import make_console
+            from zoo.experiments.sweep import run_sweep
 
-            return sweep(command, [argument for argument in rest if argument not in ("-m", "--multirun")])
+            run_sweep(command, [argument for argument in rest if argument not in ("-m", "--multirun")], make_console())
+            return 0
         sys.path.append(".")  # where `policies=[mine.Policy]` is looked for, after everything installed
         import_module(f"zoo.cli.{command.replace('-', '_')}").run(rest)
     except (ZooError, OSError) as error:

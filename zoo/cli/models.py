@@ -3,12 +3,12 @@
 from rich import box
 from rich.table import Table
 
-from zoo.cli.config import read_config
-from zoo.cli.display import make_console
 from zoo.errors import ZooError
+from zoo.evaluation.display import make_console
 from zoo.hub.card import estimate_text
 from zoo.hub.folder import read_description
 from zoo.hub.published import published_folders
+from zoo.settings.compose import read_config
 
 
 def run(arguments: list[str]) -> None:

@@ -2,17 +2,15 @@
 
 from pathlib import Path
 
-from zoo.cli.config import read_config
 from zoo.errors import ZooError
 from zoo.hub.publishing import publish
+from zoo.settings.compose import read_config
 
 
 def run(arguments: list[str]) -> None:
     config = read_config("publish", arguments)
     if config["run"] is None:
         raise ZooError("publish needs run=FOLDER: a training run, or a model folder.")
-    if not isinstance(config["private"], bool):
-        raise ZooError(f"private must be true or false, not {config['private']!r}.")
     out, results = (config[key] and Path(config[key]).expanduser() for key in ("out", "results"))
     repo = config["repo"] and str(config["repo"]).removeprefix("hf://")
     description = publish(config["run"], out or None, results or None, repo or None, config["private"])

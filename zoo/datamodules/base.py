@@ -30,6 +30,10 @@ class TupleSource(LightningDataModule):
     def train_dataloader(self) -> "_Batches":
         return _Batches(self)
 
+    def val_dataloader(self) -> range:
+        """One empty batch, so that Lightning runs its validation loop. Validation plays episodes in the simulator."""
+        return range(1)
+
 
 class _Batches:
     """Has a length, so that Lightning draws no batch ahead of time."""

@@ -1,6 +1,6 @@
 """What training and the hub expect of every learned method."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import torch
@@ -42,14 +42,31 @@ class Method(LightningModule):
         self.network.load_state_dict(policy.network.state_dict())
 
     def adam(self, parameters: Iterable[Any], learning_rate: float) -> Optimizer:
-        # A fused step unscales fp16 gradients itself, after they would have been clipped.
-        return torch.optim.Adam(parameters, learning_rate, fused=self.trainer.precision != "16-mixed")
+        if self.trainer.precision == "16-mixed":
+            # A fused step unscales fp16 gradients itself, after they would have been clipped.
+            return torch.optim.Adam(parameters, learning_rate, foreach=True)
+        return torch.optim.Adam(parameters, learning_rate, fused=True)
 
     def record(self, **values: Tensor) -> None:
         """Add to the means that are logged as `train/<name>` when the epoch ends."""
         for name, value in values.items():
             mean: Any = self.means[name]
             mean.update(value.detach().float())
+
+    def recorded_means(self) -> dict[str, float]:
+        """Over this epoch's steps on all ranks."""
+        means: dict[str, Any] = dict(self.means.items())
+        return {f"train/{name}": float(mean.compute()) for name, mean in means.items() if mean.update_called}
+
+    def log_epoch(self, values: Mapping[str, float]) -> None:
+        """Hand an epoch's values to Lightning's loggers and monitors. Their steps count epochs, from 1."""
+        epoch = self.current_epoch + 1
+        numbers = {name: float(value) for name, value in {**values, "epoch": epoch, "step": epoch}.items()}
+        # Ranks already agree on all but the clock, and a maximum adds no rounding.
+        self.log_dict(numbers, sync_dist=True, reduce_fx="max")
+
+    def validation_step(self, *_: Any) -> None:
+        """Has no batch to score: the run's `Validation` callback plays whole episodes when this loop ends."""
 
     def on_before_optimizer_step(self, optimizer: Optimizer) -> None:
         # Lightning calls this after unscaling, so the clip is right under fp16 too.

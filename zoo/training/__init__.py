@@ -1,1 +1,1 @@
-"""Training runs: the Lightning trainer, its callbacks and its loggers."""
+"""One Lightning fit, from a resolved config to a model folder."""

@@ -1,4 +1,4 @@
-"""What happens around each epoch: seeding, the check for NaN, validation and the log."""
+"""What happens around each epoch: seeding, the check for NaN, and the epoch's row of metrics."""
 
 import math
 import time
@@ -15,16 +15,11 @@ from zoo.storage import atomic
 from zoo.training.validation import Validation
 
 
-def is_last_epoch(trainer: Trainer) -> bool:
-    is_out_of_steps = 0 <= trainer.max_steps <= trainer.global_step
-    return trainer.current_epoch + 1 == trainer.max_epochs or is_out_of_steps or trainer.should_stop
-
-
 class Epochs(Callback):
     """Random numbers depend on seed, rank and epoch alone, so ranks differ and resuming needs no generator state."""
 
-    def __init__(self, seed: int, validation: Validation, validate_every: int, csv: Path) -> None:
-        self.seed, self.validation, self.validate_every, self.csv = seed, validation, validate_every, csv
+    def __init__(self, seed: int, validation: Validation, csv: Path) -> None:
+        self.seed, self.validation, self.csv = seed, validation, csv
         self.history: list[dict[str, float]] = []
 
     def on_train_epoch_start(self, trainer: Trainer, method: Any) -> None:
@@ -33,31 +28,42 @@ class Epochs(Callback):
         torch.manual_seed(int(rng.integers(2**63)))
         method.source.start_epoch(method, rng)
 
+    def on_validation_start(self, trainer: Trainer, method: Any) -> None:
+        _check_finite(method, method.recorded_means())  # Lightning validates before the epoch ends
+
     def on_train_epoch_end(self, trainer: Trainer, method: Any) -> None:
-        epoch = trainer.current_epoch + 1
-        row = {f"train/{name}": float(mean.compute()) for name, mean in method.means.items() if mean.update_called}
+        means = method.recorded_means()
         for mean in method.means.values():
             mean.reset()
-        broken = [name for name, value in row.items() if not math.isfinite(value)]
-        if broken or not all(weights.isfinite().all() for weights in method.network.parameters()):
-            raise ZooError(
-                f"Training diverged in epoch {epoch}: {broken[0] if broken else 'a weight'} is NaN or infinite. "
-                "Nothing from this epoch was saved. Try a lower learning rate."
-            )
-        if epoch % self.validate_every == 0 or is_last_epoch(trainer):
-            row |= {f"validation/{name}": value for name, value in self.validation.run(method).items()}
+        _check_finite(method, means)
+        self.validation.run_if_stopping(trainer, method)
         before = self.history[-1] if self.history else {"seconds": 0.0, "cpu_seconds": 0.0}
-        seconds = before["seconds"] + time.perf_counter() - self._started[0]
-        cpu_seconds = before["cpu_seconds"] + time.process_time() - self._started[1]
-        self.history.append({"epoch": epoch, "seconds": seconds, "cpu_seconds": cpu_seconds, **row})
+        row = {
+            "epoch": trainer.current_epoch + 1,
+            "seconds": before["seconds"] + time.perf_counter() - self._started[0],
+            "cpu_seconds": before["cpu_seconds"] + time.process_time() - self._started[1],
+            **means,
+        }
+        method.log_epoch(row)
+        # What the method or a callback logged by itself. Lightning also keeps earlier epochs' values of ours.
+        ours = {"step", *row, *(f"train/{name}" for name in method.means), *self.validation.names}
+        others = {name: float(value) for name, value in trainer.callback_metrics.items() if name not in ours}
+        self.history.append(row | self.validation.metrics | others)
         if trainer.is_global_zero:
             with atomic(self.csv) as draft:
                 pd.DataFrame(self.history).to_csv(draft, index=False)
-        for logger in trainer.loggers:
-            logger.log_metrics(self.history[-1], step=epoch)
 
     def state_dict(self) -> dict[str, Any]:
-        return {"history": self.history, "best": self.validation.best}
+        return {"history": self.history}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        self.history, self.validation.best = state["history"], state["best"]
+        self.history = state["history"]
+
+
+def _check_finite(method: Any, means: dict[str, float]) -> None:
+    broken = [name for name, value in means.items() if not math.isfinite(value)]
+    if broken or not all(weights.isfinite().all() for weights in method.network.parameters()):
+        raise ZooError(
+            f"Training diverged in epoch {method.current_epoch + 1}: {broken[0] if broken else 'a weight'} is NaN or "
+            "infinite. Nothing from this epoch was saved. Try a lower learning rate."
+        )

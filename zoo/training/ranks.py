@@ -8,9 +8,10 @@ Value = TypeVar("Value")
 
 def is_first_process() -> bool:
     """The one process that writes. Known from the launcher's variables, before Lightning is imported."""
-    if "RANK" in os.environ:  # torchrun
+    if "TORCHELASTIC_RUN_ID" in os.environ:  # torchrun numbers its ranks itself, inside SLURM too
         return os.environ["RANK"] == "0"
-    return all(os.environ.get(name, "0") == "0" for name in ("LOCAL_RANK", "NODE_RANK", "SLURM_PROCID"))
+    # The processes that Lightning starts inherit RANK, which Kubeflow sets for each pod.
+    return all(os.environ.get(name, "0") == "0" for name in ("RANK", "LOCAL_RANK", "NODE_RANK", "SLURM_PROCID"))
 
 
 def gather(value: Value) -> list[Value]:

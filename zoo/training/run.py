@@ -1,108 +1,114 @@
-"""Train one method, and keep the weights that did best in validation."""
+"""A whole run: read the data, fit, keep the best model, and compare it with the rules on the test days."""
 
-import inspect
-import logging
-import warnings
-import zipfile
-from collections.abc import Mapping
+import os
+import re
+import shutil
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import torch
-from lightning.pytorch import Callback, Trainer
-from lightning.pytorch.utilities.exceptions import MisconfigurationException
+from filelock import FileLock, Timeout
 from rich.console import Console
 
-from zoo.data.dataset import Dataset, fingerprint
-from zoo.datamodules.base import TupleSource
+from zoo.city import load_city
+from zoo.data.dataset import Dataset, training_dataset
 from zoo.errors import ZooError
 from zoo.evaluation.compare import episode_seeds
-from zoo.learners.method import Method
-from zoo.learners.policy import LearnedPolicy
-from zoo.sim.scenarios import with_changes
+from zoo.evaluation.display import show_comparison, show_set_up
+from zoo.evaluation.preparation import scenario_for
+from zoo.evaluation.results import Results
+from zoo.hub.folder import load_model, read_description, save_model
+from zoo.hub.loading import load, model_folder
+from zoo.settings.arguments import PATHS
+from zoo.sim.protocol import Scenario
+from zoo.sim.scenarios import scenario_from
+from zoo.storage import check_unused, claim_folder, write_config, write_json
 from zoo.training import weights_and_biases
-from zoo.training.checkpoint import LastCheckpoint
-from zoo.training.epochs import Epochs
-from zoo.training.progress import RunProgress
-from zoo.training.validation import Validation
+from zoo.training.building import build_fit
+from zoo.training.folder import Run
+from zoo.training.ranks import is_first_process
+
+if TYPE_CHECKING:
+    from zoo.training.fit import Fit
 
 
-class Run:
-    """`config` holds `out`, `seed`, `validation`, `logger`, and Lightning's arguments under `trainer`."""
+def run_training(config: dict[str, Any], console: Console) -> Run:
+    """`config` is checked, as `run_config` gives it. Every rank calls this, and the first alone writes."""
+    out, writes = Path(config["out"]), is_first_process()
+    is_finished = bool(config["resume"]) and Run(out).is_finished
+    if is_finished and "SLURM_RESTART_COUNT" in os.environ:  # a requeued script goes on to its next command
+        console.print(f"{out} has finished.", soft_wrap=True)
+        return Run(out)
+    if is_finished or (writes and not config["resume"]):
+        check_unused(out)
+    if writes and config["logger"]["kind"] == "wandb":
+        weights_and_biases.check_settings(config["logger"])
+        config["logger"]["id"] = config["logger"].get("id") or weights_and_biases.new_run_id()
+    seeds = episode_seeds(config["episodes"]) if config["episodes"] else range(0)
+    start = load_model(model_folder(config["init"])) if config["init"] else None
+    city = load_city(config["city"]) if config["city"] else start.city if start else None
+    asked, dataset = scenario_from(config["scenario"]), training_dataset(config["data"], city)
+    scenario = scenario_for(asked, dataset)
+    show_set_up(console, dataset, asked, scenario)
 
-    def __init__(
-        self, method: Method, source: TupleSource, dataset: Dataset, config: Mapping[str, Any], console: Console
-    ) -> None:
-        self.method, self.source, self.out = method, source, Path(config["out"])
-        scenario, checks = method.policy.scenario, config["validation"]
-        if not isinstance(checks["every"], int) or checks["every"] < 1:
-            raise ZooError(f"validation.every must be a whole number of epochs, not {checks['every']!r}.")
-        variants = [with_changes(scenario, changes) for changes in checks["variants"]]
-        self.validation = Validation(dataset.city, variants, dataset.validation, episode_seeds(checks["episodes"]))
-        self.epochs = Epochs(config["seed"], self.validation, checks["every"], self.out / "metrics.csv")
-        self.logger = weights_and_biases.start(config, self.out) if config["logger"]["kind"] == "wandb" else None
-        last = LastCheckpoint(self.out / "last.ckpt", fingerprint(dataset.city, [*dataset.train, *dataset.validation]))
-        self.trainer = self._trainer(config["trainer"], [self.epochs, RunProgress(self.epochs, console), last])
-
-    def start_from(self, name: str, policy: LearnedPolicy) -> None:
-        own = self.method.policy
-        own.scenario.check_policy(name, policy, own.city)
+    training = build_fit(config, dataset, scenario, console)
+    if start is not None:
+        training.start_from(config["init"], start)
+    with ExitStack() as stack:
+        if writes:
+            if not config["resume"]:
+                claim_folder(out, config)
+            _lock(stack, out)
+            write_config(out, config | {"resume": None})  # a resumed run may bring new trainer settings
         try:
-            self.method.start_from(policy)
-        except RuntimeError:
-            raise ZooError(
-                f"init={name} has other layers or sizes than this model. Its settings: {policy.settings}"
-            ) from None
-
-    def fit(self) -> None:
-        """Continues from `last.ckpt` if there is one. Afterwards the network holds its best weights."""
-        last = self.out / "last.ckpt"
-        if last.exists() and not zipfile.is_zipfile(last):
-            raise ZooError(f"{last} is cut short or damaged. Restore it, or delete it to train from the start.")
-        self.trainer.fit(
-            self.method, datamodule=self.source, ckpt_path=last if last.exists() else None, weights_only=True
-        )
-        if not self.validation.best:
-            raise ZooError("Training ended before any validation of its last stage. Raise trainer.max_epochs.")
-        self.method.network.load_state_dict(self.validation.best["weights"])
-
-    def facts(self) -> dict[str, Any]:
-        """The budget that was spent, and which epoch was kept."""
-        last, best = self.epochs.history[-1], self.validation.best
-        budget = {"epochs": last["epoch"], "seconds": round(last["seconds"]), "cpu_seconds": round(last["cpu_seconds"])}
-        budget |= {"processes": self.trainer.world_size, "threads": torch.get_num_threads()}
-        hardware = {"device": self.trainer.strategy.root_device.type, "precision": self.trainer.precision}
-        return {"budget": budget | hardware, "validation": {"epoch": best["epoch"], "gain": best["gain"]}}
-
-    def _trainer(self, arguments: Mapping[str, Any], callbacks: list[Callback]) -> Trainer:
-        if unknown := sorted(set(arguments) - set(inspect.signature(Trainer.__init__).parameters)):
-            raise ZooError(f"trainer.{unknown[0]} is not an argument of Lightning's Trainer.")
-        if not isinstance(epochs := arguments.get("max_epochs"), int) or epochs < 1:
-            raise ZooError(f"trainer.max_epochs sets the schedules, so it must be at least 1, not {epochs!r}.")
-        for name in ("lightning.pytorch", "lightning.fabric"):
-            logging.getLogger(name).setLevel(logging.WARNING)
-        warnings.filterwarnings("ignore", message=r".*LeafSpec.*is deprecated")  # inside Lightning
-        ours: dict[str, Any] = {"enable_progress_bar": False, "enable_model_summary": False, "log_every_n_steps": 1}
-        ours |= {"default_root_dir": self.out, "logger": self.logger or False}
-        try:
-            chosen = ours | dict(arguments) | choose_hardware(arguments)
-            chosen["callbacks"] = [*callbacks, *arguments.get("callbacks", [])]
-            return Trainer(**chosen)
-        except (MisconfigurationException, ValueError, TypeError) as error:
-            raise ZooError(f"Lightning refuses the trainer settings: {error}") from None
+            with training.stopping.signals(training.trainer):
+                training.fit()
+                if writes:
+                    _finish(config, training, dataset, scenario, seeds, console)
+        except (KeyboardInterrupt, SystemExit):
+            console.print(f"Stopped. Continue with resume={out}", soft_wrap=True)
+            if writes and training.logger is not None:
+                training.logger.experiment.finish(exit_code=1)
+            raise
+    return Run(out)
 
 
-def choose_hardware(arguments: Mapping[str, Any]) -> dict[str, Any]:
-    accelerator, precision = arguments.get("accelerator", "auto"), arguments.get("precision", "auto")
-    if accelerator == "auto":
-        accelerator = "cuda" if torch.cuda.is_available() else "cpu"
-    on_cuda = accelerator in ("cuda", "gpu") and torch.cuda.is_available()
-    if precision == "auto":
-        has_bf16 = on_cuda and torch.cuda.is_bf16_supported(including_emulation=False)
-        precision = "bf16-mixed" if has_bf16 else "16-mixed" if on_cuda else "32-true"
-    chosen = {"accelerator": accelerator, "precision": precision}
-    if "strategy" not in arguments and (arguments.get("devices", 1) != 1 or arguments.get("num_nodes", 1) != 1):
-        chosen["strategy"] = "ddp_find_unused_parameters_true"  # a stage may leave some networks untouched
-    if arguments.get("devices") == "auto" and str(arguments.get("strategy")).startswith("ddp") and not on_cuda:
-        chosen["devices"] = 2  # Lightning's `auto` is one process on a CPU, which leaves DDP nothing to share
-    return chosen
+def _lock(stack: ExitStack, out: Path) -> None:
+    try:
+        stack.enter_context(FileLock(out / ".lock", timeout=0))
+    except Timeout:
+        raise ZooError(f"Another process is training in {out}.") from None
+
+
+def _finish(
+    config: dict[str, Any], training: "Fit", dataset: Dataset, scenario: Scenario, seeds: range, console: Console
+) -> None:
+    name, out = config["name"], Path(config["out"])
+    shutil.rmtree(out / "model", ignore_errors=True)  # left by an attempt that stopped during the comparison
+    about = {"model": name, "hyperparameters": {block: config[block] for block in ("model", "datamodule")}}
+    about |= {"command": [_without_folders(x) for x in config["command"]], "data": dataset.summary, **training.facts()}
+    save_model(out / "model", training.method.policy, about)
+    if seeds:
+        results = _test(name, out, dataset, scenario, seeds, console)
+    else:
+        results = None
+        console.print(f"Saved in {out}", soft_wrap=True)
+    if training.logger is not None:
+        weights_and_biases.finish(training.logger, name, results, out)
+
+
+def _test(name: str, out: Path, dataset: Dataset, scenario: Scenario, seeds: range, console: Console) -> Results:
+    """The comparison uses the model as its folder gives it back, so `eval.py` finds the same numbers."""
+    rules = {rule: load(rule, dataset.city, scenario) for rule in scenario.references if rule != name}
+    results = show_comparison(console, out, {name: load(out / "model"), **rules}, scenario, dataset, seeds)
+    scores = {"on": results.title, "baseline": results.baseline, "seeds": results.seeds, **results.policies[name]}
+    write_json(out / "model" / "model.json", read_description(out / "model") | {"scores": scores})
+    return results
+
+
+def _without_folders(argument: str) -> str:
+    """A model is made to be passed on, so it keeps the names of its inputs and not where they lay."""
+    key, _, value = argument.partition("=")
+    if key not in PATHS or "://" in value:
+        return argument
+    return f"{key}=" + re.sub(r"[^\[,'\"]*[/\\](?=[^/\\,\]])", "", value)

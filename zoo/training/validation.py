@@ -1,52 +1,94 @@
 """Validation in the simulator, and the best weights so far."""
 
 from collections.abc import Sequence
+from itertools import groupby, islice
 from typing import Any
 
 import numpy as np
-from torch import Tensor
+from lightning.pytorch import Callback, Trainer
 
 from zoo.city import City, Day
-from zoo.evaluation.compare import mean_metrics, play
+from zoo.evaluation.compare import mean_metrics
 from zoo.evaluation.intervals import defined_mean
-from zoo.learners.method import Method
 from zoo.rules import make_rule
-from zoo.sim.protocol import Policy, Scenario
+from zoo.sim.protocol import Outcome, Policy, Scenario
+from zoo.sim.rollout import rollouts
 from zoo.training.ranks import gather
 
+EPISODES_IN_STEP = 8  # bounds the memory that simulators and a batch take
 
-class Validation:
-    """Scores a policy by its gain over the task's first rule, averaged over `scenarios`. Ranks share the episodes."""
+
+def is_last_epoch(trainer: Trainer) -> bool:
+    is_out_of_steps = 0 <= trainer.max_steps <= trainer.global_step
+    return trainer.current_epoch + 1 == trainer.max_epochs or is_out_of_steps or trainer.should_stop
+
+
+class Validation(Callback):
+    """Scores a policy by its gain over the task's first rule, averaged over `scenarios`. Ranks share the episodes.
+
+    It plays outside `validation_step`, where mixed precision would score another policy than the one that is saved.
+    """
 
     def __init__(self, city: City, scenarios: Sequence[Scenario], days: Sequence[Day], seeds: Sequence[int]) -> None:
         self.city, self.scenarios = city, scenarios
         self.jobs = [(scenario, day, seed) for scenario in scenarios for day in days for seed in seeds]
         self.best: dict[str, Any] = {}  # gain, epoch, weights
+        self.metrics: dict[str, float] = {}  # of this epoch, if it has been validated
+        self.names: set[str] = set()  # all that were ever logged
         self._baseline: list[dict[str, float]] = []
 
-    def run(self, method: Method) -> dict[str, float]:
-        """The metrics in the first scenario, and the gain."""
-        rank, ranks = method.global_rank, method.trainer.world_size
-        task = self.scenarios[0]
+    def on_train_epoch_start(self, trainer: Trainer, method: Any) -> None:
+        self.metrics = {}
+        if trainer.current_epoch + 1 == trainer.max_epochs:
+            trainer.check_val_every_n_epoch = 1  # the last epoch is validated, whatever its number
+
+    def on_validation_epoch_end(self, trainer: Trainer, method: Any) -> None:
+        """Logs the metrics in the first scenario, and the gain."""
+        rank, ranks, task = trainer.global_rank, trainer.world_size, self.scenarios[0]
         self._baseline = self._baseline or self._play(make_rule(task.rules[0], self.city, task), rank, ranks)
-        method.network.eval()
         own = self._play(method.policy, rank, ranks)
-        method.network.train()
         pairs = [(mine[task.objective], rule[task.objective]) for mine, rule in zip(own, self._baseline, strict=True)]
         gain = float(np.mean([(mine - rule) / (abs(rule) or 1) for mine, rule in pairs]))
         if method.is_candidate and gain > self.best.get("gain", -np.inf):
-            weights: dict[str, Tensor] = {
-                name: x.detach().cpu().clone() for name, x in method.network.state_dict().items()
-            }
+            weights = {name: x.detach().cpu().clone() for name, x in method.network.state_dict().items()}
             self.best = {"gain": gain, "epoch": method.current_epoch + 1, "weights": weights}
-        return own[0] | {"gain": gain}
+        self.metrics = {f"validation/{name}": value for name, value in (own[0] | {"gain": gain}).items()}
+        self.names.update(self.metrics)
+        method.log_epoch(self.metrics)
+
+    def run_if_stopping(self, trainer: Trainer, method: Any) -> None:
+        """A limit on steps or time can end training between two of Lightning's validations."""
+        if is_last_epoch(trainer) and not self.metrics:
+            method.network.eval()
+            self.on_validation_epoch_end(trainer, method)
+            method.network.train()
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"best": self.best}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.best = state["best"]
 
     def _play(self, policy: Policy, rank: int, ranks: int) -> list[dict[str, float]]:
         """Mean metrics for each scenario."""
-        mine = [
-            mean_metrics(play(policy, scenario, self.city, day, seed)) for scenario, day, seed in self.jobs[rank::ranks]
-        ]
+        mine = []
+        for _, jobs in groupby(self.jobs[rank::ranks], key=lambda job: id(job[0])):
+            mine += self._play_in_step(policy, list(jobs))
         shares = gather(mine)
         rows = [shares[job % ranks][job // ranks] for job in range(len(self.jobs))]
         table = np.array([list(row.values()) for row in rows]).reshape(len(self.scenarios), -1, len(rows[0]))
         return [dict(zip(rows[0], means.tolist(), strict=True)) for means in defined_mean(table, axis=1)]
+
+    def _play_in_step(self, policy: Policy, jobs: list[tuple[Scenario, Day, int]]) -> list[dict[str, float]]:
+        """Mean metrics for each job, over its day's windows."""
+        episodes = (
+            (job, simulator, np.random.default_rng([seed, day.number, 2 + window]))
+            for job, (scenario, day, seed) in enumerate(jobs)
+            for window, simulator in enumerate(scenario.simulators(self.city, day, seed))
+        )
+        outcomes: list[list[Outcome]] = [[] for _ in jobs]
+        while batch := list(islice(episodes, EPISODES_IN_STEP)):
+            owners, simulators, rngs = zip(*batch, strict=True)
+            for job, outcome in zip(owners, rollouts(simulators, policy, rngs), strict=True):
+                outcomes[job].append(outcome)
+        return [mean_metrics(own) for own in outcomes]

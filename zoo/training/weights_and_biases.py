@@ -1,30 +1,36 @@
 """Logging a run to Weights & Biases."""
 
+import inspect
 import uuid
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from zoo.errors import ZooError
 from zoo.evaluation.results import Results
+from zoo.settings.typed import checked
 
 if TYPE_CHECKING:
     from lightning.pytorch.loggers import WandbLogger
 
 
-def check_login() -> None:
+def check_settings(settings: Mapping[str, Any]) -> None:
     """W&B would prompt or fail only once training starts."""
     import wandb
+    from lightning.pytorch.loggers import WandbLogger
 
-    settings = wandb.setup().settings
-    if settings.mode in ("offline", "dryrun", "disabled") or settings.api_key or settings.identity_token_file:
+    known = inspect.signature(wandb.init).parameters.keys() | inspect.signature(WandbLogger).parameters.keys()
+    if unknown := sorted(settings.keys() - (known - {"config", "save_dir", "kwargs"}) - {"kind"}):
+        raise ZooError(f"logger.{unknown[0]} is not an argument of wandb.init that a run can set.")
+    for name in ("project", "name", "id", "entity", "group", "notes"):
+        checked(f"logger.{name}", settings.get(name), str | None)
+    mode = checked("logger.mode", settings.get("mode"), Literal["online", "offline", "disabled", "shared"] | None)
+    if settings.get("offline") or (mode or wandb.setup().settings.mode) in ("offline", "dryrun", "disabled"):
         return
-    from requests.utils import get_netrc_auth
-
-    if not get_netrc_auth(settings.base_url):
+    if not wandb.login(prompt=False, verify=False):
         raise ZooError(
             "logger=wandb needs a login: run `wandb login` or set WANDB_API_KEY. "
-            "To log without an account, set WANDB_MODE=offline."
+            "To log without an account, set logger.mode=offline or WANDB_MODE=offline."
         )
 
 
@@ -33,7 +39,7 @@ def start(config: Mapping[str, Any], out: Path) -> "WandbLogger":
     from lightning.pytorch.loggers import WandbLogger
 
     settings = {key: value for key, value in config["logger"].items() if key != "kind"}
-    settings["name"] = settings["name"] or out.name
+    settings["name"] = settings.get("name") or out.name
     return WandbLogger(save_dir=out, config=dict(config), **settings)
 
 

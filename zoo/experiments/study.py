@@ -3,27 +3,43 @@
 Runs and scores are named by a hash of all that decides them, so the same command resumes, and experiments share them.
 """
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-from zoo.cli.display import make_console
-from zoo.cli.study.keys import digest
-from zoo.cli.study.plan import Study
-from zoo.cli.study.runs import plan_runs, train_missing
-from zoo.cli.study.scores import Column
-from zoo.evaluation.study import Entry, study_table
+from rich.console import Console
+
+from zoo.experiments.keys import digest
+from zoo.experiments.launch import side_by_side, split_launcher
+from zoo.experiments.plan import Study
+from zoo.experiments.runs import plan_runs, train_missing
+from zoo.experiments.scores import Column
+from zoo.experiments.table import Entry, save_table, study_table
 from zoo.hub.folder import read_description
 from zoo.hub.loading import BUILT_IN_TASKS, is_class_path, load_named, model_folder
-from zoo.storage import atomic
+from zoo.settings.arguments import key_of
+from zoo.settings.compose import read_config
+
+STUDIES = "outputs/experiments"  # one folder for all, so that they share runs and the same command resumes
 
 
-def run_study(config: dict[str, Any], arguments: list[str]) -> None:
-    study, root, console = Study.of(config, arguments), Path(config["out"]), make_console()
+def is_study(arguments: Sequence[str]) -> bool:
+    keys = [key_of(argument) for argument in arguments]
+    if any(key.startswith("study.") for key in keys):
+        return True
+    experiment = [argument for argument, key in zip(arguments, keys, strict=True) if key == "experiment"]
+    return bool(experiment) and "study" in read_config("train", experiment)
+
+
+def run_study(arguments: Sequence[str], console: Console) -> None:
+    launcher, arguments = split_launcher(arguments)
+    config = read_config("train", arguments)
+    study, root = Study.of(config, arguments), Path(config["out"] or STUDIES).expanduser()
     for name in study.add:
         load_named(name)  # a misspelt name should not wait for hours of training
     runs = plan_runs(study, root / "runs")
     tests = {title: Column(study, own, root / "scores") for title, own in study.tests.items()}
-    train_missing([run for row in study.chosen_rows for run in runs[row.name]], study.jobs, console)
+    chosen = [run for row in study.chosen_rows for run in runs[row.name]]
+    train_missing(chosen, side_by_side(study.jobs, launcher), root, console)
     if study.only is not None:
         return
 
@@ -37,13 +53,9 @@ def run_study(config: dict[str, Any], arguments: list[str]) -> None:
         budgets = list(filter(None, (read_description(model_folder(x)).get("budget") for x in models)))
         entries.append(Entry(row.name, scores, budgets, row.against or study.against))
     about = [test.about for test in tests.values()]
-    table, out = (
-        study_table(entries, study.metrics, study.ranked, about),
-        root / f"{study.name}-{digest(study.given)[:4]}",
-    )
-    for name, text in {"table.md": table.markdown(), "table.csv": table.csv()}.items():
-        with atomic(out / name) as draft:
-            draft.write_text(text, encoding="utf-8")
+    table = study_table(entries, study.metrics, study.ranked, about)
+    out = root / f"{study.name}-{digest(study.given)[:4]}"
+    save_table(out, table.markdown(), table.csv())
     if curves := {name: [run.folder / "metrics.csv" for run in own] for name, own in runs.items() if own}:
         from zoo.evaluation.report.curves import save_curves
 

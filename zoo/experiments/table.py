@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from io import StringIO
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ from zoo.evaluation.intervals import (
     share_of_bound,
 )
 from zoo.evaluation.results import COLUMNS, as_cell_text
+from zoo.storage import atomic
 
 Scores = dict[str, Floats]  # metric: [days, seeds]
 HEADINGS = COLUMNS | {
@@ -52,9 +54,9 @@ class StudyTable:
     def markdown(self) -> str:
         lines = [["", *self.styles, "training"], ["---"] * (len(self.styles) + 2)]
         for name, own in self.rows.items():
-            cells = [_cell(own.get(heading), style) for heading, style in self.styles.items()]
-            lines.append([_escaped(name), *cells, self.budgets[name]])
-        return "".join(f"| {' | '.join(line)} |\n" for line in lines) + f"\n{self.caption}\n"
+            cells = [cell(own.get(heading), style) for heading, style in self.styles.items()]
+            lines.append([escaped(name), *cells, self.budgets[name]])
+        return markdown_lines(lines) + f"\n{self.caption}\n"
 
     def csv(self) -> str:
         bounds, text = ("mean", "low", "high"), StringIO()
@@ -66,6 +68,16 @@ class StudyTable:
                     [as_cell_text(name), as_cell_text(heading), *map(value.get, bounds), self.budgets[name]]
                 )
         return text.getvalue()
+
+
+def markdown_lines(lines: Sequence[Sequence[str]]) -> str:
+    return "".join(f"| {' | '.join(line)} |\n" for line in lines)
+
+
+def save_table(folder: Path, markdown: str, csv_text: str) -> None:
+    for name, text in {"table.md": markdown, "table.csv": csv_text}.items():
+        with atomic(folder / name) as draft:
+            draft.write_text(text, encoding="utf-8")
 
 
 def study_table(entries: Sequence[Entry], metrics: Sequence[str], ranked: bool, about: Sequence[str]) -> StudyTable:
@@ -86,7 +98,7 @@ def study_table(entries: Sequence[Entry], metrics: Sequence[str], ranked: bool, 
     if ranked:
         entries = sorted(entries, key=lambda entry: -_relative(entry, baseline, first, "objective").mean())
     rows = {x.name: {heading: own[x.name] for heading, (_, own) in columns.items() if x.name in own} for x in entries}
-    caption = f"{_escaped('; '.join(about))}. Gains are over {_escaped(baseline.name)}. "
+    caption = f"{escaped('; '.join(about))}. Gains are over {escaped(baseline.name)}. "
     caption += coverage(*baseline.scores[first][0]["objective"].shape)
     if any(len(entry.budgets) > 1 for entry in entries):
         caption += " For a row with several runs, they cover its training seeds instead."
@@ -134,10 +146,10 @@ def _budget(budgets: list[dict[str, Any]]) -> str:
     return spent if len(budgets) == 1 else f"{len(budgets)} runs of {spent}"
 
 
-def _cell(value: Estimate | None, style: str) -> str:
+def cell(value: Estimate | None, style: str) -> str:
     mean, reach = mean_and_reach(value, style)
     return f"{mean} {reach.rstrip('%')}" if reach else mean
 
 
-def _escaped(name: str) -> str:
+def escaped(name: str) -> str:
     return re.sub(r"[\\`*\[\]<>|&]", r"\\\g<0>", " ".join(name.split()))

@@ -7,19 +7,19 @@ from pathlib import Path
 import numpy as np
 
 from zoo.city import load_city
-from zoo.cli.config import read_config
-from zoo.cli.study.keys import code_digest, digest
-from zoo.cli.study.plan import Study
-from zoo.cli.study.runs import PlannedRun
 from zoo.data.dataset import evaluation_dataset, fingerprint
 from zoo.evaluation.compare import compare, episode_seeds, scenario_summary
 from zoo.evaluation.intervals import as_lists
-from zoo.evaluation.playable import check_playable
+from zoo.evaluation.preparation import scenario_for
 from zoo.evaluation.results import title_of
-from zoo.evaluation.study import Scores
+from zoo.experiments.keys import code_digest, digest, named_modules
+from zoo.experiments.plan import Study
+from zoo.experiments.runs import PlannedRun
+from zoo.experiments.table import Scores
 from zoo.hub.folder import read_description
 from zoo.hub.kinds import KINDS
 from zoo.hub.loading import BUILT_IN_TASKS, is_class_path, load, load_named, model_folder
+from zoo.settings.compose import read_config
 from zoo.sim.protocol import Policy
 from zoo.sim.scenarios import scenario_from, scenario_values
 from zoo.storage import write_json
@@ -30,8 +30,7 @@ class Column:
         config = read_config("train", [f"experiment={study.name}", *study.given, *arguments.split()])
         self.dataset = evaluation_dataset(config["data"], load_city(config["city"]) if config["city"] else None)
         self.city, self.days = self.dataset.city, self.dataset.test
-        self.scenario = scenario_from(config["scenario"]).resolve(self.city)
-        check_playable(self.scenario, self.dataset)
+        self.scenario = scenario_for(scenario_from(config["scenario"]), self.dataset)
         self.seeds, self.folder, self.wants_td = episode_seeds(config["episodes"]), folder, "td_online" in study.metrics
         self.is_timed = any(metric.endswith("_ms") for metric in study.metrics)
         self.setting = [
@@ -49,11 +48,11 @@ class Column:
         if is_class_path(str(source)):  # its code may have changed
             return self._play(load_named(str(source)), None)
         if source in BUILT_IN_TASKS:
-            what, modules = str(source), ["zoo.rules", "zoo.rules.pooling"]
+            what, modules = str(source), []
         else:
             description = read_description(model_folder(source))
             what, modules = description["sha256"], [KINDS.get(description["kind"], "zoo").partition(":")[0]]
-        code = code_digest("zoo.evaluation.compare", type(self.scenario).__module__, *modules)
+        code = code_digest(*modules, *named_modules(scenario_values(self.scenario)))
         file = self.folder / f"{digest(what, self.setting, code)}.json"
         if self.is_timed or not file.exists():
             scores = self._play(load(source, self.city, self.scenario), runs[0] if runs else None)
@@ -65,8 +64,8 @@ class Column:
         samples = compare({"own": policy}, self.scenario, self.city, self.days, self.seeds).samples["own"]
         scores = {name: np.array(values, dtype=float) for name, values in samples.items()}
         if self.wants_td and run is not None:
-            from zoo.cli.train import build_parts
-            from zoo.training.td_errors import td_errors
+            from zoo.experiments.td_errors import td_errors
+            from zoo.training.building import build_parts
 
             method, _ = build_parts(run.config, self.city, self.scenario, self.days)
             scores |= td_errors(method, policy, self.days, self.seeds)

@@ -1,4 +1,4 @@
-"""What the commands print."""
+"""What training and evaluation show while they work."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path

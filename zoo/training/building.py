@@ -1,0 +1,72 @@
+"""From a config to a method, its data module and their fit. Lightning is imported only when one of these is called."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from hydra.utils import instantiate
+from rich.console import Console
+
+from zoo.city import City, Day
+from zoo.data.dataset import Dataset
+from zoo.errors import ZooError
+from zoo.settings.classes import annotations_of, checked_block, class_of
+from zoo.settings.compose import choices, read_config
+from zoo.sim.protocol import Scenario
+from zoo.sim.scenarios import scenario_from, with_changes
+
+if TYPE_CHECKING:
+    from zoo.training.fit import Fit
+
+BUILT = ("model", "datamodule")
+
+
+def checked_blocks(config: dict[str, Any]) -> dict[str, Any]:
+    """The config, once the blocks that build a class suit that class. Needs no data."""
+    from zoo.training.trainer import checked_trainer_settings
+
+    scenario = scenario_from(config["scenario"])
+    for changes in config["validation"]["variants"]:
+        if "task" in changes:
+            raise ZooError("validation.variants cannot change the task.")
+        with_changes(scenario, changes)
+    annotations = {name: annotations_of(class_of(name, config[name])) for name in BUILT}
+    if not config["resume"] and config["name"] not in choices(f"model/{scenario.task}"):
+        # Building a method in a scenario that refuses its policy would fail without saying why.
+        own_task = getattr(annotations["model"].get("scenario"), "task", None) or _default_task(config["name"])
+        scenario.check_task(config["name"], own_task)
+    blocks = {name: checked_block(name, config[name], annotations[name]) for name in BUILT}
+    return config | blocks | {"trainer": checked_trainer_settings(config["trainer"])}
+
+
+def build_fit(config: dict[str, Any], dataset: Dataset, scenario: Scenario, console: Console) -> "Fit":
+    from zoo.training.fit import Fit
+
+    method, source = build_parts(config, dataset.city, scenario, dataset.train)
+    return Fit(method, source, dataset, config | {"trainer": _instantiate(config, "trainer")}, console)
+
+
+def build_parts(config: dict[str, Any], city: City, scenario: Scenario, days: Sequence[Day]) -> tuple[Any, Any]:
+    """The method and its data module."""
+    import torch
+
+    torch.manual_seed(config["seed"])
+    method = _instantiate(config, "model", city, scenario)
+    scenario.check_task(config["name"], method.policy.task)
+    return method, _instantiate(config, "datamodule", city, scenario, days)
+
+
+def _default_task(model: str) -> str:
+    return str(read_config("train", [f"model={model}"])["scenario"]["task"])
+
+
+def _instantiate(config: dict[str, Any], block: str, *arguments: Any) -> Any:
+    from hydra.errors import InstantiationException
+
+    try:
+        made = instantiate(config[block], _partial_=bool(arguments), _convert_="all")
+        return made(*arguments) if arguments else made
+    except ZooError:
+        raise
+    except (InstantiationException, TypeError, ValueError, LookupError, ArithmeticError, RuntimeError) as error:
+        cause = " ".join(str(error).splitlines()[:2])
+        raise ZooError(f"Cannot build {config['name']} from the {block}.* settings: {cause}") from error

@@ -1,0 +1,52 @@
+"""Brings a stored run up to this release, so that a run that an earlier one left unfinished resumes.
+
+A class that moves gets a line in `MOVED_CLASSES`. Any other change to what `config.yaml` or `last.ckpt` holds gets a
+function at the end of its list, which edits the old form in place. A file's format is the number of the first
+function that it still needs, so the lists only grow.
+"""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from zoo.errors import ZooError
+
+Migration = Callable[[dict[str, Any]], None]
+
+
+def _drop_settings_without_effect(config: dict[str, Any]) -> None:
+    """Release 0.1 stored and ignored these; they are now refused."""
+    if config["logger"]["kind"] != "wandb":
+        config["logger"] = {"kind": "csv"}
+    for name in ("check_val_every_n_epoch", "val_check_interval", "limit_val_batches", "num_sanity_val_steps"):
+        config["trainer"].pop(name, None)
+
+
+def _give_validation_its_own_state(checkpoint: dict[str, Any]) -> None:
+    callbacks = checkpoint["callbacks"]
+    callbacks["Validation"] = {"best": callbacks["Epochs"].pop("best")}
+    checkpoint["zoo"]["stopped_early"] = False
+
+
+MOVED_CLASSES: dict[str, str] = {}  # a `_target_` of an earlier release: today's
+CONFIG_MIGRATIONS: list[Migration] = [_drop_settings_without_effect]
+CHECKPOINT_MIGRATIONS: list[Migration] = [_give_validation_its_own_state]
+CONFIG_FORMAT, CHECKPOINT_FORMAT = len(CONFIG_MIGRATIONS) + 1, len(CHECKPOINT_MIGRATIONS) + 1
+
+
+def migrate_config(config: dict[str, Any], path: Path) -> None:
+    _migrate(config, config.get("format", 1), CONFIG_MIGRATIONS, path)
+    config["format"] = CONFIG_FORMAT
+    for block in (config["model"], config["datamodule"]):
+        block["_target_"] = MOVED_CLASSES.get(block["_target_"], block["_target_"])
+
+
+def migrate_checkpoint(checkpoint: dict[str, Any], path: Path) -> None:
+    _migrate(checkpoint, checkpoint["zoo"]["format"], CHECKPOINT_MIGRATIONS, path)
+
+
+def _migrate(content: dict[str, Any], stored_format: int, migrations: Sequence[Migration], path: Path) -> None:
+    if stored_format > len(migrations) + 1:
+        raise ZooError(f"{path} was written by a later release. Upgrade dispatch-zoo.")
+    for migration in migrations[stored_format - 1 :]:
+        migration(content)

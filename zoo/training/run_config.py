@@ -1,0 +1,81 @@
+"""The settings of a training run: new ones, or those that its folder holds."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from zoo.errors import ZooError
+from zoo.settings.arguments import key_of, value_of
+from zoo.settings.compose import read_config
+from zoo.settings.schema import checked_config
+from zoo.training.building import checked_blocks
+from zoo.training.folder import Run, resumable_out
+from zoo.training.migrations import CONFIG_FORMAT
+
+# Settings that say where a run computes and for how long; all others would make it another run.
+CHANGEABLE_ON_RESUME = "trainer."
+
+
+def run_config(arguments: Sequence[str]) -> dict[str, Any]:
+    """Checked in full. `resume` is set if the run continues: because it was asked to, or its command is repeated."""
+    folder = next((value_of(x) for x in reversed(arguments) if key_of(x) == "resume"), None)
+    if folder is not None:
+        return checked_blocks(_resumed_config(Path(str(folder)).expanduser(), arguments))
+    config = new_config(arguments)
+    if "study" in config:
+        raise ZooError("This experiment is a study of many runs. Start it with `dispatch-zoo train experiment=NAME`.")
+    if config["data"].get("split") is not None:
+        raise ZooError("data.split is for eval. Training splits the days by data.validation_days and data.test_days.")
+    config = checked_blocks(config)
+    run = Run(Path(config["out"]))
+    if (run.folder / "config.yaml").is_file() and (stored := _stored_config(run)):
+        logger = config["logger"] | {key: x for key, x in stored["logger"].items() if key == "id"}
+        repeated = config | {"logger": config["logger"] if config["logger"].get("id") else logger}
+        if _decisive(repeated) == _decisive(stored):
+            return repeated | {"resume": config["out"]}
+    return config
+
+
+def new_config(arguments: Sequence[str]) -> dict[str, Any]:
+    """Paths are made absolute, so that the run can resume from any folder."""
+    config: dict[str, Any] = {"format": CONFIG_FORMAT} | read_config("train", arguments)
+    config["out"] = str(Path(config["out"]).expanduser() if config["out"] else resumable_out(config["name"], arguments))
+    config["command"] = [argument for argument in arguments if key_of(argument) != "out"]
+    for key in ("path", "orders"):
+        if isinstance(paths := config["data"].get(key), list):
+            config["data"][key] = [_absolute(path) for path in paths]
+        elif paths is not None:
+            config["data"][key] = _absolute(paths)
+    for key in ("city", "init"):
+        if config[key] is not None and Path(config[key]).expanduser().is_dir():
+            config[key] = _absolute(config[key])
+    return config
+
+
+def _resumed_config(folder: Path, arguments: Sequence[str]) -> dict[str, Any]:
+    config = (run := Run(folder)).config
+    if run.is_finished:
+        raise ZooError(
+            f"{folder} has finished. To train its model further, start a new run with init={folder / 'model'}."
+        )
+    for argument in arguments:
+        if (key := key_of(argument)).startswith(CHANGEABLE_ON_RESUME):
+            config["trainer"][key.removeprefix(CHANGEABLE_ON_RESUME)] = value_of(argument)
+        elif key != "resume" and argument not in config["command"]:
+            raise ZooError(f"A resumed run keeps its settings, so {key} cannot be given. Only trainer.* can change.")
+    return checked_config("train", config | {"out": str(folder), "resume": str(folder)})
+
+
+def _stored_config(run: Run) -> dict[str, Any] | None:
+    try:
+        return run.config
+    except ZooError:
+        return None
+
+
+def _decisive(config: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in config.items() if key not in ("out", "resume", "command")}
+
+
+def _absolute(path: Any) -> str:
+    return str(Path(str(path)).expanduser().absolute())
