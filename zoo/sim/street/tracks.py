@@ -1,0 +1,60 @@
+"""What logged drivers did between their rides."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from zoo.arrays import Bools, Floats, Ints
+from zoo.city import DAY_MIN, Day
+from zoo.city.drivers import UNSERVED
+
+LONGEST_SEARCH_MIN = 180  # a longer gap between two sightings is a break
+
+
+class Track(NamedTuple):
+    """Every moment at which the log shows where a vehicle is, by vehicle and then by time."""
+
+    vehicle: Ints  # [sightings]
+    minute: Floats  # [sightings]
+    node: Ints  # [sightings]
+    is_pickup: Bools  # [sightings] the others are drop-offs and vacant fixes
+    order: Ints  # [sightings] at a pick-up, its position in the day
+
+    @property
+    def key(self) -> Floats:  # [sightings] ascending
+        return self.vehicle * 4.0 * DAY_MIN + self.minute
+
+
+class Legs(NamedTuple):
+    """Stretches of driving or standing without a rider."""
+
+    minute: Floats  # [legs] of the start
+    start: Ints  # [legs] node
+    end: Ints  # [legs] node
+    minutes: Floats  # [legs]
+
+
+def track_of(day: Day) -> Track:
+    log, fixes = day.shifts, day.drivers
+    assert log is not None
+    rides = np.flatnonzero(log.served_by != UNSERVED)
+    parts = [
+        (log.served_by[rides], log.pickup_min[rides], day.origin[rides]),
+        (log.served_by[rides], log.dropoff_min[rides], day.destination[rides]),
+        *([(fixes.vacant_vehicle, fixes.vacant_min, fixes.vacant_node)] if fixes else []),
+    ]
+    vehicle, minute, node = (np.concatenate(columns) for columns in zip(*parts, strict=True))
+    order = np.append(rides, np.full(len(node) - len(rides), -1))
+    in_time = np.lexsort((order >= 0, minute, vehicle))
+    return Track(vehicle[in_time], minute[in_time], node[in_time], order[in_time] >= 0, order[in_time])
+
+
+def empty_legs(track: Track, leg_min: float) -> Legs:
+    """From each sighting of a free vehicle to its first one `leg_min` later, or to its next pick-up if sooner."""
+    key, last = track.key, len(track.node) - 1
+    start = np.flatnonzero(~track.is_pickup)
+    pickups = np.append(np.flatnonzero(track.is_pickup), last)
+    end = np.minimum(np.searchsorted(key, key[start] + leg_min), pickups[np.searchsorted(pickups, start)])
+    minutes = key[end] - key[start]
+    kept = (minutes > 0) & (minutes <= LONGEST_SEARCH_MIN)
+    return Legs(track.minute[start[kept]], track.node[start[kept]], track.node[end[kept]], minutes[kept])
