@@ -9,9 +9,9 @@ import torch
 from torch import nn
 
 from zoo.city import City, Day
-from zoo.datamodules.ahead import Job, Workers
 from zoo.datamodules.base import TupleSource
-from zoo.datamodules.episodes import Episode, Played, Player, Record
+from zoo.datamodules.episodes import Episode, Played, Record, Starts, play
+from zoo.datamodules.workers import Job, Workers
 from zoo.errors import ZooError
 
 
@@ -27,7 +27,7 @@ class Learner(Protocol):
         """How much to explore in this epoch."""
 
     def collector(self) -> nn.Module:
-        """What plays the present stage's episodes, as `Player` describes it."""
+        """What plays the present stage's episodes, as `play` describes it."""
 
     def batch(self, steps: list[Record], following: list[Record]) -> Any:
         """On the method's device."""
@@ -64,8 +64,8 @@ class Replay(TupleSource):
         self.first_episodes, self.episodes_per_epoch, self.workers = first_episodes, episodes_per_epoch, workers
         self.episodes: deque[Episode] = deque(maxlen=episodes)
         self.stage = 0
-        self._player: Player | None = None  # of this stage
-        self._pool: Workers | None = None
+        self._collector: nn.Module | None = None  # of this stage
+        self.pool: Workers | None = None
         self._next_job: Job | None = None
 
     def start_epoch(self, method: Any, rng: np.random.Generator) -> None:
@@ -73,9 +73,10 @@ class Replay(TupleSource):
         self.learner: Learner = method
         if method.stage != self.stage:
             self.episodes.clear()
-            self.stage, self._player, self._next_job = method.stage, None, None
+            self.stage, self._collector, self._next_job = method.stage, None, None
         count = self.episodes_per_epoch if self.episodes else max(self.first_episodes, self.episodes_per_epoch)
-        for episode, objective in self._collect(count):
+        for episode, metrics in self._collect(count):
+            objective = metrics[self.scenario.objective]
             method.record(episode_reward=torch.tensor(objective, device=method.device))
             self.episodes.append(episode)
         for episode in self.episodes:
@@ -83,27 +84,29 @@ class Replay(TupleSource):
                 episode.place(method.device)
 
     def _collect(self, count: int) -> list[Played]:
-        if self._player is None:
-            self._player = Player(self.learner.collector(), self.city, self.scenario, self.days, self.minutes)
+        if self._collector is None:
+            self._collector = self.learner.collector()
             if self.workers:
-                self._pool = self._pool or Workers(self.workers)
-                self._pool.install(self._player)
-        if self._pool is None:
-            return self._player.play(self._seeds(count), self.learner.noise)
-        job = self._next_job or self._start_job(self._player, self._pool, count)
-        # The next job starts before this one is waited for, so that no worker stands idle.
-        self._next_job = self._start_job(self._player, self._pool, self.episodes_per_epoch)
-        return self._pool.finish(job)
+                self.pool = self.pool or Workers(self.workers, self.city, self._starts)
+                self.pool.install(self._collector)
+        if self.pool is None:
+            return play(self._collector, self._starts(self._seeds(count)), self.learner.noise)
+        job = self._next_job or self._job(self._collector, count)
+        self._next_job = self._job(self._collector, self.episodes_per_epoch)
+        self.pool.start(self._next_job)  # before the wait for this epoch's job, so that no worker stands idle
+        return self.pool.finish(job)
 
-    def _start_job(self, player: Player, pool: Workers, count: int) -> Job:
+    def _job(self, collector: nn.Module, count: int) -> Job:
         seeds = self._seeds(count)
         groups = [seeds[worker :: self.workers] for worker in range(self.workers)]
-        job = Job(player.weights(), groups, [float(spread) for spread in self.learner.noise])
-        pool.start(job)
-        return job
+        return Job.of(collector, groups, [float(spread) for spread in self.learner.noise])
 
     def _seeds(self, count: int) -> list[int]:
         return self.rng.integers(2**63, size=count).tolist()
+
+    def _starts(self, seeds: list[int]) -> Starts:
+        rngs = [np.random.default_rng(seed) for seed in seeds]
+        return Starts([self.scenario.training_simulator(self.city, self.days, rng, self.minutes) for rng in rngs], rngs)
 
     def draw(self) -> Any:
         # Steps of one episode are alike, so a batch spreads over as many episodes as it can.
@@ -117,9 +120,9 @@ class Replay(TupleSource):
         return batch  # it was made there
 
     def teardown(self, stage: str) -> None:
-        if self._pool is not None:
-            self._pool.stop()
-        self._pool = self._player = None
+        if self.pool is not None:
+            self.pool.stop()
+        self.pool = self._collector = None
 
     def on_exception(self, exception: BaseException) -> None:
         self.teardown("fit")  # which Lightning does not call after an exception

@@ -3,9 +3,9 @@
 A worker is a fresh interpreter on every platform: it inherits no threads and never imports the user's `__main__`.
 """
 
-from collections.abc import Collection, Sequence
-from concurrent.futures import Future
-from contextlib import ExitStack
+from collections.abc import Collection, Iterator, Sequence
+from concurrent.futures import Executor, Future
+from contextlib import ExitStack, contextmanager
 from multiprocessing import Pipe
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -24,6 +24,26 @@ WORKER_VARIABLES = dict.fromkeys(THREAD_LIMITS, "1") | {
 }
 
 
+@contextmanager
+def worker_processes(size: int) -> Iterator[tuple[Executor, Path]]:
+    """Processes of one thread each, and a folder for their payloads. Both go when this process does."""
+    from loky import ProcessPoolExecutor
+    from loky.backend import get_context
+
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(TemporaryDirectory(prefix="dispatch-zoo-", ignore_cleanup_errors=True)))
+        lifeline, _ = (stack.enter_context(end) for end in Pipe(duplex=False))
+        executor = ProcessPoolExecutor(
+            size,
+            context=get_context("loky"),
+            initializer=worker.initialise,
+            initargs=(lifeline, folder),
+            env=WORKER_VARIABLES,
+        )
+        stack.callback(executor.shutdown, kill_workers=True)
+        yield executor, folder
+
+
 class Job(NamedTuple):
     """One player on one day under one seed."""
 
@@ -37,26 +57,13 @@ class WorkerPool:
     """Players and days are sent once each. `submitted` holds the jobs whose results have not been collected."""
 
     def __init__(self, size: int, players: Sequence[Any], city: City, days: Sequence[Day]) -> None:
-        from loky import ProcessPoolExecutor
-        from loky.backend import get_context
-
         self.size, self._players, self._city, self._days = size, players, city, days
         self.submitted: dict[Job, Future] = {}
         self._preloads: dict[int, list[Future]] = {}  # by player
         self._sent_days: set[int] = set()
         with ExitStack() as stack:
-            folder = stack.enter_context(TemporaryDirectory(prefix="dispatch-zoo-", ignore_cleanup_errors=True))
-            self._folder = Path(folder)
-            lifeline, _ = (stack.enter_context(end) for end in Pipe(duplex=False))
+            self._executor, self._folder = stack.enter_context(worker_processes(size))
             write_payload(self._file("city"), city)
-            self._executor = ProcessPoolExecutor(
-                size,
-                context=get_context("loky"),
-                initializer=worker.initialise,
-                initargs=(lifeline, self._folder),
-                env=WORKER_VARIABLES,
-            )
-            stack.callback(self._executor.shutdown, kill_workers=True)
             self.close = stack.pop_all().close
 
     @property
