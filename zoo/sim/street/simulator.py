@@ -14,6 +14,7 @@ from zoo.sim.protocol import Outcome, Policy, Simulator
 from zoo.sim.street.metrics import street_metrics
 from zoo.sim.street.observation import StreetObservation
 from zoo.sim.street.policy import player_of
+from zoo.sim.street.rebalancing import NO_MOVES
 from zoo.sim.street.roster import Roster
 from zoo.sim.street.rules import StreetRules
 
@@ -38,6 +39,7 @@ class StreetSimulator(Simulator):
         self._cancelled = np.zeros(len(orders), dtype=np.bool_)
         self._length = -(-60 * (scenario.end_minute - scenario.start_minute) // scenario.step_s)
         self._decisions = scenario.start_minute + np.arange(1, self._length + 2) * scenario.step_s / 60
+        self.last_moves = NO_MOVES  # the policy's, or the idle rule's
         self._steps, self._booked_profit = 0, 0.0
         self._observed: tuple[StreetObservation, Ints] | None = None
         check_backlog(orders, self._decisions, scenario.max_wait_min, MAX_WAITING_ORDERS, "scenario.max_wait_min")
@@ -75,6 +77,7 @@ class StreetSimulator(Simulator):
         recorded = self.orders.ride_min if self.scenario.recorded_durations else None
         self._engine.book(seen, taken, order, seen.minute, None if recorded is None else recorded[order].astype(float))
         self._booked_profit += float(rewards.sum())
+        self.last_moves = moves or NO_MOVES
         if moves is not None and len(moves):
             self._engine.send(moves.vehicle, moves.node, seen.minute)
         self._steps, self._observed = self._steps + 1, None
