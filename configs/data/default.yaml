@@ -1,8 +1,13 @@
 source: trips
 path: null  # a file, folder, glob or list; null: days drawn from the city
-columns: {}  # our name: your column
-date_order: null
-timezone: null
+columns: null  # {our name: your column}, or for a file with no header a list of our names by position
+keep: null  # {your column: [the values to keep]}
+occupied: null  # the codes of a GPS log that mean a rider is aboard; null: 1 or true
+date: null  # the day of a file that has only times of day
+date_order: null  # day_first, month_first or year_first
+timezone: null  # the city's
+clock: null  # utc: times that name no zone are in UTC; local: times are local, whatever zone they name
+decimal_mark: null  # point or comma
 encoding: null
 start: null
 end: null

@@ -56,6 +56,13 @@ def test_an_edge_with_no_time_is_driven_at_its_speed_or_the_stated_one(tmp_path,
     assert ring_travel([tmp_path / "nodes.parquet", tmp_path / "edges.parquet"])[0][0, 1] == pytest.approx(minutes)
 
 
+def test_tables_with_semicolons_and_decimal_commas(tmp_path):
+    for name, table in zip(("nodes.csv", "edges.csv"), one_way_ring(), strict=True):
+        table.to_csv(tmp_path / name, sep=";", decimal=",", encoding="utf-8-sig")
+    minutes, km, share = ring_travel([tmp_path / "nodes.csv", tmp_path / "edges.csv"])
+    assert (minutes[0, 1], km[0, 1], share) == (5, 0.5, 1)
+
+
 def test_a_cell_off_the_roads_stays_within_reach(tmp_path):
     far = h3.latlng_to_cell(CENTRE[0] + 0.05, CENTRE[1], 9)
     minutes, _, share = ring_travel(saved(tmp_path, *one_way_ring()), np.append(RING, far))
@@ -72,6 +79,8 @@ def test_a_cell_off_the_roads_stays_within_reach(tmp_path):
         (lambda nodes, edges: (nodes, edges.iloc[:-1]), "both directions"),
         (lambda nodes, edges: (nodes, edges.iloc[:0]), "no rows"),
         (lambda nodes, edges: (nodes, edges.assign(length="long")), "not a number"),
+        (lambda nodes, edges: (nodes, edges.assign(travel_time=1.5)), r"1,200.0 km/h. Give travel_time in seconds"),
+        (lambda nodes, edges: (nodes, edges.assign(length=0.5)), "length in metres"),
     ],
 )
 def test_bad_tables_are_refused_with_the_cause(tmp_path, spoil, cause):

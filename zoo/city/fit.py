@@ -75,7 +75,8 @@ def fit_travel_and_tariff(
 ) -> tuple[Travel, Tariff, dict[str, Any]]:
     """Also returns the facts of the fit. The travel error is measured on trips that the fit never saw."""
     trips, origin, destination = _inside(grid, _sample(trips))
-    hour = trips.get("pickup_time", trips["request_time"]).fillna(trips["request_time"]).dt.hour.to_numpy(np.int64)
+    start = trips.get("pickup_time", trips["request_time"]).fillna(trips["request_time"])
+    hour = start.dt.hour.to_numpy(np.int64)
     travel, tariff = stated_travel(grid), Tariff()
     facts: dict[str, Any] = {"nodes": len(grid), "resolution": grid.resolution, "travel_error": None, "estimated": []}
     if roads is not None:
@@ -83,8 +84,8 @@ def fit_travel_and_tariff(
         facts["cells_with_roads"] = round(share, 3)
 
     minutes = np.zeros(len(trips))
-    if {"pickup_time", "dropoff_time"} <= set(trips):
-        minutes = (trips["dropoff_time"] - trips["pickup_time"]).dt.total_seconds().to_numpy() / 60
+    if "dropoff_time" in trips and not trips.attrs.get("has_rounded_durations"):
+        minutes = (trips["dropoff_time"] - start).dt.total_seconds().to_numpy() / 60
     timed = np.random.default_rng(0).permutation(np.flatnonzero((minutes >= 1) & (minutes <= 180)))
     if len(timed) >= MIN_DURATIONS:
         held, seen = np.split(timed, [int(HELD_OUT_SHARE * len(timed))])

@@ -8,7 +8,7 @@ import h3.api.basic_int as h3
 import numpy as np
 
 from zoo.arrays import Floats, Ints
-from zoo.earth import KM_PER_DEGREE
+from zoo.earth import KM_PER_DEGREE, degrees_east
 
 if TYPE_CHECKING:
     from scipy.spatial import KDTree
@@ -61,8 +61,9 @@ class Grid:
         return (self.xy_km / max(self.xy_km.std(), self.spacing_km)).astype(np.float32)
 
     def project(self, lat: Floats, lon: Floats) -> tuple[Floats, Floats]:
-        middle_lat, middle_lon, km_east = self._middle
-        return (lon - middle_lon) * km_east, (lat - middle_lat) * KM_PER_DEGREE
+        middle_lat, middle_lon = self.middle
+        east = degrees_east(lon, middle_lon) if abs(middle_lon) > 170 else lon - middle_lon  # the second is quicker
+        return east * self._km_per_degree_east, (lat - middle_lat) * KM_PER_DEGREE
 
     def coarsen(self, resolution: int) -> tuple["Grid", Ints]:
         """The grid of parent cells, and [cells] each cell's position in it."""
@@ -91,10 +92,16 @@ class Grid:
         return np.subtract(found, 2, dtype=np.int32)
 
     @cached_property
-    def _middle(self) -> tuple[float, float, float]:
-        """Its latitude and longitude, and the length there of a degree to the east."""
+    def middle(self) -> tuple[float, float]:
+        """Its latitude and longitude."""
         lat, lon = self.lat_lon.mean(axis=0)
-        return lat, lon, KM_PER_DEGREE * np.cos(np.radians(lat))
+        if np.ptp(self.lat_lon[:, 1]) > 180:  # across the 180th meridian
+            lon = float(degrees_east((self.lat_lon[:, 1] % 360).mean(), 0))
+        return lat, lon
+
+    @cached_property
+    def _km_per_degree_east(self) -> float:
+        return KM_PER_DEGREE * np.cos(np.radians(self.middle[0]))
 
     @cached_property
     def tree(self) -> "KDTree":

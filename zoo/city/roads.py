@@ -10,18 +10,21 @@ from scipy.sparse.csgraph import connected_components, dijkstra
 from scipy.spatial import KDTree
 
 from zoo.arrays import Floats, Ints
-from zoo.city.fit_travel import STATED_KMH, stated_travel
+from zoo.city.fit_travel import FASTEST_KMH, SLOWEST_KMH, STATED_KMH, stated_travel
 from zoo.city.grid import Grid
 from zoo.city.travel import Travel
-from zoo.earth import KM_PER_DEGREE
+from zoo.earth import straight_km
 from zoo.errors import ZooError
-from zoo.trips.files import is_parquet
-from zoo.trips.layouts import plain
+from zoo.trips.files import NotTextError
+from zoo.trips.layouts import Layout
+from zoo.trips.loading import load_columns
 
 # Our name, and those that a table may use, OSMnx's among them. The first one found counts.
-NODE_COLUMNS = {"id": "osmid node nodeid id", "lat": "lat latitude y", "lon": "lon longitude lng x"}
-EDGE_COLUMNS = {"tail": "u source from", "head": "v target to"}
-EDGE_EXTRAS = {"seconds": "traveltime seconds", "metres": "length", "kmh": "speedkph"}
+_NODE_NAMES = {"node_id": "osmid node node_id id", "lat": "lat latitude y", "lon": "lon longitude lng x"}
+_END_NAMES = {"tail_id": "u source from", "head_id": "v target to"}
+_EXTRA_NAMES = {"seconds": "travel_time seconds", "metres": "length", "kmh": "speed_kph"}
+NODES = Layout("table of road nodes", _NODE_NAMES, tuple(_NODE_NAMES))
+EDGES = Layout("table of road edges", _END_NAMES | _EXTRA_NAMES, tuple(_END_NAMES))
 SHORTEST_MIN = 1e-4  # a sparse matrix has no room for an edge of zero
 DISTANCES_AT_ONCE = 20_000_000
 
@@ -38,19 +41,23 @@ class Roads:
 
 def read_roads(nodes_file: Path, edges_file: Path) -> Roads:
     """Edges are directed. One with no time is driven at its speed or `STATED_KMH`; one with no length is straight."""
-    nodes = _table(nodes_file, NODE_COLUMNS, {}).drop_duplicates("id")
-    edges = _table(edges_file, EDGE_COLUMNS, EDGE_EXTRAS)
-    lat, lon = _numbers(nodes, "lat", nodes_file), _numbers(nodes, "lon", nodes_file)
+    nodes = _table(nodes_file, NODES).drop_duplicates("node_id")
+    edges = _table(edges_file, EDGES)
+    lat, lon = _numbers(nodes, "lat"), _numbers(nodes, "lon")
     if not ((np.abs(lat) <= 180) & (np.abs(lon) <= 180)).all():
         raise ZooError(f"{nodes_file} has coordinates that are missing or not degrees. Export an unprojected graph.")
-    tail, head = (pd.Index(nodes["id"]).get_indexer(edges[end]) for end in EDGE_COLUMNS)
+    ids = [nodes["node_id"], *(edges[end] for end in EDGES.required)]
+    if any(column.dtype.kind != "i" for column in ids):
+        ids = [column.astype("string") for column in ids]
+    tail, head = (pd.Index(ids[0]).get_indexer(column) for column in ids[1:])
     if (unknown := (tail < 0) | (head < 0)).any():
         raise ZooError(f"Edge {unknown.argmax() + 1} of {edges_file} names a node that is not in {nodes_file}.")
 
-    seconds, metres, kmh = (_numbers(edges, name, edges_file) for name in EDGE_EXTRAS)
-    straight = KM_PER_DEGREE * np.hypot(lat[tail] - lat[head], (lon[tail] - lon[head]) * np.cos(np.radians(lat[tail])))
+    seconds, metres, kmh = (_numbers(edges, name) for name in _EXTRA_NAMES)
+    straight = straight_km(lat[tail], lon[tail], lat[head], lon[head])
     km = np.where(metres > 0, metres / 1000, straight)
     minutes = np.where(seconds > 0, seconds / 60, km / np.where(kmh > 0, kmh, STATED_KMH) * 60).clip(SHORTEST_MIN)
+    _refuse_wrong_units(straight, km, minutes, edges_file)
     quickest_first = np.argsort(minutes)  # of parallel roads, the quickest counts
     kept = quickest_first[np.unique((tail * len(nodes) + head)[quickest_first], return_index=True)[1]]
     ends = (tail[kept].astype(np.int32), head[kept].astype(np.int32))
@@ -114,28 +121,30 @@ def _fastest(roads: Roads, start: Ints, goal: Ints) -> tuple[Floats, Floats]:
     return minutes, km
 
 
-def _table(path: Path, required: dict[str, str], optional: dict[str, str]) -> pd.DataFrame:
+def _table(path: Path, layout: Layout) -> pd.DataFrame:
     try:
-        table = pd.read_parquet(path).reset_index() if is_parquet(path) else pd.read_csv(path, low_memory=False)
-    except (OSError, ValueError) as error:
-        raise ZooError(f"Cannot read the road table {path}: {error}") from None
-    found, chosen = {plain(name): name for name in table.columns}, {}
-    for ours, names in (required | optional).items():
-        if present := [found[name] for name in names.split() if name in found]:
-            chosen[ours] = table[present[0]]
-        elif ours in required:
-            raise ZooError(
-                f"{path} needs a column named {' or '.join(names.split())}. Columns found: {', '.join(table.columns)}."
-            )
+        table = load_columns(path, layout)
+    except NotTextError:
+        raise ZooError(f"{path} is not UTF-8 text. Save the {layout.name} as UTF-8 CSV, or as parquet.") from None
     if table.empty:
         raise ZooError(f"{path} has no rows.")
-    return pd.DataFrame(chosen)
+    return table
 
 
-def _numbers(table: pd.DataFrame, column: str, path: Path) -> Floats:
+def _numbers(table: pd.DataFrame, column: str) -> Floats:
     """NaN where a value, or the whole column, is missing."""
-    try:
-        values = table[column].to_numpy(np.float64) if column in table else np.full(len(table), np.nan)
-    except (ValueError, TypeError) as error:
-        raise ZooError(f"{path} has a value for {column} that is not a number: {error}.") from None
+    values = table[column].to_numpy(np.float64) if column in table else np.full(len(table), np.nan)
     return np.where(np.isfinite(values), values, np.nan)
+
+
+def _refuse_wrong_units(straight: Floats, km: Floats, minutes: Floats, path: Path) -> None:
+    """[edges] The typical road is about as long as its straight line, and is driven at a car's speed."""
+    if not (has_length := straight > 0).any():
+        return
+    stretch, kmh = np.median(km[has_length] / straight[has_length]), 60 * np.median((km / minutes)[has_length])
+    if stretch < 0.1:
+        raise ZooError(f"The roads of {path} are far shorter than the way between their ends. Give length in metres.")
+    if not SLOWEST_KMH / 2 <= kmh <= 1.25 * FASTEST_KMH:
+        raise ZooError(
+            f"The typical road of {path} is driven at {kmh:,.1f} km/h. Give travel_time in seconds, length in metres."
+        )

@@ -68,7 +68,7 @@ def split_dataset(
 def evaluation_dataset(data: Mapping[str, Any], city: City | None) -> Dataset:
     """Every given day is a test day, unless `data.split` names the part that training would make of them."""
     if (part := data.get("split")) is not None:
-        if part not in SIMULATED:
+        if part not in list(SIMULATED):
             raise ZooError(f"data.split is one of {', '.join(SIMULATED)}, not {part!r}.")
         whole = training_dataset(data, city)
         return Dataset(whole.city, [], [], getattr(whole, part), whole.summary)
@@ -92,9 +92,6 @@ def simulated_days(city: City, part: str) -> list[Day]:
 
 def _split(trips: "pd.DataFrame", data: Mapping[str, Any]) -> "dict[str, pd.DataFrame] | None":
     sizes = day_sizes(trips)
-    for name in ("test_days", "validation_days"):
-        if (count := data.get(name)) is not None and (not isinstance(count, int) or count < 1):
-            raise ZooError(f"data.{name} must be a whole number of days, at least 1, not {count!r}.")
     if len(sizes) < MIN_DAYS_TO_SPLIT:
         return None
     test = data.get("test_days") or max(round(0.2 * len(sizes)), 1)

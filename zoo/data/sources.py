@@ -13,11 +13,15 @@ if TYPE_CHECKING:
 
     from zoo.trips import GpsLog
 
-READING_OPTIONS = ("columns", "date_order", "timezone", "encoding", "start", "end", "borough", "bbox")
+READING_OPTIONS = (
+    "columns", "keep", "occupied", "date", "date_order", "timezone", "clock", "decimal_mark", "encoding",
+    "start", "end", "borough", "bbox",
+)  # fmt: skip
 OTHER_SETTINGS = ("path", "source", "orders", "kind", "month", "split", "test_days", "validation_days")
 SOURCES = ("trips", "neuradp", "tlc", "gps")
-# A day with under this share of a busy day's trips is a stray, such as the minutes before a file's first midnight.
+# A day with under this share of a usual day's trips is a stray, such as the minutes before a file's first midnight.
 THIN_DAY_SHARE = 0.1
+SPILL_HOURS = 3
 
 
 def read_data(data: Mapping[str, Any]) -> "tuple[pd.DataFrame | None, GpsLog | None]":
@@ -31,10 +35,15 @@ def read_data(data: Mapping[str, Any]) -> "tuple[pd.DataFrame | None, GpsLog | N
         raise ZooError(f"data.source is one of {', '.join(SOURCES)}, not {source!r}.")
     if data.get("orders") is not None and source != "gps":
         raise ZooError("data.orders goes with a GPS log: add data=gps.")
-    options = {name: data[name] for name in READING_OPTIONS if data.get(name)}
+    for name in ("test_days", "validation_days"):
+        if (count := data.get(name)) is not None and (type(count) is not int or count < 1):
+            raise ZooError(f"data.{name} must be a whole number of days, at least 1, not {count!r}.")
+    if source != "tlc" and (given := [name for name in ("kind", "month") if data.get(name) is not None]):
+        raise ZooError(f"data.{given[0]} chooses a file to download: add data=tlc.")
+    options = {name: data[name] for name in READING_OPTIONS if _is_set(data.get(name))}
     if path is None and source == "trips":
-        if options:
-            raise ZooError(f"data.{next(iter(options))} applies to a trips file; give one with data.path.")
+        if given := [*options, *(name for name in ("test_days", "validation_days") if data.get(name))]:
+            raise ZooError(f"data.{given[0]} applies to a trips file; give one with data.path.")
         return None, None
     from zoo import trips
 
@@ -53,12 +62,20 @@ def read_data(data: Mapping[str, Any]) -> "tuple[pd.DataFrame | None, GpsLog | N
     return trips.spread(trips.read_trips(path, **options), seed=0), None
 
 
+def _is_set(value: object) -> bool:
+    return value is not None and not (isinstance(value, Mapping | str) and not value)
+
+
 def without_thin_days(trips: "pd.DataFrame", only_eves: bool = False) -> "pd.DataFrame":
     """`only_eves` spares a thin day unless it is just the requests made in the last hour before a real one."""
     sizes = day_sizes(trips)
-    is_thin = sizes < THIN_DAY_SHARE * np.quantile(sizes, 0.9, method="higher")
+    ends = np.cumsum(sizes)
+    first_hour, last_hour = (trips["request_time"].iloc[rows].dt.hour.to_numpy() for rows in (ends - sizes, ends - 1))
+    # Strays may outnumber the real days, so the hours round midnight are held against a busy day, not the median.
+    is_spill = (last_hour < SPILL_HOURS) | (first_hour >= 24 - SPILL_HOURS)
+    is_thin = sizes < THIN_DAY_SHARE * np.quantile(sizes, np.where(is_spill, 0.9, 0.5), method="higher")
     if only_eves:
-        is_thin &= trips["request_time"].iloc[np.cumsum(sizes) - sizes].dt.hour.to_numpy() == 23
+        is_thin &= first_hour == 23
     if not is_thin.any():
         return trips
     kept = trips[np.repeat(~is_thin, sizes)]

@@ -15,6 +15,7 @@ from zoo.evaluation.compare import Listener, compare
 from zoo.evaluation.fleet_check import FleetCheck
 from zoo.evaluation.report import Report
 from zoo.evaluation.results import Results
+from zoo.evaluation.uninformative import OrdersPlayed
 from zoo.sim.protocol import Outcome, Policy, Scenario
 from zoo.storage import atomic, write_json
 
@@ -30,7 +31,8 @@ def compare_into(
 ) -> Results:
     """Compare on the data set's test days. `results.json` comes last, so it marks a finished run."""
     fleet = FleetCheck(scenario, dataset.city, dataset.test)
-    recorders, listeners = None, [*listeners, fleet] if fleet.logged else listeners
+    played = OrdersPlayed()
+    recorders, listeners = None, [*listeners, played, fleet] if fleet.logged else [*listeners, played]
     with ExitStack() as stack:
         if out is not None:
             report = Report(policies, scenario, dataset)
@@ -42,6 +44,7 @@ def compare_into(
             ]
         results = compare(policies, scenario, dataset.city, dataset.test, seeds, listeners, recorders, workers)
     results.data, results.fleet = dataset.summary, fleet.figures()
+    results.warnings = played.warnings(seeds, results.bound)
     if out is not None:
         try:
             report.write(out, results)

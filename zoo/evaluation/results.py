@@ -47,6 +47,7 @@ class Results:
     data: dict[str, Any] = field(default_factory=dict)  # the data summary
     fleet: dict[str, Any] = field(default_factory=dict)  # a GPS log's fleet beside the simulated one
     bound: str | None = None  # the name under which `hindsight` is listed
+    warnings: list[str] = field(default_factory=list)  # why the comparison says nothing, if it does
 
     def __getitem__(self, key: str) -> Any:
         return vars(self)[key]
@@ -88,8 +89,10 @@ class Results:
             table.add_row(*map(Text, row))
         return table
 
-    def tables(self) -> list[Table]:
-        return [self.table(), *([fleet_table(self.fleet)] if self.fleet else [])]
+    def tables(self) -> list[Table | Text]:
+        """All that is printed of a comparison, which ends with its warnings."""
+        warnings = [Text(f"Warning: {warning}\n", style="bold yellow") for warning in self.warnings]
+        return [self.table(), *([fleet_table(self.fleet)] if self.fleet else []), *warnings]
 
     def _cell(self, name: str, key: str, value: Estimate | None) -> str:
         mean, reach = mean_and_reach(None if (key, name) == ("gain", self.baseline) else value, COLUMNS[key][1])

@@ -1,21 +1,17 @@
-"""Which rows to leave out, and putting the others in order."""
+"""Tools for leaving rows out, and for putting the others in order."""
 
-import datetime as dt
 import re
 from collections import Counter
-from collections.abc import Sequence
 
 import numpy as np
 
-from zoo.earth import KM_PER_DEGREE
-from zoo.errors import ZooError
+from zoo.earth import KM_PER_DEGREE, degrees_east
 from zoo.trips.zones import in_bbox
 
 CITY_REACH_KM = 100.0
 _SAMPLE_ROWS = 20_000
 _MOST_STRAYS = 0.05  # of a file; more than that are no accident
-_EARLIEST = np.datetime64("1990-01-01")
-_DAY = np.timedelta64(1, "D")
+_REAL_DAY_ROWS = 100  # no wrong clock puts so many on one day, however busy the other days
 _MONTHLY_NAME = re.compile(r"tripdata[a-z]*_(\d{4}-(?:0[1-9]|1[0-2]))\.[^/\\]*$")
 
 
@@ -37,19 +33,6 @@ class Sieve:
         step = np.count_nonzero(self.kept) // _SAMPLE_ROWS + 1
         rows = step * np.flatnonzero(self.kept[::step])
         return rows if len(rows) > _SAMPLE_ROWS / 4 else np.flatnonzero(self.kept)
-
-
-def drop_bad_times(sieve: Sieve, times: np.ndarray, later: Sequence[np.ndarray] = ()) -> None:
-    sieve.drop("missing or unreadable time", np.isnat(times))
-    if not sieve.kept.any():
-        return
-    sample = np.sort(times[sieve.sample()])
-    middle, latest = sample[(len(sample) - 1) // 2], np.datetime64(dt.date.today()) + 366 * _DAY
-    if sample[0] > latest and middle < np.datetime64("2060"):  # a forecast or a simulation, set in the future
-        latest = middle + 366 * _DAY
-    sieve.drop("impossible year", (times < _EARLIEST) | (times > latest))
-    for column in later:
-        sieve.drop("impossible year", column > latest)
 
 
 def drop_stray_days(sieve: Sieve, times: np.ndarray, file_name: str) -> None:
@@ -77,7 +60,7 @@ def _stray_days(days: np.ndarray, counts: np.ndarray, file_name: str) -> np.ndar
             return outside
     ranked = np.sort(counts)
     usual = ranked[np.searchsorted(ranked.cumsum(), total / 2)]  # the size of the median row's day
-    full = days[counts >= 0.02 * usual]
+    full = days[counts >= min(0.02 * usual, _REAL_DAY_ROWS)]
     stray = (days < full[0]) | (days > full[-1])
     spell = np.cumsum(np.diff(days, prepend=days[0]) > 31)  # days with no month-long break between them
     stray |= np.bincount(spell, counts)[spell] < min(usual / 2, 0.1 * usual + 3)
@@ -87,42 +70,20 @@ def _stray_days(days: np.ndarray, counts: np.ndarray, file_name: str) -> np.ndar
     return stray & (counts[stray].sum() <= _MOST_STRAYS * total)
 
 
-def drop_missing_places(sieve: Sieve, lat: np.ndarray, lon: np.ndarray) -> None:
-    sieve.drop("missing coordinates", ~(np.isfinite(lat) & np.isfinite(lon)))
-    sieve.drop("coordinates 0,0", (lat == 0) & (lon == 0))
-
-
 def middle_of(sieve: Sieve, lat: np.ndarray, lon: np.ndarray) -> tuple[float, float]:
     rows = sieve.sample()
     return float(np.quantile(lat[rows], 0.5, method="lower")), float(np.quantile(lon[rows], 0.5, method="lower"))
 
 
 def is_near(point: tuple[float, float], centre: tuple[float, float]) -> bool:
-    return bool(in_bbox(np.array(point[0]), np.array(point[1]), _reach(centre)))
+    return bool(in_bbox(np.array(point[0]), np.array(point[1]), reach_of(centre)))
 
 
-def _reach(centre: tuple[float, float]) -> tuple[float, ...]:
+def reach_of(centre: tuple[float, float]) -> tuple[float, ...]:
     lat, lon = centre
     north = CITY_REACH_KM / KM_PER_DEGREE
     east = north / abs(np.cos(np.radians(lat)))
-    return lon - east, lat - north, lon + east, lat + north
-
-
-def refuse_swapped(middle: tuple[float, float], city: tuple[float, float] | None, name: str, found: str) -> None:
-    lat, lon = middle
-    where = f"its middle is at latitude {lat:.2f}, longitude {lon:.2f}. Columns found: {found}."
-    if max(abs(lat), abs(lon)) > 180:
-        raise ZooError(f"{name} has coordinates that are not degrees: {where}")
-    uninhabited = not -60 < lat < 80
-    if uninhabited or (city and not is_near(middle, city) and is_near((lon, lat), city)):
-        raise ZooError(f"{name} has latitude and longitude swapped: {where}")
-
-
-def drop_far_places(sieve: Sieve, places: Sequence[tuple[np.ndarray, np.ndarray]]) -> None:
-    if sieve.kept.any():
-        reach = _reach(middle_of(sieve, *places[0]))
-        for lat, lon in places:
-            sieve.drop("far from the rest", ~in_bbox(lat, lon, reach))
+    return float(degrees_east(lon, east)), lat - north, float(degrees_east(lon, -east)), lat + north
 
 
 def time_order(times: np.ndarray, kept: np.ndarray | None = None) -> np.ndarray:

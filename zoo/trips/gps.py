@@ -2,23 +2,24 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from zoo.earth import KM_PER_DEGREE
+from zoo.earth import KM_PER_DEGREE, degrees_east
 from zoo.errors import ZooError
-from zoo.trips import zones
+from zoo.trips import checks, zones
 from zoo.trips.cleaning import Sieve, time_order
 from zoo.trips.files import Source
 from zoo.trips.layouts import ENDS, FIX_COLUMNS
-from zoo.trips.loading import FILTERED, PICKUP_STANDS_IN, Rows, load
-from zoo.trips.options import Options
+from zoo.trips.loading import load
+from zoo.trips.options import Options, refuse_unused
+from zoo.trips.rows import FILTERED, PICKUP_STANDS_IN, Rows
 
 SHIFT_GAP = np.timedelta64(30, "m")  # a longer silence ends a shift
 TRIP_GAP = np.timedelta64(10, "m")  # a longer silence could hide a drop-off or a pick-up
 SHORTEST_TRIP, LONGEST_TRIP = np.timedelta64(1, "m"), np.timedelta64(3, "h")
-TOP_SPEED_KMH = 200.0
 _JITTER_KM = 0.5  # a smaller jump is never called wild, however quick
 _LONGEST_WILD_RUN = 5  # fixes
 
@@ -52,24 +53,27 @@ class _Track:
         return np.r_[True, (np.diff(self.vehicle) != 0) | (np.diff(self.time) > gap), True]
 
     def km(self, before: np.ndarray | slice, after: np.ndarray | slice) -> np.ndarray:
-        east = (self.lon[after] - self.lon[before]) * np.cos(np.radians(self.lat[0]))
+        east = degrees_east(self.lon[after], self.lon[before]) * np.cos(np.radians(self.lat[0]))
         return KM_PER_DEGREE * np.hypot(self.lat[after] - self.lat[before], east)
 
     def too_fast(self, before: np.ndarray | slice, after: np.ndarray | slice) -> np.ndarray:
         hours = (self.time[after] - self.time[before]) / np.timedelta64(1, "h")
-        return self.km(before, after) > np.maximum(_JITTER_KM, TOP_SPEED_KMH * hours)
+        return self.km(before, after) > np.maximum(_JITTER_KM, checks.TOP_SPEED_KMH * hours)
 
 
 def rebuild(fixes: Rows, orders: Source | None, options: Options) -> GpsLog:
     """`fixes` were read past the user's filters, which apply here, once trips and shifts have been seen whole."""
     if not fixes.is_gps:
         raise ZooError(f"{fixes.name} holds trips. A GPS log has {', '.join(FIX_COLUMNS)}. Found: {fixes.found}.")
-    if orders is None and "occupied" not in fixes.columns:
+    if orders is None and not {"occupied", "order_id"} & set(fixes.columns):
         raise ZooError(
-            f"{fixes.name} is a GPS log with no occupied column. Name it with data.columns, or give an orders file "
-            f"with data=gps data.orders=FILE. Columns found: {fixes.found}."
+            f"{fixes.name} is a GPS log with no occupied column. Name it or an order_id with data.columns, or give an "
+            f"orders file with data=gps data.orders=FILE. Columns found: {fixes.found}."
         )
     trips = None if orders is None else _load_orders(orders, fixes, options)
+    refuse_unused(options, fixes.used | (set() if trips is None else trips.used))
+    if trips is None and "occupied" not in fixes.columns:
+        trips = _trips_from_order_ids(fixes)
     track, ids = _clean_track(fixes, needs_flag=trips is None)
     if trips is None:
         trips = _trips_from_flags(track, ids, fixes)
@@ -78,6 +82,9 @@ def rebuild(fixes: Rows, orders: Source | None, options: Options) -> GpsLog:
         track, shifts = _apply_orders(track, ids, trips)
     step_km = _step_km(track)
     trips.columns["km"] = pd.Series(_trip_km(track, step_km, ids, trips), copy=False)
+    if orders is None:
+        checks.run(checks.REBUILT, trips, options)
+    trips.estimated = fixes.estimated + trips.estimated
     trips.sieve.dropped.update({f"GPS fixes: {reason}": count for reason, count in fixes.sieve.dropped.items()})
 
     trips.sieve.drop(FILTERED, ~_is_wanted(trips["request_time"], trips.places(), options))
@@ -193,6 +200,29 @@ def _trips_from_flags(track: _Track, ids: pd.Index, fixes: Rows) -> Rows:
     stood_still = track.km(first - 1, first) <= _JITTER_KM  # as in an airport queue with the engine off
     sieve.drop("trip began in a gap in the log", (silences[first + 1] > silences[first]) & ~stood_still)
     after = np.minimum(after, len(track.time) - 1)
+    return _trips_between(track, first, after, {"vehicle_id": ids.take(track.vehicle[first])}, sieve, fixes)
+
+
+def _trips_from_order_ids(fixes: Rows) -> Rows:
+    """A trip runs from an order's first fix to its last. Each order is a track of its own, since riders may share."""
+    pairs = pd.DataFrame({name: fixes.columns[name] for name in ("vehicle_id", "order_id")})
+    by_order = pairs.groupby(list(pairs), sort=False, as_index=False)
+    sieve = Sieve(len(pairs), Counter())
+    sieve.kept &= fixes.sieve.kept
+    columns = fixes.columns | {"vehicle_id": by_order.ngroup()}  # null where either id is
+    track, groups = _clean_track(replace(fixes, columns=columns, sieve=sieve), needs_flag=False)
+    bounds = np.flatnonzero(track.follows_silence(LONGEST_TRIP))  # an id may be used again on another day
+    first, last = bounds[:-1], bounds[1:] - 1
+    ids = by_order.size().take(groups.to_numpy(np.int64)[track.vehicle[first]])
+    return _trips_between(
+        track, first, last, {name: ids[name].array for name in pairs}, Sieve(len(first), Counter()), fixes
+    )
+
+
+def _trips_between(
+    track: _Track, first: np.ndarray, after: np.ndarray, ids: dict[str, Any], sieve: Sieve, fixes: Rows
+) -> Rows:
+    """[trips] `first` and `after` are the fixes at which riders got in and out."""
     duration = track.time[after] - track.time[first]
     sieve.drop("trip under a minute", duration < SHORTEST_TRIP)
     sieve.drop("trip over three hours", duration > LONGEST_TRIP)
@@ -200,16 +230,15 @@ def _trips_from_flags(track: _Track, ids: pd.Index, fixes: Rows) -> Rows:
     columns = {"request_time": track.time[first], "pickup_time": track.time[first], "dropoff_time": track.time[after]}
     for end, rows in zip(ENDS, (first, after), strict=True):
         columns |= {f"{end}_lat": track.lat[rows], f"{end}_lon": track.lon[rows]}
-    columns["vehicle_id"] = ids.take(track.vehicle[first])
-    notes = [*fixes.estimated, "Trips are rebuilt from the GPS log, which shows no unserved order.", PICKUP_STANDS_IN]
-    return Rows(fixes.name, fixes.found, {name: pd.Series(values) for name, values in columns.items()}, sieve, notes)
+    series = {name: pd.Series(values) for name, values in (columns | ids).items()}
+    notes = ["Trips are rebuilt from the GPS log, which shows no unserved order.", PICKUP_STANDS_IN]
+    return Rows(fixes.name, fixes.found, series, sieve, notes, zone=fixes.zone)
 
 
 def _load_orders(source: Source, fixes: Rows, options: Options) -> Rows:
     """Orders, with ids of the log's type. Those outside the filters are read too: they keep their vehicles busy."""
-    orders = load(
-        source, replace(options, start=options.start and options.start - LONGEST_TRIP, borough=None, bbox=None)
-    )
+    start = options.start and options.start - LONGEST_TRIP
+    orders = load(source, replace(options, header=None, start=start, borough=None, bbox=None))
     orders.place_zones()
     missing = [name for name in ("vehicle_id", "dropoff_time") if name not in orders.columns]
     if missing:

@@ -37,6 +37,7 @@ _TLC = {
     "dropoff_time": "tpep_dropoff_datetime lpep_dropoff_datetime trip_dropoff_datetime dropoff_datetime",
     "price": "fare_amount fare_amt base_passenger_fare",
     "passengers": "passenger_count",
+    "seconds": "",
 }
 _TLC_COORDINATES = {
     "origin_lat": "pickup_latitude start_lat",
@@ -63,16 +64,26 @@ _GPS = {
     "time": "time timestamp",
     "lat": "lat latitude",
     "lon": "lon longitude lng",
-    "occupied": "occupied occupancy",
+    "occupied": "occupied occupancy for_hire_light",
+    "order_id": "order_id",
+}
+_PORTO = {
+    "order_id": "trip_id",
+    "vehicle_id": "taxi_id",
+    "pickup_time": "timestamp",
+    "polyline": "polyline",
+    "has_gaps": "missing_data",
+    "price": "price",
 }
 
-OWN = Layout("trips", {name: name for name in TRIP_COLUMNS}, ("request_time", *COORDINATES))
+OWN = Layout("trips", {name: name for name in (*TRIP_COLUMNS, "seconds")}, ("request_time", *COORDINATES))
 GPS = Layout("GPS log", _GPS, FIX_COLUMNS)
 LAYOUTS = (
     OWN,
     Layout("NYC TLC with coordinates", _TLC | _TLC_COORDINATES, OWN.required, *_NEW_YORK),
     Layout("NYC TLC with zones", _TLC | _TLC_ZONES, ("request_time", *ZONES), *_NEW_YORK),
     Layout("Chicago", _CHICAGO, OWN.required, "America/Chicago", (41.88, -87.65), "month_first", 15),
+    Layout("Porto", _PORTO, ("request_time", "polyline"), "Europe/Lisbon", (41.15, -8.61)),
     GPS,
 )
 ROLES = tuple(dict.fromkeys(role for layout in LAYOUTS for role in layout.names))
@@ -94,10 +105,13 @@ def plain(name: object) -> str:
     return re.sub(r"[\W_]", "", str(name).casefold())
 
 
-def best_match(header: Sequence[object], columns: Mapping[str, str]) -> Match:
+def best_match(header: Sequence[object], columns: Mapping[str, str], layouts: Sequence[Layout] = LAYOUTS) -> Match:
     """The layout that explains most of `header`. `columns` maps our names to the user's, and overrides a layout's."""
     found = [plain(name) for name in header]
-    return max((_match(layout, found, columns) for layout in LAYOUTS), key=lambda match: match.rank)
+    matches = [_match(layout, found, columns) for layout in layouts]
+    if sum("lat" in name.replace("plate", "") for name in found) > 1:  # two ends: a trips file under other names
+        matches = [match for match in matches if match.layout is not GPS or not match.missing]
+    return max(matches, key=lambda match: match.rank)
 
 
 def _match(layout: Layout, found: list[str], columns: Mapping[str, str]) -> Match:
@@ -113,6 +127,14 @@ def _match(layout: Layout, found: list[str], columns: Mapping[str, str]) -> Matc
     known = set(positions)
     if "pickup_time" in positions and "request_time" not in columns:
         known.add("request_time")
+    if layout is GPS:
+        known.add("order_id")  # a mapping for it may be meant for the orders file
+        if "vehicle_id" not in columns and len(positions) == sum(map(bool, found)) > 3:
+            known.add("vehicle_id")  # no column is left that could hold it, so the file's name does
+    # Of two columns that say the same, the one that the user named is read.
+    for first, second in (("dropoff_time", "seconds"), ("occupied", "order_id")):
+        if {first, second} <= set(positions):
+            del positions[first if second == "seconds" and second in columns and first not in columns else second]
     wanted = dict.fromkeys([*layout.required, *(role for role in columns if role in layout.names)])
     missing = [columns.get(role, role) for role in wanted if role not in known]
     repeated = [role for role, position in positions.items() if found.count(found[position]) > 1]

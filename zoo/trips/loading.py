@@ -1,183 +1,143 @@
-"""Reading many files into one set of typed columns, with each file's own faults sifted out."""
+"""Reading many files into one set of typed, checked columns."""
 
-import logging
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from zoo.errors import ZooError
-from zoo.trips import cleaning, neuradp, zones
+from zoo.trips import checks, neuradp, zones
 from zoo.trips.cleaning import Sieve
-from zoo.trips.files import Source, is_parquet, list_parts
-from zoo.trips.layouts import ENDS, GPS, IDS, TRIP_COLUMNS, ZONES
+from zoo.trips.conventions import AmbiguousDatesError
+from zoo.trips.files import File, Source, list_parts
+from zoo.trips.headers import LacksColumnsError
+from zoo.trips.layouts import ENDS, GPS, IDS, TIMES, ZONES, Layout
 from zoo.trips.options import Options
+from zoo.trips.rows import FILTERED, PICKUP_STANDS_IN, Rows
 from zoo.trips.tables import Table, open_table
-from zoo.trips.values import AmbiguousDatesError, Values, needs_timezone
+from zoo.trips.values import Values
 
-log = logging.getLogger(__name__)
-
-FILTERED = "outside the chosen dates or area"
-PICKUP_STANDS_IN = "No request time is recorded: the pick-up time stands in for it."
+NOT_KEPT = "left out by data.keep"
 _FIX_MARGIN = pd.Timedelta(hours=6)  # read past the chosen dates, so that a trip over midnight is seen whole
-
-
-@dataclass
-class Rows:
-    """Rows as read, trips or GPS fixes, and what is known about them."""
-
-    name: str
-    found: str  # the file's column names, for messages
-    columns: dict[str, pd.Series]
-    sieve: Sieve
-    estimated: list[str] = field(default_factory=list)
-    rounded_minutes: int = 0
-    date_order: str | None = None  # as the rows show it
-    zone: str | None = None  # that times were converted to
-
-    @property
-    def is_gps(self) -> bool:
-        return "time" in self.columns
-
-    @property
-    def has_zones(self) -> bool:
-        """Zone numbers stand in for the coordinates for as long as they can, being an eighth of their size."""
-        return "origin_zone" in self.columns
-
-    def __getitem__(self, column: str) -> np.ndarray:
-        return self.columns[column].to_numpy()
-
-    def places(self) -> list[tuple[np.ndarray, np.ndarray]]:
-        if self.is_gps:
-            return [(self["lat"], self["lon"])]
-        return [(self[f"{end}_lat"], self[f"{end}_lon"]) for end in ENDS]
-
-    def place_zones(self) -> None:
-        for zone in set(ZONES) & set(self.columns):
-            self.columns |= {
-                name: pd.Series(x, copy=False) for name, x in _placed(zone, self.columns.pop(zone)).items()
-            }
-
-    def require_some(self, has_some: bool | np.bool_, what: str = "rows") -> None:
-        if not has_some:
-            raise ZooError(
-                f"{self.name} has no usable {what}. Left out: {self._dropped()}. Columns found: {self.found}."
-            )
-
-    def to_trips(self) -> pd.DataFrame:
-        """The kept rows in time order. Gives up its columns one by one, so that the data is never held twice."""
-        for name in ("pickup_time", "dropoff_time", *IDS):
-            if name in self.columns and self.columns[name].isna().all():
-                del self.columns[name]
-        order = cleaning.time_order(self["request_time"], self.sieve.kept)
-        names = [name for name in (*TRIP_COLUMNS, *ZONES, "km") if name in self.columns]
-        with ThreadPoolExecutor(max_workers=2) as pool:  # gathering waits on memory, and releases the GIL
-            ordered: dict[str, Any] = {}
-            for columns in pool.map(lambda name: _placed(name, self.columns.pop(name).array.take(order)), names):
-                ordered |= columns
-        trips = pd.DataFrame({name: ordered[name] for name in (*TRIP_COLUMNS, "km") if name in ordered}, copy=False)
-        trips.attrs = {"dropped": dict(self.sieve.dropped), "estimated": list(dict.fromkeys(self.estimated))}
-        if self.rounded_minutes:
-            trips.attrs["rounded_minutes"] = self.rounded_minutes
-        log.info("Read %s trips from %s. Left out: %s.", f"{len(trips):,}", self.name, self._dropped())
-        return trips
-
-    def _dropped(self) -> str:
-        return ", ".join(f"{count:,} ({reason})" for reason, count in self.sieve.dropped.items()) or "none"
-
-
-def _placed(name: str, values: Any) -> dict[str, Any]:
-    """A column of zones becomes their centres; any other stays."""
-    if name not in ZONES:
-        return {name: values}
-    end, zone = name.removesuffix("_zone"), np.asarray(values)
-    lat, lon = zones.zone_table().centre
-    return {f"{end}_lat": lat[zone], f"{end}_lon": lon[zone]}
 
 
 def load(source: Source, options: Options) -> Rows:
     parts = list_parts(source)
     loaded: dict[int, Rows] = {}
     unclear: dict[int, AmbiguousDatesError] = {}
-    for number, part in enumerate(parts):
+    other_sheets: dict[File, LacksColumnsError] = {}
+    for number, part in enumerate(parts.tables):
         try:
             loaded[number] = _load_part(part, options)
         except AmbiguousDatesError as error:
             unclear[number] = error
+        except LacksColumnsError as error:
+            if isinstance(part, pd.DataFrame) or part.sheet is None:
+                raise
+            other_sheets[part] = error
     shown = {rows.date_order for rows in loaded.values()} - {None}
     for number, refusal in unclear.items():
         if len(shown) != 1:
             raise refusal
-        loaded[number] = _load_part(parts[number], options, *shown)
+        loaded[number] = _load_part(parts.tables[number], options, *shown)
+    read = [part.path for number, part in enumerate(parts.tables) if number in loaded and isinstance(part, File)]
+    for sheet, lack in sorted(other_sheets.items(), key=lambda item: -item[1].columns_matched):
+        if sheet.path not in read:
+            raise lack
     rows = _join([loaded[number] for number in sorted(loaded)])
-    if not rows.has_zones:
-        cleaning.drop_far_places(rows.sieve, rows.places())
+    rows.unread = [*parts.unread, *(f"sheet {sheet.sheet} of {sheet.path.name}" for sheet in other_sheets)]
+    checks.run(checks.ALL_FILES, rows, options)
     rows.require_some(rows.sieve.kept.any())
     return rows
 
 
-def _load_part(part: Path | pd.DataFrame, options: Options, date_order_elsewhere: str | None = None) -> Rows:
-    if isinstance(part, Path) and not is_parquet(part) and neuradp.is_neuradp(part, options.encoding):
-        rows = _load_part(neuradp.read_requests(part, options.encoding), replace(options, columns={}))
-        return replace(rows, name=str(part), estimated=neuradp.ESTIMATED)
+def load_columns(path: Path, layout: Layout) -> pd.DataFrame:
+    """A table of numbers and ids other than trips, such as a road graph's, under the layout's names."""
+    if not path.is_file():
+        raise ZooError(f"Cannot read the {layout.name} {path}: there is no such file.")
+    part, *others = list_parts(path).tables
+    if others:
+        raise ZooError(f"{path} holds several tables. Save the {layout.name} as a file of its own.")
+    assert isinstance(part, File)
+    if part.kind == "parquet":  # pandas may have kept the ids as its index, which only it reads back
+        try:
+            part = pd.read_parquet(path)
+        except (OSError, ValueError) as error:
+            raise ZooError(f"Cannot read the {layout.name} {path}: {error}") from None
+        part.attrs["file"] = str(path)
+    with open_table(part, Options(), [layout]) as table:
+        Values(table, Options())
+        return pd.DataFrame({name: _series(x, name) for name, x in table.db.table("typed").fetchnumpy().items()})
+
+
+def _load_part(part: File | pd.DataFrame, options: Options, date_order_elsewhere: str | None = None) -> Rows:
+    if isinstance(part, File) and neuradp.is_neuradp(part, options.encoding):
+        requests = neuradp.read_requests(part, options.encoding)
+        rows = _load_part(requests, replace(options, columns={}, header=None, timezone=None, clock=None))
+        return replace(rows, name=str(part), estimated=neuradp.ESTIMATED.copy())
     with open_table(part, options) as table:
+        kept_count = table.ask("select count(*) from raw")[0] if table.kept_by else table.row_count
         values = Values(table, options, date_order_elsewhere)
-        selection = _selection(table)
+        selection = _selection(table, values)
         query = f"from (select {', '.join(f'{sql} as {name}' for name, sql in selection.items())} from typed)"
-        fetched = table.db.sql(f"{query} where {_filters(table, options)}").fetchnumpy()
-        [(total,)] = table.db.sql("select count(*) from typed").fetchall()
+        fetched = table.db.sql(f"{query} where {_filters(table, options, selection)}").fetchnumpy()
     columns = {name: _series(fetched.pop(name), name) for name in selection}
     count = len(next(iter(columns.values())))
-    rows = Rows(table.name, ", ".join(table.header), columns, Sieve(count, +Counter({FILTERED: total - count})))
+    dropped = +Counter({NOT_KEPT: table.row_count - kept_count, FILTERED: kept_count - count})
+    rows = Rows(table.name, ", ".join(filter(None, table.header)), columns, Sieve(count, dropped), layout=table.layout)
     rows.date_order, rows.zone, rows.rounded_minutes = values.date_order, values.zone, table.layout.rounded_minutes
     rows.estimated = _estimates(table) + values.notes
+    rows.used = {*table.names, *(f"keep {column}" for column in table.kept_by), *["date"] * bool(values.undated)}
     if isinstance(part, pd.DataFrame):  # perhaps one that was read here before
         rows.estimated += part.attrs.get("estimated", [])
         rows.rounded_minutes = part.attrs.get("rounded_minutes", rows.rounded_minutes)
-    _sift(rows, table, options)
+        rows.has_rounded_durations = part.attrs.get("has_rounded_durations", False)
+    checks.run(checks.EACH_FILE, rows, options)
     return rows
 
 
 def _series(values: np.ndarray, name: str) -> pd.Series:
     if not isinstance(values, np.ma.MaskedArray):
         return pd.Series(values, copy=False)
-    if name in IDS:
+    if name.endswith("_id"):
         nullable = "string" if values.dtype == object else "Int64"
         return pd.Series(values.data, dtype=nullable).mask(values.mask)
     np.putmask(values.data, values.mask, np.datetime64("NaT") if values.dtype.kind == "M" else np.nan)
     return pd.Series(values.data, copy=False)
 
 
-def _selection(table: Table) -> dict[str, str]:
+def _selection(table: Table, values: Values) -> dict[str, str]:
     """SQL for each column of the result, over the view `typed`."""
-    selection = {role: role for role in table.names}
+    selection = {role: role for role in table.types("typed")}
     if table.layout is GPS:
         return selection
-    times = [role for role in ("request_time", "pickup_time") if role in selection]
-    selection["request_time"] = times[0] if len(times) == 1 else "least(request_time, pickup_time)"
+    first, *later = (role for role in TIMES if role in selection)
+    for role in set(later) & set(values.undated):  # a trip may run past midnight
+        selection[role] = f"if({role} < {first} - interval 12 hours, {role} + interval 1 day, {role})"
+    selection["request_time"] = first
     if selection.pop("seconds", None):
-        selection["dropoff_time"] = "pickup_time + to_seconds(case when abs(seconds) < 1e9 then seconds end)"
+        start = selection.get("pickup_time", first)
+        selection["dropoff_time"] = f"{start} + to_seconds(case when abs(seconds) < 1e9 then seconds end)"
     if "price" in selection:
         selection["price"] = "if(price > 0 and isfinite(price), price, 'nan'::double)"
     if "passengers" in selection:
-        selection["passengers"] = "if(passengers between 1 and 1000, passengers, 1)::integer"
+        selection["passengers"] = "if(passengers between 1 and 1e9, passengers, 1)::integer"
     for role in set(ZONES) & set(selection):
         selection[role] = f"if({role} between 1 and {len(zones.zone_table().borough) - 1}, {role}, 0)::smallint"
     return selection
 
 
-def _filters(table: Table, options: Options) -> str:
+def _filters(table: Table, options: Options, selection: dict[str, str]) -> str:
     """The user's filters as a SQL condition. Those on place leave GPS fixes alone, since they would cut trips up."""
-    time, margin = ("time", _FIX_MARGIN) if table.layout is GPS else ("request_time", pd.Timedelta(0))
+    margin = _FIX_MARGIN if table.layout is GPS else pd.Timedelta(0)
+    times = ", ".join(role for role in ("time", "request_time", "pickup_time") if role in selection)
     conditions = ["true"]
     if options.start is not None:
-        conditions.append(f"{time} >= timestamp '{options.start - margin}'")
+        conditions.append(f"greatest({times}) >= timestamp '{options.start - margin}'")
     if options.stop is not None:
-        conditions.append(f"{time} < timestamp '{options.stop + margin}'")
+        conditions.append(f"least({times}) < timestamp '{options.stop + margin}'")
     if table.layout is GPS or not (options.bbox or options.borough):
         return " and ".join(conditions)
     if "origin_zone" in table.names:
@@ -189,14 +149,21 @@ def _filters(table: Table, options: Options) -> str:
     else:
         boxes = [options.bbox, zones.borough_bbox(options.borough) if options.borough else None]
         for west, south, east, north in filter(None, boxes):
-            conditions += [
-                f"{end}_lat between {south} and {north} and {end}_lon between {west} and {east}" for end in ENDS
-            ]
+            joint = "and" if west < east else "or"  # the second across the 180th meridian
+            conditions += [f"{end}_lat between {south} and {north}" for end in ENDS]
+            conditions += [f"({end}_lon >= {west} {joint} {end}_lon <= {east})" for end in ENDS]
     return " and ".join(conditions)
 
 
 def _estimates(table: Table) -> list[str]:
+    has_end = {"dropoff_time", "seconds"} & set(table.names)
     applies = {
+        "No pick-up time is recorded: durations run from the request.": has_end and "pickup_time" not in table.names,
+        "The log has no vehicle_id: each file is one vehicle, named after it.": (
+            table.layout is GPS and "vehicle_id" not in table.names
+        ),
+        "A trip runs from the first point of its polyline to the last, at 15 seconds a point.": "polyline"
+        in table.names,
         PICKUP_STANDS_IN: "request_time" not in table.names and table.layout is not GPS,
         "Places are taxi zones: trips stand at zone centres, and are spread over each zone when simulated.": (
             "origin_zone" in table.names
@@ -206,37 +173,6 @@ def _estimates(table: Table) -> list[str]:
         ),
     }
     return [sentence for sentence, is_true in applies.items() if is_true]
-
-
-def _sift(rows: Rows, table: Table, options: Options) -> None:
-    sieve, columns = rows.sieve, rows.columns
-    times = rows["time" if rows.is_gps else "request_time"]
-    cleaning.drop_bad_times(sieve, times, [rows[name] for name in ("pickup_time", "dropoff_time") if name in columns])
-    cleaning.drop_stray_days(sieve, times, rows.name)
-    if "dropoff_time" in columns:
-        for start in {"request_time", "pickup_time"} & set(columns):
-            sieve.drop("drop-off before pick-up", rows["dropoff_time"] < rows[start])
-    if rows.has_zones:
-        for name in ZONES:
-            sieve.drop("unknown zone", rows[name] == 0)
-        return
-    for lat, lon in rows.places():
-        cleaning.drop_missing_places(sieve, lat, lon)
-    if not sieve.kept.any():
-        return
-    middles = [cleaning.middle_of(sieve, lat, lon) for lat, lon in rows.places()]
-    for middle in middles:
-        cleaning.refuse_swapped(middle, table.layout.centre or middles[0], rows.name, rows.found)
-    if (
-        rows.zone
-        and not options.timezone
-        and table.layout.centre
-        and not cleaning.is_near(middles[0], table.layout.centre)
-    ):
-        raise needs_timezone(rows.name)  # another city's trips under New York's column names
-    if options.borough and not rows.is_gps:
-        for lat, lon in rows.places():
-            sieve.drop(FILTERED, ~zones.in_borough(lat, lon, options.borough))
 
 
 def _join(parts: list[Rows]) -> Rows:
@@ -259,6 +195,10 @@ def _join(parts: list[Rows]) -> Rows:
         [sentence for part in parts for sentence in part.estimated],
         max(part.rounded_minutes for part in parts),
         zone=next((part.zone for part in parts if part.zone), None),
+        file_sizes=[len(part.sieve.kept) for part in parts],
+        used=set().union(*(part.used for part in parts)),
+        has_rounded_durations=any(part.has_rounded_durations for part in parts),
+        repairs=sum((part.repairs for part in parts), Counter()),
     )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from zoo.errors import ZooError
-from zoo.trips.files import NEURADP_NODES, open_text
+from zoo.trips.files import NEURADP_NODES, File, open_text
 
 FIRST_DAY = np.datetime64("2016-01-01", "us")
 ESTIMATED = [
@@ -29,15 +29,19 @@ def read_neuradp_nodes(folder: str | Path) -> pd.DataFrame:
         raise ZooError(f"{path} should hold rows of node,lon,lat with no header: {error}") from None
 
 
-def is_neuradp(path: Path, encoding: str) -> bool:
-    with open_text(path, encoding) as text:
+def is_neuradp(file: File, encoding: str) -> bool:
+    if file.kind not in ("text", "gzip"):
+        return False
+    with open_text(file, encoding) as text:
         return re.match(r"\s*\d+\s+Flows:", text.read(64)) is not None
 
 
-def read_requests(path: Path, encoding: str) -> pd.DataFrame:
+def read_requests(file: File, encoding: str) -> pd.DataFrame:
     """One day's requests under our column names. An unknown node has NaN coordinates."""
+    if not isinstance(path := file.path, Path):
+        raise ZooError(f"{file} is a NeurADP request file in an archive. Unpack it, beside {NEURADP_NODES}.")
     number = re.search(r"(?<!\d)(\d{1,3})(\.txt)?(\.gz)?$", path.name)
-    with open_text(path, encoding) as text:
+    with open_text(file, encoding) as text:
         _, *parts = re.split(r"Flows:(\d+)-\d+", text.read())
     blocks = [block.split() for block in parts[1::2]]
     lines = [line for block in blocks for line in block]

@@ -3,26 +3,59 @@
 A `plain_` expression is quick and reads the usual spelling. The others are run only on the cells that it leaves.
 """
 
+import re
+import unicodedata
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
 _BLANKS = ("", "na", "n/a", "#n/a", "nan", "nat", "<na>", "null", "none", "-")
 _EPOCH = r"\d{9,10}([.,]\d+)?|\d{12,13}(\.0*)?|\d{16}|\d{19}"
+_NO_TIME = r"0([.,]0*)?|0000-00-00.*"  # as databases write one
 _SPREADSHEET_DAYS = r"[3-5]\d{4}([.,]\d+)?"  # since 30 December 1899
 _CLOCK = r"(\d\d?)[:.](\d\d)(?:[:.](\d\d(?:[.,]\d+)?))? ?(?:([ap])\.? ?m\.?)?"
 _ZONE = r"((?:z|utc|gmt)? ?(?:([+-])(\d\d?):?(\d\d)?)?)"
 _DATE_CLOCK_ZONE = rf"^(.+?)(?:(?:t|,? |,? at ){_CLOCK} ?{_ZONE})?$"
 _PARTS = ["date", "hour", "minute", "second", "half", "zone", "sign", "zone_hour", "zone_minute"]
-_NOT_THE_NUMBER = r"[\p{Sc}\p{Zs}''\x{2019}°]|^[A-Z]{1,2}\$|^[A-Z]{3}|[A-Z]{3}$"
+_NOT_THE_NUMBER = r"[\p{Sc}\p{Zs}''\x{2019}°]|^[A-Z]{1,2}\$"
+# Listed, so that a word that scales the number, as in 12k or 5万, is never taken for a currency.
+_CURRENCY_WORDS = (
+    "rp rs rm kr kn ft lei zł kč tl fr dh da kd bd ksh tk bs din r q p s/ đ "
+    "руб р грн лв тг 円 元 块 원 บาท euros? dollars? pesos? yuan yen baht"  # noqa: RUF001
+)
+_CURRENCY = rf"(?:(?i:{_CURRENCY_WORDS.replace(' ', '|')})|[A-Z]{{3}})\.?"
+_UNITS = {"price": rf"^{_CURRENCY}|([.,]-)?({_CURRENCY})?$", "seconds": "(?i:s|secs?|seconds)$"}
+_YES, _NO = ("1", "true", "t", "yes", "y", "occupied"), ("0", "false", "f", "no", "n", "vacant")
+_POLYLINE_STEP_S = 15
 
-NUMERIC_DATE = r"^(?:[A-Za-z]{3,9},? )?(\d\d?)([/.-]) ?(\d\d?)[/.-] ?\d\d"
-DECIMAL_COMMA = r",(\d\d?|\d{4,})[^\d.,]*$"
+NUMERIC_DATE = r"^(?:[A-Za-z]{3,9},? )?(\d\d?)([/.-]) ?(\d\d?)[/.-] ?(\d\d(?:\d\d)?)"
+TIME_OF_DAY = rf"(?i)\d\d?:\d\d(:\d\d([.,]\d+)?)?\p{{Zs}}?([ap]\.? ?m\.?)? ?{_ZONE}|\d\d?\.\d\d\.\d\d"
+# What a number without its units shows of the marks. 1,020 and 1.020 show nothing.
+UNCLEAR_NUMBER = r"-?[1-9]\d{0,2}[.,]\d{3}"
+SHOWS_DECIMAL_POINT = r".*\.(\d\d?|\d{4,})|-?(0|\d{4,})?\.\d+|.*,\d+[,.]\d+"
+SHOWS_DECIMAL_COMMA = r".*,(\d\d?|\d{4,})|-?(0|\d{4,})?,\d+|.*\.\d+[,.]\d+"
 
 
 def tidy(cell: str) -> str:
     """The cell without padding, and null if it is a way of writing "no value"."""
     bare = f"trim({cell}, ' ' || chr(9) || chr(160))"
     return f"if(lower({bare}) in {_BLANKS} or {bare} = '\\N', null, {bare})"
+
+
+def tidy_time(cell: str) -> str:
+    return f"if(regexp_full_match(trim({cell}), '{_NO_TIME}'), null, {tidy(cell)})"
+
+
+def narrow(cell: str) -> str:
+    """Full-width digits and signs, as East Asian keyboards type them, as the usual ones."""
+    usual = "0123456789.,-:/"
+    wide = "".join(chr(ord(sign) + 0xFEE0) for sign in usual)
+    return f"translate({cell}, '{wide}', '{usual}')"
+
+
+def literal(text: str) -> str:
+    return "'" + text.replace("\0", "").replace("'", "''") + "'"
 
 
 def plain_time(cell: str) -> str:
@@ -43,32 +76,70 @@ def whole(digits: str) -> str:
 
 
 def flag(cell: str) -> str:
-    return f"""case when lower({cell}) in ('true', 't', 'yes', 'y', 'occupied') then 1
-        when lower({cell}) in ('false', 'f', 'no', 'n', 'vacant') then 0
+    return f"""case when lower({cell}) in {_YES} then 1 when lower({cell}) in {_NO} then 0
         else try_cast(replace({cell}, ',', '.') as double) end"""
 
 
-def _without_units(cell: str) -> str:
-    """$12.50 as 12.50, and an accountant's (5) as -5."""
+def is_one_of(cell: str, kind: str, codes: Sequence[object]) -> str:
+    """Whatever the case and the padding. 6 matches 6.0, and 1 matches true. `kind` is the column's SQL type."""
+    texts = {" ".join(unicodedata.normalize("NFC", str(code)).lower().split()) for code in codes}
+    texts = {re.sub(r"^(-?\d+)[.,]0+$", r"\1", text) for text in texts}
+    if re.fullmatch(r"U?(TINYINT|SMALLINT|INTEGER|BIGINT)", kind) and all(map(str.isdecimal, texts)):
+        return f"{cell} in ({', '.join(str(int(text)) for text in texts)})"  # far quicker
+    texts |= {word for words in (_YES, _NO) if texts & set(words[:2]) for word in words}
+    words = rf"trim(regexp_replace(nfc_normalize({cell}::varchar), '[\s\p{{Zs}}]+', ' ', 'g'))"
+    text = rf"regexp_replace(lower({words}), '^(-?\d+)[.,]0+$', '\1')"
+    return f"{text} in ({', '.join(map(literal, sorted(texts)))})"
+
+
+def without_units(cell: str, role: str = "") -> str:
+    """$12.50 or 12.50 kr as 12.50, and an accountant's (5) as -5."""
     bare = f"regexp_replace(replace({cell}, chr(8722), '-'), '{_NOT_THE_NUMBER}', '', 'g')"
+    if role in _UNITS:
+        bare = f"regexp_replace({bare}, '{_UNITS[role]}', '', 'g')"
     return rf"regexp_replace({bare}, '^\((.*)\)$', '-\1')"
 
 
 def degrees(cell: str) -> str:
     """A coordinate never reaches a thousand, so its comma is always a decimal one."""
-    values = (f"try_cast(replace({text}, ',', '.') as double)" for text in (cell, _without_units(cell)))
+    values = (f"try_cast(replace({text}, ',', '.') as double)" for text in (cell, without_units(cell)))
     return f"coalesce({', '.join(values)})"
 
 
-def number(cell: str, decimal_comma: bool) -> str:
+def number(role: str, decimal_comma: bool) -> str:
     """Only a value like 1,020 or 1.020 needs `decimal_comma` to settle it; any other shows its own marks."""
-    bare = _without_units(cell)
+    bare = without_units(role, role)
     with_comma, with_point = f"translate({bare}, ',.', '.')", f"replace({bare}, ',', '')"
-    return rf"""try_cast(case
-        when regexp_full_match({bare}, '-?[1-9]\d{{0,2}}[.,]\d{{3}}') then {with_comma if decimal_comma else with_point}
+    value = rf"""try_cast(case
+        when regexp_full_match({bare}, '{UNCLEAR_NUMBER}') then {with_comma if decimal_comma else with_point}
         when regexp_full_match({bare}, '-?[1-9]\d{{0,2}}(\.\d{{3}})+(,\d+)?|[+-]?\d*,\d+') then {with_comma}
         when regexp_full_match({bare}, '-?\d{{1,3}}(,\d{{2,3}})+(\.\d+)?') then {with_point}
         else {bare} end as double)"""
+    if role == "seconds":
+        return rf"if(regexp_full_match(seconds, '\d\d?:\d\d:\d\d'), epoch(try_cast(seconds as interval)), {value})"
+    return value
+
+
+def polyline_ends(cell: str, has_gaps: str) -> dict[str, str]:
+    """Our columns from `[[lon, lat], ...]`. One point shows no trip, and a track with gaps no duration."""
+    text = f"replace({cell}::varchar, ' ', '')"
+    steps = f"(len(string_split({text}, '],[')) - 1)"
+    point = r"\[([^\[\],]+),([^\[\],]+)\]"
+    columns = {
+        f"{end}_{axis}": f"try_cast(regexp_extract({text}, '{pattern}', {group}) as double)"
+        for end, pattern in (("origin", rf"^\[{point}"), ("destination", rf",{point}\]$"))
+        for group, axis in enumerate(("lon", "lat"), 1)
+    }
+    return columns | {"seconds": f"if(lower(trim({has_gaps}::varchar)) in {_YES}, null, {_POLYLINE_STEP_S} * {steps})"}
+
+
+def on_date(cell: str, midnight: pd.Timestamp) -> str:
+    """A time of day or a count of seconds since midnight, as text that names the day too."""
+    text = tidy(f"{cell}::varchar")
+    seconds = f"try_cast(replace({text}, ',', '.') as double)"
+    return f"""case when regexp_full_match({text}, '{TIME_OF_DAY}') then '{midnight:%Y-%m-%d} ' || {text}
+        when {seconds} between 0 and 2 * 86400 then (timestamp '{midnight}' + to_seconds({seconds}))::varchar
+        else {text} end"""
 
 
 def from_epoch(count: str) -> str:
@@ -85,10 +156,11 @@ def time_parts(cell: str) -> str:
     return f"case when not regexp_full_match({cell}, '{_EPOCH}|{_SPREADSHEET_DAYS}') then {pieces} end"
 
 
-def clock_time(cell: str, parts: str, day_first: bool) -> str:
+def clock_time(cell: str, parts: str, date_order: str) -> str:
     """The time as written, whatever offset follows it."""
-    starts = ("%d %m" if day_first else "%m %d", "%d %b", "%d %B", "%b %d", "%B %d")
-    formats = [f"{start} {year}" for start in starts for year in ("%y", "%Y")]
+    starts = {"day_first": ["%d %m"], "month_first": ["%m %d"], "year_first": []}[date_order]
+    formats = ["%y %m %d", "%y %b %d"] if date_order == "year_first" else []
+    formats += [f"{start} {year}" for start in (*starts, "%d %b", "%d %B", "%b %d", "%B %d") for year in ("%y", "%Y")]
     formats += ["%Y %m %d", "%Y %b %d", "%Y%m%d", "%Y%m%d%H%M%S"]
     noise = r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(\d)(?:st|nd|rd|th)\b|(sep)t\b"
     date = rf"trim(regexp_replace(regexp_replace({parts}.date, '{noise}', '\1\2', 'g'), '[-/., ]+', ' ', 'g'))"
@@ -111,9 +183,8 @@ def utc_offset(cell: str, parts: str) -> str:
 
 
 def is_date_only(cell: str, parts: str) -> str:
-    return (
-        f"if({parts} is null, strlen({cell}) = 5, {parts}.hour = '' and not regexp_full_match({cell}, '[0-9]{{14}}'))"
-    )
+    is_whole_day = rf"regexp_full_match({cell}, '\d{{5}}([.,]0*)?')"
+    return f"if({parts} is null, {is_whole_day}, {parts}.hour = '' and not regexp_full_match({cell}, '[0-9]{{14}}'))"
 
 
 def local_time(utc: str, zone: str, first_year: int, last_year: int) -> str:

@@ -45,8 +45,11 @@ def _spread_places(trips: pd.DataFrame, end: str, random: np.random.Generator) -
 
 
 def _spread_times(trips: pd.DataFrame, minutes: int, random: np.random.Generator) -> dict[str, np.ndarray]:
-    is_rounded = _seconds(trips["request_time"]) % (60 * minutes) == 0
+    day, second = np.divmod(_seconds(trips["request_time"]), 86400)
+    is_rounded = second % (60 * minutes) == 0
     earliest, latest = -30 * minutes * is_rounded, (30 * minutes - 1) * is_rounded  # [trips] seconds to move by
+    at_midnight = np.flatnonzero(second == 0)
+    earliest[at_midnight[~np.isin(day[at_midnight] - 1, day)]] = 0  # no trip moves to a day that the data lacks
     shift = random.integers(earliest, latest, endpoint=True)
     if "vehicle_id" in trips and "dropoff_time" in trips:
         vehicle = pd.factorize(trips["vehicle_id"])[0]

@@ -1,15 +1,16 @@
-"""Opening a parquet file, CSV file or DataFrame in DuckDB, as the view `raw` with our column names."""
+"""Opening a file or DataFrame in DuckDB, as the view `raw` with our column names."""
 
 import csv
 import glob
 import itertools
 import re
+import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TextIO
+from typing import Any
 
 import duckdb
 import pandas as pd
@@ -17,19 +18,19 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from zoo.errors import ZooError
-from zoo.trips.files import is_parquet, open_text
-from zoo.trips.layouts import Layout, Match, best_match
+from zoo.trips import spellings
+from zoo.trips.files import File, open_bytes, open_text
+from zoo.trips.headers import WITHIN_LINES, Header, LacksColumnsError, find_header, match_names
+from zoo.trips.layouts import GPS, LAYOUTS, Layout, plain
 from zoo.trips.options import Options
 
-_SEPARATORS = ",;\t|"
-_HEADER_WITHIN_LINES = 100
 _LONGEST_LINE = 1 << 16
 _SPARE_COLUMNS = 8  # read past the header's last column, to notice values there
 
 
 @dataclass(frozen=True)
 class Table:
-    """An open table. `db` holds it as `raw`, in the types that the file has."""
+    """An open table. `db` holds the rows that `keep` leaves as `raw`, in the types that the file has."""
 
     db: duckdb.DuckDBPyConnection
     name: str
@@ -37,103 +38,162 @@ class Table:
     header: list[str]
     names: dict[str, str]  # our name -> the file's
     stored_zones: dict[str, str]  # our name -> the time zone stored with a zone-aware column
+    row_count: int  # before `keep`
+    kept_by: list[str]  # those of `keep`'s columns that the table has
+
+    def ask(self, query: str) -> tuple[Any, ...]:
+        """The one row of a query."""
+        return self.db.sql(query).fetchall()[0]
+
+    def types(self, view: str) -> dict[str, str]:
+        return _types(self.db, view)
+
+
+def _types(db: duckdb.DuckDBPyConnection, view: str) -> dict[str, str]:
+    relation = db.table(view)
+    return dict(zip(relation.columns, map(str, relation.types), strict=True))
 
 
 @contextmanager
-def open_table(part: Path | pd.DataFrame, options: Options) -> Iterator[Table]:
-    name = "The DataFrame" if isinstance(part, pd.DataFrame) else str(part)
+def open_table(part: File | pd.DataFrame, options: Options, layouts: Sequence[Layout] = LAYOUTS) -> Iterator[Table]:
+    name = part.attrs.get("file", "The DataFrame") if isinstance(part, pd.DataFrame) else str(part)
     with tempfile.TemporaryDirectory(prefix="dispatch-zoo-") as scratch:
         offline = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
         with duckdb.connect(config={**offline, "temp_directory": scratch}) as db:
             db.execute("set TimeZone = 'UTC'; set enable_progress_bar = false")
             try:
                 if isinstance(part, pd.DataFrame):
-                    header, match, schema = _open_frame(db, part, name, options)
-                elif is_parquet(part):
-                    header, match, schema = _open_parquet(db, part, options)
+                    header, schema = _open_frame(db, part, name, options, layouts)
+                elif part.kind == "parquet":
+                    header, schema = _open_parquet(db, part, options, layouts, Path(scratch) / "rows.parquet")
                 else:
-                    header, match, schema = _open_csv(db, part, options, Path(scratch) / "rows.csv")
-                names = {role: header[position].strip() for role, position in match.positions.items()}
+                    header, schema = _open_csv(db, part, options, layouts, Path(scratch) / "rows.csv")
+                match = header.match
+                names = {role: header.names[position].strip() for role, position in match.positions.items()}
+                columns = {role: role for role in names}
+                if "polyline" in names:
+                    columns |= spellings.polyline_ends(columns.pop("polyline"), columns.pop("has_gaps", "false"))
+                if match.layout is GPS and "vehicle_id" not in names:
+                    columns["vehicle_id"] = spellings.literal(_vehicle_named_by(part))
+                kept_by = _create_raw(db, columns, options)
+                [(row_count,)] = db.sql("select count(*) from source").fetchall()
                 zones = {column.name: column.type.tz for column in schema if getattr(column.type, "tz", None)}
-                yield Table(db, name, match.layout, header, names, zones)
+                yield Table(db, name, match.layout, header.names, names, zones, row_count, kept_by)
             except (duckdb.Error, pa.ArrowException, csv.Error, OSError) as error:
                 raise ZooError(f"{name} is damaged or cut off: {str(error).splitlines()[0]}") from error
 
 
-def _lacks_columns(match: Match, header: Sequence[str], name: object) -> ZooError:
-    return ZooError(
-        f"{name} has no column for {', '.join(match.missing)}. Columns found: {', '.join(header) or 'none'}. "
-        "Name yours with data.columns, as in {request_time: started_at}."
+def _vehicle_named_by(part: File | pd.DataFrame) -> str:
+    if isinstance(part, pd.DataFrame):
+        raise LacksColumnsError("The DataFrame is a GPS log with no column for vehicle_id.")
+    if part.sheet is not None:
+        return f"{Path(part.path.name).stem} {part.sheet}"
+    return Path(part.path.name.removesuffix(".gz")).stem
+
+
+def _wanted(header: Header, table: str, options: Options) -> dict[str, int]:
+    """The position of each column to read: ours, and `keep_0`, `keep_1` and so on for those that `keep` looks at."""
+    wanted, found = dict(header.match.positions), list(map(plain, header.names))
+    for number, column in enumerate(options.keep):
+        position = found.index(plain(column)) if plain(column) in found else header.match.positions.get(column)
+        if position is not None:
+            wanted[f"keep_{number}"] = position
+        elif not options.has_orders_file:
+            raise LacksColumnsError(
+                f"{table} has no column {column} for data.keep. Columns found: {', '.join(header.names)}."
+            )
+    return wanted
+
+
+def _create_raw(db: duckdb.DuckDBPyConnection, columns: dict[str, str], options: Options) -> list[str]:
+    """From the view `source`. Returns the columns that `keep` found."""
+    types = _types(db, "source")
+    conditions = {
+        column: spellings.is_one_of(cell, types[cell], values)
+        for number, (column, values) in enumerate(options.keep.items())
+        if (cell := f"keep_{number}") in types
+    }
+    selection = ", ".join(f"{sql} as {role}" for role, sql in columns.items())
+    db.execute(
+        f"create view raw as select {selection} from source where {' and '.join(['true', *conditions.values()])}"
     )
-
-
-def _require(match: Match, header: Sequence[str], name: object) -> Match:
-    if match.missing:
-        raise _lacks_columns(match, header, name)
-    if match.repeated:
-        raise ZooError(f"{name} has two columns for {match.repeated[0]}. Columns found: {', '.join(header)}.")
-    return match
+    return list(conditions)
 
 
 def _open_frame(
-    db: duckdb.DuckDBPyConnection, frame: pd.DataFrame, name: str, options: Options
-) -> tuple[list[str], Match, pa.Schema]:
+    db: duckdb.DuckDBPyConnection, frame: pd.DataFrame, name: str, options: Options, layouts: Sequence[Layout]
+) -> tuple[Header, pa.Schema]:
     if any(level is not None and level not in frame.columns for level in frame.index.names):
         frame = frame.reset_index()
-    header = [str(column) for column in frame.columns]
-    match = _require(best_match(header, options.columns), header, name)
-    table = pa.table({role: _to_arrow(frame.iloc[:, position]) for role, position in match.positions.items()})
-    db.register("raw", table)
-    return header, match, table.schema
+    header = match_names([str(column) for column in frame.columns], name, options, layouts)
+    table = pa.table({role: _to_arrow(frame.iloc[:, at]) for role, at in _wanted(header, name, options).items()})
+    db.register("source", table)
+    return header, table.schema
 
 
 def _to_arrow(column: pd.Series) -> pa.Array:
     return pa.array(column.astype("string") if column.dtype == object else column)  # objects may be of mixed types
 
 
-def _open_parquet(db: duckdb.DuckDBPyConnection, path: Path, options: Options) -> tuple[list[str], Match, pa.Schema]:
+def _open_parquet(
+    db: duckdb.DuckDBPyConnection, file: File, options: Options, layouts: Sequence[Layout], copy: Path
+) -> tuple[Header, pa.Schema]:
+    path = file.path
+    if not isinstance(path, Path):  # in an archive
+        with open_bytes(path) as member, copy.open("wb") as unpacked:
+            shutil.copyfileobj(member, unpacked)
+        path = copy
     schema = pq.read_schema(path)
-    match = _require(best_match(schema.names, options.columns), schema.names, path)
-    selection = ", ".join(f"#{position + 1} as {role}" for role, position in match.positions.items())
-    db.read_parquet(glob.escape(str(path.absolute())), hive_partitioning=False).select(selection).create_view("raw")
-    return schema.names, match, pa.schema([schema.field(at).with_name(role) for role, at in match.positions.items()])
+    header = match_names(schema.names, str(file), options, layouts)
+    wanted = _wanted(header, str(file), options)
+    selection = ", ".join(f"#{position + 1} as {role}" for role, position in wanted.items())
+    db.read_parquet(glob.escape(str(path.absolute())), hive_partitioning=False).select(selection).create_view("source")
+    return header, pa.schema([schema.field(position).with_name(role) for role, position in wanted.items()])
 
 
 def _open_csv(
-    db: duckdb.DuckDBPyConnection, path: Path, options: Options, copy: Path
-) -> tuple[list[str], Match, pa.Schema]:
+    db: duckdb.DuckDBPyConnection, file: File, options: Options, layouts: Sequence[Layout], copy: Path
+) -> tuple[Header, pa.Schema]:
     # DuckDB gets a UTF-8 copy of the rows: it knows three encodings, and has nothing left to guess.
     line_count = quote_count = 0
-    with open_text(path, options.encoding) as text, copy.open("w", encoding="utf-8", newline="") as rows:
-        header, separator, match, header_line = _find_header(text, path, options)
-        while chunk := text.read(1 << 22):
+    with open_text(file, options.encoding) as text, copy.open("w", encoding="utf-8", newline="") as rows:
+        lines = [text.readline(_LONGEST_LINE) for _ in range(WITHIN_LINES)]
+        if "\0" in next(filter(str.strip, lines), ""):
+            raise UnicodeError
+        header = find_header(lines, str(file), options, layouts)
+        chunk = "".join(lines[header.lines_above_rows :])
+        while chunk := chunk + text.read(1 << 22) + text.readline():
+            if header.separator == " ":  # columns may be lined up with several
+                chunk = re.sub(r"(?m)^ +|(?<= ) +", "", chunk)
             rows.write(chunk)
             line_count += chunk.count("\n")
             quote_count += chunk.count('"')
-    width = len(header)
+            chunk = ""
+    wanted = _wanted(header, str(file), options)
     try:
         # Short rows can be padded in parallel only where every line end ends a row.
-        _load_cells(db, copy, separator, match, width, parallel=quote_count == 0)
+        _load_cells(db, copy, header, wanted, parallel=quote_count == 0)
     except duckdb.Error:
-        _refuse_broken_rows(copy, path, separator, width, header_line)
+        _refuse_broken_rows(copy, file, header)
         raise
     [(row_count, overflows)] = db.sql("select count(*), bool_or(overflows) from cells").fetchall()
     if overflows or quote_count % 2 or (quote_count and row_count != line_count):
-        _refuse_broken_rows(copy, path, separator, width, header_line)
+        _refuse_broken_rows(copy, file, header)
     if overflows:
-        raise ZooError(f"{path} has more values in a row than columns in its header. Remove any spaces before quotes.")
-    roles = list(match.positions)
+        raise ZooError(f"{file} has more values in a row than columns in its header. Remove any spaces before quotes.")
+    roles = list(wanted)
     db.execute(f"delete from cells where if({roles[0]} >= '!', false, trim(concat({', '.join(roles)})) = '')")
-    db.execute("create view raw as select * exclude (overflows) from cells")
-    return header, match, pa.schema([])
+    db.execute("create view source as select * exclude (overflows) from cells")
+    return header, pa.schema([])
 
 
 def _load_cells(
-    db: duckdb.DuckDBPyConnection, rows: Path, separator: str, match: Match, width: int, parallel: bool
+    db: duckdb.DuckDBPyConnection, rows: Path, header: Header, wanted: dict[str, int], parallel: bool
 ) -> None:
-    """Create `cells`: our columns as text, and whether each row has values past the header's last column."""
+    """Create `cells`: the wanted columns as text, and whether each row has values past the header's last column."""
+    width = len(header.names)
     names = [f"c{position}" for position in range(width + _SPARE_COLUMNS)]
-    ours = ", ".join(f"{names[position]} as {role}" for role, position in match.positions.items())
+    ours = ", ".join(f"{names[position]} as {role}" for role, position in wanted.items())
     spare = ", ".join(names[width:])
     db.execute(
         f"""create table cells as
@@ -143,47 +203,29 @@ def _load_cells(
         {
             "path": glob.escape(str(rows)),
             "columns": dict.fromkeys(names, "varchar"),
-            "separator": separator,
+            "separator": header.separator,
             "parallel": parallel,
         },
     )
 
 
-def _find_header(text: TextIO, path: Path, options: Options) -> tuple[list[str], str, Match, int]:
-    """Read up to the first line that names a layout's columns. Returns its names, separator, match and line number."""
-    nearest: tuple[list[str], Match] = [], best_match([], options.columns)
-    for number in range(1, _HEADER_WITHIN_LINES + 1):
-        line = text.readline(_LONGEST_LINE)
-        if "\0" in line:
-            raise UnicodeError
-        for separator in filter(line.__contains__, _SEPARATORS):
-            header = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-            while header and not header[-1].strip():
-                header.pop()
-            match = best_match(header, options.columns)
-            if not match.missing:
-                return header, separator, _require(match, header, path), number
-            if match.rank > nearest[1].rank or (len(nearest[0]) < 2 and not re.match(r'"?sep=', line)):
-                nearest = header, match
-    raise _lacks_columns(nearest[1], nearest[0], path)
-
-
-def _refuse_broken_rows(copy: Path, path: Path, separator: str, width: int, header_line: int) -> None:
+def _refuse_broken_rows(copy: Path, file: File, header: Header) -> None:
     """Name the first line with too many values or an unclosed quote. A line break inside closed quotes is fine."""
+    separator, width = header.separator, len(header.names)
     with copy.open(encoding="utf-8") as text:
         last_row = ["\n", separator * width]  # for a quote left open on the last line to swallow
         rows = csv.reader(itertools.chain(text, last_row), delimiter=separator, skipinitialspace=True)
-        line = header_line + 1
+        line = header.lines_above_rows + 1
         unclosed = "a quote is never closed, and swallows the rows after it."
         try:
             for row in rows:
                 if any("\n" in cell and cell.count(separator) >= width - 1 for cell in row):
-                    raise ZooError(f"{path}, row {line}: {unclosed}")
+                    raise ZooError(f"{file}, row {line}: {unclosed}")
                 if any(cell.strip() for cell in row[width:]):
                     raise ZooError(
-                        f"{path}, row {line}: more values than the header's {width} columns. "
+                        f"{file}, row {line}: more values than the table's {width} columns. "
                         f"Put quotes round values that hold {separator!r}."
                     )
-                line = header_line + rows.line_num + 1
+                line = header.lines_above_rows + rows.line_num + 1
         except csv.Error:  # the cell outgrew the csv module's limit
-            raise ZooError(f"{path}, row {line}: {unclosed}") from None
+            raise ZooError(f"{file}, row {line}: {unclosed}") from None

@@ -1,22 +1,19 @@
-"""Giving a table's columns our types, after settling what only the whole file shows, such as its date order."""
+"""Giving a table's columns our types."""
 
 import re
 from pathlib import Path
-from typing import Any
 
 from zoo.errors import ZooError
-from zoo.trips import spellings
-from zoo.trips.layouts import COORDINATES, IDS, TIMES
+from zoo.trips import conventions, spellings
+from zoo.trips.layouts import COORDINATES, LAYOUTS, TIMES, plain
 from zoo.trips.options import Options
 from zoo.trips.tables import Table
 
 _MOST_UNREADABLE = 0.1  # of a column's values; past this its spelling is one we do not know, not a few bad cells
 _DEGREES = (*COORDINATES, "lat", "lon")
 _CITY_ZONE = re.compile(r"(?!Etc/)\w+/.+|[+-](?!00:00)\d\d:\d\d")  # a stored zone that is not UTC by another name
-
-
-class AmbiguousDatesError(ZooError):
-    """Nothing in one file shows whether its dates have the day or the month first."""
+_MEANS_VACANT = re.compile(r"forhire|vacan|empty|free|available|idle")
+NAME_THE_CODES = "Name the codes that mean a rider is aboard, as in data.occupied=[1]."
 
 
 def needs_timezone(name: str) -> ZooError:
@@ -33,105 +30,112 @@ class Values:
         self.date_order: str | None = None  # as the file's own rows show it
         self.zone: str | None = None  # that times were converted to
         self.notes: list[str] = []
-        raw = table.db.table("raw")
-        types = {role: str(kind) for role, kind in zip(raw.columns, raw.types, strict=True)}
-        self._source = "raw"
+        self.undated = [
+            role
+            for role, kind in table.types("raw").items()
+            if role in TIMES and conventions.lacks_dates(table, role, kind, options)
+        ]
+        self._apply_date_and_codes()
+        self._source, types = "dated", table.types("dated")
+        self._has_time = "true"  # SQL for the rows that are more than a line of totals or units
         if "VARCHAR" in types.values():
             self._parse_texts(types, date_order_elsewhere)
         selection = ", ".join(f"{self._typed(role, kind)} as {role}" for role, kind in types.items())
         table.db.execute(f"create view typed as select {selection} from {self._source}")
 
-    def _ask(self, query: str) -> tuple[Any, ...]:
-        return self._table.db.sql(query).fetchall()[0]
-
     def _any_row(self, condition: str) -> bool:
         return bool(self._table.db.sql(f"select 1 from {self._source} where {condition} limit 1").fetchall())
 
+    def _apply_date_and_codes(self) -> None:
+        """Create `dated`, in which every time has a date, and the user's codes of occupancy have become 0 and 1."""
+        table, options = self._table, self._options
+        types = table.types("raw")
+        columns = {role: f"{role}::varchar" if kind.startswith("ENUM") else role for role, kind in types.items()}
+        if options.date is not None and self.undated:
+            columns |= {role: spellings.on_date(role, options.date) for role in self.undated}
+            self.notes.append(f"Times of day with no date were all placed on {options.date:%Y-%m-%d}.")
+        if "occupied" in types and options.occupied:
+            is_aboard = spellings.is_one_of("occupied", types["occupied"], options.occupied)
+            known = spellings.tidy("occupied::varchar") if types["occupied"] in ("VARCHAR", "DOUBLE") else "occupied"
+            columns["occupied"] = f"if({known} is null, null, {is_aboard})"
+        elif "occupied" in types and _MEANS_VACANT.search(plain(table.names["occupied"])):
+            raise ZooError(
+                f"{table.name}: by its name, {table.names['occupied']} is 1 while a vehicle is vacant. "
+                "If so, set data.occupied=[0]; if not, data.occupied=[1]."
+            )
+        selection = ", ".join(f"{sql} as {role}" for role, sql in columns.items())
+        table.db.execute(f"create view dated as select {selection} from raw")
+
     def _parse_texts(self, types: dict[str, str], date_order_elsewhere: str | None) -> None:
         """Create `parsed`, in which a text column becomes `_value`, and `_unread` for the text that gave none."""
+        table, options = self._table, self._options
         texts = [role for role, kind in types.items() if kind == "VARCHAR"]
-        times = [role for role in texts if role in TIMES]
-        numbers = [role for role in texts if role not in (*TIMES, *IDS, "occupied")]
-        day_first = bool(times) and self._find_date_order(times, date_order_elsewhere) == "day_first"
-        decimal_comma = self._has_decimal_commas(numbers)
-
-        plain = {role: spellings.plain_time(role) for role in times}
-        parsers = {role: spellings.clock_time(role, f"{role}_parts", day_first) for role in times}
+        times, ids = [role for role in texts if role in TIMES], [role for role in texts if role.endswith("_id")]
+        numbers = [role for role in texts if role not in (*times, *ids, "occupied")]
+        quick, parsers = {}, {}
+        if times:
+            order, is_settled = conventions.date_order(table, times, options, date_order_elsewhere)
+            self.date_order = order if is_settled else None
+            quick = {role: spellings.plain_time(role) for role in times}
+            parsers = {role: spellings.clock_time(role, f"{role}_parts", order) for role in times}
         for role in numbers:
-            plain[role] = spellings.plain_number(role, decimal_comma and role not in _DEGREES)
-            parsers[role] = spellings.degrees(role) if role in _DEGREES else spellings.number(role, decimal_comma)
+            if role in _DEGREES:
+                quick[role], parsers[role] = spellings.plain_number(role, False), spellings.degrees(role)
+                continue
+            mark, is_doubtful = conventions.decimal_mark(table, role, numbers, _DEGREES, options)
+            quick[role] = spellings.plain_number(role, mark == "comma")
+            parsers[role] = spellings.number(role, mark == "comma")
+            if is_doubtful:
+                self.notes.append(
+                    f"{table.names[role]} was read as having three decimals. If its {mark} marks thousands, set "
+                    f"data.decimal_mark={'point' if mark == 'comma' else 'comma'}."
+                )
         if "occupied" in texts:
-            plain["occupied"], parsers["occupied"] = (
-                spellings.plain_number("occupied", False),
-                spellings.flag("occupied"),
-            )
+            quick["occupied"] = spellings.plain_number("occupied", False)
+            parsers["occupied"] = spellings.flag("occupied")
 
-        tidied = [f"if({role}_plain is null, {spellings.tidy(role)}, null) as {role}" for role in parsers]
-        tidied += [f"{spellings.tidy(role)} as {role}" for role in texts if role in IDS]
+        tidy = {role: spellings.tidy_time(role) if role in times else spellings.tidy(role) for role in texts}
+        tidied = [f"if({role}_plain is null, {spellings.narrow(tidy[role])}, null) as {role}" for role in parsers]
+        tidied += [f"{tidy[role]} as {role}" for role in ids]
         values = [f"if({role} is null, {role}_plain, {parser}) as {role}_value" for role, parser in parsers.items()]
         kept = [role for role in types if role not in parsers]
         kept += [f"{role}_value, if({role}_value is null, {role}, null) as {role}_unread" for role in parsers]
         for role in times:
             kept += [f"{spellings.utc_offset(role, f'{role}_parts')} as {role}_offset"]
             kept += [f"{spellings.is_date_only(role, f'{role}_parts')} as {role}_is_date"]
-        query = "from raw"
+        query = "from dated"
         for selection in (
-            ["*", *(f"{parser} as {role}_plain" for role, parser in plain.items())],
+            ["*", *(f"{parser} as {role}_plain" for role, parser in quick.items())],
             [f"* replace ({', '.join(tidied)})"],
             ["*", *(f"{spellings.time_parts(role)} as {role}_parts" for role in times)],
             ["*", *values],
             kept,
         ):
             query = f"select {', '.join(selection)} from ({query})"
-        self._table.db.execute(f"create table parsed as {query}; drop table if exists cells")
+        table.db.execute(f"create table parsed as {query}; drop table if exists cells")
         self._source = "parsed"
+        if times and set(TIMES) & set(table.names) == set(times):
+            self._has_time = f"coalesce({', '.join(f'{role}_value' for role in times)}) is not null"
         for role in parsers:
             self._check_unread(role)
 
-    def _find_date_order(self, times: list[str], elsewhere: str | None) -> str:
-        first, second = spellings.whole("date.first"), spellings.whole("date.second")
-        cells = " union all ".join(
-            f"select trim({role}) as cell from raw where {role} not like '____-%'" for role in times
-        )
-        day_first, month_first, unclear = self._ask(f"""
-            select any_value(cell) filter ({first} between 13 and 31 and {second} <= 12),
-                   any_value(cell) filter ({second} between 13 and 31 and {first} <= 12),
-                   any_value(cell) filter ({first} != {second} and date.mark != '.')
-            from (select cell, regexp_extract(cell, '{spellings.NUMERIC_DATE}', ['first', 'mark', 'second']) as date
-                  from ({cells}))""")
-        name, chosen = self._table.name, self._options.date_order
-        if day_first and month_first and not chosen:
-            raise ZooError(
-                f"{name} has dates with the day first ({day_first}) and the month first ({month_first}). "
-                "Write them one way, or set data.date_order to keep the rows of one kind."
-            )
-        shown = "day_first" if day_first else "month_first" if month_first else None
-        self.date_order = chosen or shown
-        if shown and chosen not in (None, shown) and not (day_first and month_first):
-            raise ZooError(f"{name} has the date {day_first or month_first}, against data.date_order={chosen}.")
-        order = self.date_order or elsewhere or self._table.layout.date_order
-        if unclear and not order:
-            raise AmbiguousDatesError(
-                f"{name}: {unclear} could have the day or the month first. "
-                "Set data.date_order=day_first or data.date_order=month_first."
-            )
-        return order or "day_first"  # as dates with dots are
-
-    def _has_decimal_commas(self, numbers: list[str]) -> bool:
-        signs = [
-            f"contains({role}, ',') and ({role in _DEGREES} or regexp_matches({role}, '{spellings.DECIMAL_COMMA}'))"
-            for role in numbers
-        ]
-        return bool(signs) and self._any_row(" or ".join(signs))
-
     def _check_unread(self, role: str) -> None:
-        read, unread, example = self._ask(
+        read, unread, example = self._table.ask(
             f"select count({role}_value), count({role}_unread), any_value({role}_unread) from parsed"
         )
         name, column = self._table.name, self._table.names[role]
-        if unread > (max(2, _MOST_UNREADABLE * (read + unread)) if read else 0):
-            kind = "a date and time" if role in TIMES else "0 or 1" if role == "occupied" else "a number"
-            raise ZooError(f"{name}: {unread:,} values of {column}, such as {example!r}, do not read as {kind}.")
+        has_summary = self._table.layout in LAYOUTS  # in which to own up to a few
+        if unread > (max(2, _MOST_UNREADABLE * (read + unread)) if read and has_summary else 0):
+            kind = (
+                "a date and time."
+                if role in TIMES
+                else f"0 or 1. {NAME_THE_CODES}"
+                if role == "occupied"
+                else "a number."
+            )
+            raise ZooError(
+                f"{name}: {unread:,} values of {column}, such as {example!r}, do not read: that is not {kind}"
+            )
         if unread:
             # Notes travel with a model, so they hold neither a folder nor a value.
             self.notes.append(f"{Path(name).name}: {unread:,} unreadable {column}, counted as unknown.")
@@ -139,45 +143,70 @@ class Values:
             raise ZooError(f"{name}: {column} has dates without a time of day.")
 
     def _typed(self, role: str, kind: str) -> str:
-        if role in IDS:
+        if role.endswith("_id"):
             return self._id(role, kind)
         if role in TIMES:
             return self._local_time(role, kind)
+        if kind == "INTERVAL":
+            return f"epoch({role})"
         number = f"try_cast({role}{'_value' if kind == 'VARCHAR' else ''} as double)"
-        return f"sign(abs(nullif({number}, 'nan'::double)))::float" if role == "occupied" else number
+        return f"try_cast({number} as float)" if role == "occupied" else number
 
     def _id(self, role: str, kind: str) -> str:
         """Ids are integers if that loses nothing (as it would for 007), so that a CSV and a parquet file agree."""
         if re.fullmatch(r"U?(TINYINT|SMALLINT|INTEGER)|BIGINT", kind):
             return f"{role}::bigint"
         integer = f"try_cast({role} as bigint)"
-        is_text = self._any_row(rf"regexp_replace({role}::varchar, '\.0+$', '') is distinct from {integer}::varchar")
+        differs = rf"regexp_replace({role}::varchar, '\.0+$', '') is distinct from {integer}::varchar"
+        is_text = self._any_row(f"{self._has_time} and {differs}")
         return f"{role}::varchar" if is_text else integer
 
     def _local_time(self, role: str, kind: str) -> str:
         if kind == "VARCHAR":
             value, offset = f"{role}_value", f"{role}_offset"
-            has_offsets, has_utc = self._ask(f"select count({offset}) > 0, bool_or({offset} = 0) from parsed")
-            if not has_offsets or not (has_utc or self._options.timezone or self._table.layout.timezone):
+            has_offsets, has_utc = self._table.ask(f"select count({offset}) > 0, bool_or({offset} = 0) from parsed")
+            if not has_offsets or self._options.clock == "local":
+                return self._without_zone(role, value)
+            if not (has_utc or self._options.timezone or self._table.layout.timezone):
                 return value  # with an offset other than UTC's and no zone to go by, the clock is the city's
-            return f"coalesce({self._from_utc(role, f'({value} - to_minutes({offset}))')}, {value})"
+            if self._options.clock == "utc":
+                offset = f"coalesce({offset}, 0)"
+            converted = self._from_utc(role, f"({value} - to_minutes({offset}))", "UTC" if has_utc else "their offsets")
+            return f"coalesce({converted}, {value})"
         if kind == "TIMESTAMP WITH TIME ZONE":
-            return self._from_utc(role, f"make_timestamp(epoch_us({role}))")
+            return self._from_utc(role, f"make_timestamp(epoch_us({role}))", self._table.stored_zones.get(role, "UTC"))
         if kind.startswith("TIMESTAMP"):
-            return f"{role}::timestamp"
-        if not self._any_row(f"{role} is not null"):
+            return self._without_zone(role, f"{role}::timestamp")
+        if not self._any_row(f"{role} is not null and {role}::varchar not in ('0', '0.0')"):
             return "null::timestamp"
         utc = spellings.from_epoch(f"try_cast({role} as double)")
         if not self._any_row(f"{utc} is not null"):
             raise ZooError(f"{self._table.name}: {self._table.names[role]} ({kind}) holds no dates with times of day.")
-        return self._from_utc(role, utc)
+        return self._from_utc(role, utc, "UTC")
 
-    def _from_utc(self, role: str, utc: str) -> str:
-        stored = self._table.stored_zones.get(role, "UTC")
-        stored_city = stored if _CITY_ZONE.fullmatch(stored) else None
-        self.zone = self._options.timezone or self._table.layout.timezone or stored_city
+    def _without_zone(self, role: str, time: str) -> str:
+        if self._options.clock == "utc":
+            return self._from_utc(role, time, "UTC")
+        if self._options.clock == "local":
+            self.notes.append("Times were taken as local, whatever zone they name.")
+        elif self._options.timezone and self._any_row(f"{time} is not null"):
+            self.notes.append(
+                f"Times that name no zone were taken as local to {self._options.timezone}. "
+                "If they are in UTC, set data.clock=utc."
+            )
+        return time
+
+    def _from_utc(self, role: str, utc: str, written_in: str) -> str:
+        options, stored_city = self._options, written_in if _CITY_ZONE.fullmatch(written_in) else None
+        if options.clock == "local" and not stored_city:
+            return self._without_zone(role, utc)
+        named = None if options.clock == "local" else options.timezone or self._table.layout.timezone
+        self.zone = named or stored_city
         if not self.zone:
             raise needs_timezone(self._table.name)
-        years = self._ask(f"select year(min(utc)), year(max(utc)) from (select {utc} as utc from {self._source})")
+        if self.zone != written_in:
+            doubt = "" if options.clock else " If they were local already, set data.clock=local."
+            self.notes.append(f"Times were converted from {written_in} to {self.zone}.{doubt}")
+        years = self._table.ask(f"select year(min(utc)), year(max(utc)) from (select {utc} as utc from {self._source})")
         first, last = (min(max(year or 0, 1990), 2060) for year in years)
         return spellings.local_time(utc, self.zone, first, last)

@@ -72,6 +72,8 @@ def borough_bbox(borough: str) -> tuple[float, ...]:
 
 def in_bbox(lat: np.ndarray, lon: np.ndarray, bbox: tuple[float, ...]) -> np.ndarray:
     west, south, east, north = bbox
+    if west > east:  # across the 180th meridian, where some files count on past 180
+        return (lat >= south) & (lat <= north) & ((lon - west) % 360 <= east + 360 - west) & (np.abs(lon) < 190)
     return (lat >= south) & (lat <= north) & (lon >= west) & (lon <= east)
 
 

@@ -56,7 +56,7 @@ def demand_and_losses(tallies: Mapping[str, Tally], city: City, task: TaskView, 
     scale = Normalize(0, np.ceil(10 * np.nan_to_num(list(lost.values())).max(initial=0.1)) / 10)
     for name, share in lost.items():
         layers.append(Layer(f"Lost by {short(name, 27)}", grid, share, "OrRd", scale, "Share of orders", percent))
-    lat, lon = city.grid.lat_lon.mean(axis=0)
+    lat, lon = city.grid.middle
     caption = (
         f"By the order's origin. Grey cells had no orders{too_few}. "
         f"Hexagons are {grid.spacing_km:.2g} km across (H3 resolution {grid.resolution}), and north is up; "

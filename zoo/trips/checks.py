@@ -1,0 +1,297 @@
+"""The plausibility checks between reading and simulating. Each ends in a refusal, a counted repair or a note.
+
+`CHECKS`, at the end, lists them in the order in which they run.
+"""
+
+import datetime as dt
+import re
+from collections.abc import Callable
+from functools import cache
+from importlib.resources import files
+
+import numpy as np
+import pandas as pd
+
+from zoo.earth import straight_km
+from zoo.errors import ZooError
+from zoo.trips import cleaning, zones
+from zoo.trips.layouts import ZONES
+from zoo.trips.options import Options
+from zoo.trips.repeats import find_repeats
+from zoo.trips.rows import FILTERED, Rows
+from zoo.trips.values import NAME_THE_CODES, needs_timezone
+
+EACH_FILE, ALL_FILES, REBUILT = "each file", "all files together", "trips rebuilt from a GPS log"
+TOP_SPEED_KMH = 200.0
+MOST_PASSENGERS = 20
+BOOKED_LEAD_MIN = 10
+_EARLIEST = np.datetime64("1990-01-01")
+_MINUTE, _HOUR, _DAY = (np.timedelta64(1, unit) for unit in ("m", "h", "D"))
+_NIGHT = slice(2, 7)  # the hours in which a city is at its quietest
+
+
+def run(stage: str, rows: Rows, options: Options) -> None:
+    for check, stages, needs in CHECKS:
+        if stage in stages and set(needs.split()) <= set(rows.columns) and rows.sieve.kept.any():
+            check(rows, options)
+
+
+# The clock
+
+
+def unserved_orders(rows: Rows, options: Options) -> None:
+    """Databases fill in the times of a ride that never took place with 1970, 1900 or the like."""
+    ride = [name for name in ("pickup_time", "dropoff_time") if name in rows.columns]
+    if not ride:
+        return
+    is_unserved = rows[ride[0]] < _EARLIEST
+    if len(ride) == 2:
+        is_unserved |= np.isnat(rows["pickup_time"]) & (rows["dropoff_time"] < _EARLIEST)
+    is_unserved &= rows.times >= _EARLIEST
+    if rows.note_count(is_unserved, "Orders with a ride dated 1970 or the like are requests without a ride: {}."):
+        for name in ride:
+            rows.overwrite(name, is_unserved, pd.NaT)
+        if "vehicle_id" in rows.columns:
+            rows.columns["vehicle_id"] = rows.columns["vehicle_id"].convert_dtypes().mask(is_unserved)
+
+
+def booked_ahead(rows: Rows, options: Options) -> None:
+    """Demand arises at the request, but never after the pick-up nor long before it."""
+    request, pickup = rows["request_time"], rows["pickup_time"]
+    wait = pickup - request
+    is_mostly_booked = np.mean(wait[rows.sieve.sample()] > 30 * _MINUTE) > 0.25
+    is_booked = wait > (30 * _MINUTE if is_mostly_booked else 2 * _HOUR)  # on a bad night, some do wait over an hour
+    request = np.fmin(request, pickup)
+    note = f"Trips that were booked ahead count as requested {BOOKED_LEAD_MIN} minutes before their pick-up: {{}}."
+    if rows.note_count(is_booked, note):
+        request[is_booked] = pickup[is_booked] - BOOKED_LEAD_MIN * _MINUTE
+    rows.columns["request_time"] = pd.Series(request, copy=False)
+    if options.start is not None:  # the query let through any trip with either time among the chosen dates
+        rows.sieve.drop(FILTERED, request < options.start.to_datetime64())
+    if options.stop is not None:
+        rows.sieve.drop(FILTERED, request >= options.stop.to_datetime64())
+
+
+def missing_times(rows: Rows, options: Options) -> None:
+    rows.sieve.drop("missing or unreadable time", np.isnat(rows.times))
+
+
+def impossible_years(rows: Rows, options: Options) -> None:
+    sample = np.sort(rows.times[rows.sieve.sample()])
+    middle, latest = sample[(len(sample) - 1) // 2], np.datetime64(dt.date.today()) + 366 * _DAY
+    if sample[0] > latest and middle < np.datetime64("2060"):  # a forecast or a simulation, set in the future
+        latest = middle + 366 * _DAY
+    rows.sieve.drop("impossible year", (rows.times < _EARLIEST) | (rows.times > latest))
+    for name in {"pickup_time", "dropoff_time"} & set(rows.columns):
+        rows.sieve.drop("impossible year", rows[name] > latest)
+
+
+def stray_days(rows: Rows, options: Options) -> None:
+    cleaning.drop_stray_days(rows.sieve, rows.times, rows.name)
+
+
+def ends_before_start(rows: Rows, options: Options) -> None:
+    for start in {"request_time", "pickup_time"} & set(rows.columns):
+        rows.sieve.drop("drop-off before pick-up", rows["dropoff_time"] < rows[start])
+
+
+def dates_alone(rows: Rows, options: Options) -> None:
+    clocks = [pd.DatetimeIndex(rows.times[rows.sieve.sample()])]
+    if rows.rounded_minutes and clocks[0].nunique() == 1:  # the first rows of a file known to be rounded
+        return
+    if rows.zone:  # midnight in UTC is another hour here
+        clocks.append(clocks[0].tz_localize(rows.zone, ambiguous="NaT", nonexistent="NaT").tz_convert(None))
+    if len(clocks[0]) > 2 and any(np.mean(clock == clock.normalize()) > 0.95 for clock in clocks):
+        raise ZooError(f"{rows.name} has dates without a time of day: its times all say 00:00:00.")
+
+
+def rounded_times(rows: Rows, options: Options) -> None:
+    """Rounding makes crowds that were never there, and crowds flatter any policy that chooses among orders."""
+    sample = rows.sieve.sample()
+    times, count = rows.times[sample], np.count_nonzero(rows.sieve.kept)
+
+    def is_rounded(times: np.ndarray, minutes: int) -> bool:
+        known = times[~np.isnat(times)]
+        return len(known) > 0 and bool(np.mean(known.view(np.int64) % (60_000_000 * minutes) == 0) > 0.95)
+
+    step = next((minutes for minutes in (60, 30, 20, 15, 10, 5) if is_rounded(times, minutes)), 0)
+    if not step or rows.rounded_minutes or count < 30 or not 1 < len(np.unique(times)) < 0.9 * count:
+        return
+    rows.rounded_minutes = step
+    rows.estimated.append(f"Times are rounded to {step} minutes, and spread either side when simulated.")
+    if step > 5 and "dropoff_time" in rows.used and is_rounded(rows["dropoff_time"][sample], step):
+        rows.has_rounded_durations = True
+        rows.estimated.append("Drop-off times are rounded too, so travel times are not fitted to them.")
+
+
+def quietest_hour(rows: Rows, options: Options) -> None:
+    times = rows.times[rows.sieve.sample()]
+    if len(times) < 100 or np.ptp(times) < 22 * _HOUR:
+        return
+    by_hour = np.bincount(times.astype("datetime64[h]").view(np.int64) % 24, minlength=24)
+    around = by_hour + np.roll(by_hour, 1) + np.roll(by_hour, -1)  # [24] three hours, to steady a small file
+    night = around[_NIGHT].min()
+    if night - around.min() > max(0.2 * night, 4 * np.sqrt(night)):
+        advice = "set data.clock=local" if rows.zone else "set data.timezone and data.clock=utc"
+        rows.estimated.append(
+            f"Warning: the quietest hour is {around.argmin():02}:00, outside the night, so the clock may be wrong. "
+            f"If the file's times are {'local already' if rows.zone else 'in UTC'}, {advice}."
+        )
+
+
+# The place
+
+
+def unknown_zones(rows: Rows, options: Options) -> None:
+    for name in ZONES:
+        rows.sieve.drop("unknown zone", rows[name] == 0)
+
+
+def missing_places(rows: Rows, options: Options) -> None:
+    for lat, lon in rows.places():
+        rows.sieve.drop("missing coordinates", ~(np.isfinite(lat) & np.isfinite(lon)))
+        rows.sieve.drop("coordinates 0,0", (lat == 0) & (lon == 0))
+
+
+def swapped_places(rows: Rows, options: Options) -> None:
+    middles = [cleaning.middle_of(rows.sieve, lat, lon) for lat, lon in rows.places()]
+    for lat, lon in middles:
+        where = f"its middle is at latitude {lat:.2f}, longitude {lon:.2f}. Columns found: {rows.found}."
+        if max(abs(lat), abs(lon)) > 181:
+            raise ZooError(f"{rows.name} has coordinates that are not degrees: {where}")
+        city = rows.layout.centre or middles[0]
+        if not -60 < lat < 80 or (not cleaning.is_near((lat, lon), city) and cleaning.is_near((lon, lat), city)):
+            raise ZooError(f"{rows.name} has latitude and longitude swapped: {where}")
+        if named := _cities_of_zones().get(zone := options.timezone or rows.zone or ""):
+            # A zone spans a country, and Alexandria is Cairo swapped, so only a long way counts.
+            as_written, swapped = straight_km(*named, lat, lon), straight_km(*named, lon, lat)
+            if as_written > max(1000, 4 * swapped):
+                raise ZooError(f"{rows.name} has latitude and longitude swapped, to judge by {zone}: {where}")
+
+
+@cache
+def _cities_of_zones() -> dict[str, tuple[float, float]]:
+    """Latitude and longitude of the city that each time zone is named after."""
+    table = files("tzdata").joinpath("zoneinfo/zone.tab").read_text(encoding="utf-8")
+    found = re.findall(r"(?m)^\w\w\t([+-]\d\d)(\d\d)\d*([+-]\d{3})(\d\d)\d*\t(\S+)", table)
+    return {
+        zone: (int(lat) + int(lat[0] + lat_minutes) / 60, int(lon) + int(lon[0] + lon_minutes) / 60)
+        for lat, lat_minutes, lon, lon_minutes, zone in found
+    }
+
+
+def another_city(rows: Rows, options: Options) -> None:
+    """Another city's trips under New York's column names are not on New York's clock."""
+    centre = rows.layout.centre if rows.zone and not options.timezone else None
+    if centre and not cleaning.is_near(cleaning.middle_of(rows.sieve, *rows.places()[0]), centre):
+        raise needs_timezone(rows.name)
+
+
+def outside_borough(rows: Rows, options: Options) -> None:
+    if options.borough:
+        for lat, lon in rows.places():
+            rows.sieve.drop(FILTERED, ~zones.in_borough(lat, lon, options.borough))
+
+
+def far_places(rows: Rows, options: Options) -> None:
+    if rows.has_zones:
+        return
+    reach = cleaning.reach_of(cleaning.middle_of(rows.sieve, *rows.places()[0]))
+    for lat, lon in rows.places():
+        rows.sieve.drop("far from the rest", ~zones.in_bbox(lat, lon, reach))
+
+
+# Speed
+
+
+def impossible_speed(rows: Rows, options: Options) -> None:
+    """Durations in the wrong unit, or a column that is not the drop-off."""
+    sample = rows.sieve.sample()
+    start = rows["pickup_time" if "pickup_time" in rows.columns else "request_time"][sample]
+    hours = (rows["dropoff_time"][sample] - start) / _HOUR
+    km = straight_km(*(axis[sample] for place in rows.places() for axis in place))
+    moved = (hours > 0) & (km > 0.5)
+    if np.count_nonzero(moved) < 5:
+        return
+    kmh, minutes = np.median(km[moved] / hours[moved]), 60 * np.median(hours[moved])
+    typical = f"takes {minutes:,.1f} minutes, at {kmh:,.1f} km/h. Check the drop-off times; a duration is in seconds."
+    if kmh > TOP_SPEED_KMH:
+        raise ZooError(f"{rows.name}: the typical trip {typical}")
+    if minutes > 180:
+        rows.estimated.append(f"Warning: the typical trip {typical}")
+
+
+# Fares, passengers and codes
+
+
+def absurd_fares(rows: Rows, options: Options) -> None:
+    """A fare far above the dear ones is a slip. The fewer the trips, the sooner one such fare decides a comparison."""
+    prices = rows["price"][rows.sieve.sample()]
+    prices = prices[prices > 0]
+    if len(prices) < 8:
+        return
+    usual, dear = np.quantile(prices, [0.5, 0.9], method="lower")
+    limit = np.clip(0.01 * usual * np.count_nonzero(rows.sieve.kept), 30 * dear, 200 * dear)
+    is_absurd = rows["price"] > limit
+    if rows.note_count(is_absurd, "Absurd fares, over 30 times a dear trip's, are priced by the tariff instead: {}."):
+        rows.overwrite("price", is_absurd, np.nan)
+
+
+def absurd_passengers(rows: Rows, options: Options) -> None:
+    is_absurd = rows["passengers"] > MOST_PASSENGERS
+    if rows.note_count(is_absurd, f"Trips with over {MOST_PASSENGERS} passengers count as having one: {{}}."):
+        rows.overwrite("passengers", is_absurd, 1)
+
+
+def other_occupancy_codes(rows: Rows, options: Options) -> None:
+    codes = rows["occupied"]
+    if (rows.sieve.kept & (codes != 0) & (codes != 1) & ~np.isnan(codes)).any():
+        found = ", ".join(f"{code:g}" for code in np.unique(codes[rows.sieve.kept & ~np.isnan(codes)])[:8])
+        raise ZooError(f"{rows.name} has occupancy codes other than 0 and 1 ({found}). {NAME_THE_CODES}")
+    if options.occupied and not options.has_orders_file and not (codes > 0).any():
+        raise ZooError(f"No fix of {rows.name} has one of the codes data.occupied={list(options.occupied)}.")
+
+
+# Duplicates and unread files
+
+
+def repeated_trips(rows: Rows, options: Options) -> None:
+    repeated, doubtful = find_repeats(rows)
+    rows.sieve.drop("repeated", repeated)
+    if doubtful > 0.3 * np.count_nonzero(rows.sieve.kept):
+        rows.estimated.append(
+            f"Warning: {doubtful:,} trips are just like another. They were kept, since their times are too coarse to "
+            "tell a repeated row from a second rider."
+        )
+
+
+def unread_files(rows: Rows, options: Options) -> None:
+    if names := list(dict.fromkeys(rows.unread)):
+        more = f" and {len(names) - 10:,} more" if len(names) > 10 else ""
+        rows.estimated.append(f"Not read: {', '.join(names[:10])}{more}. List any that hold trips in data.path.")
+
+
+# A check, when it runs, and the columns that it needs.
+CHECKS: list[tuple[Callable[[Rows, Options], None], set[str], str]] = [
+    (unserved_orders, {EACH_FILE}, "request_time"),
+    (booked_ahead, {EACH_FILE}, "pickup_time"),
+    (missing_times, {EACH_FILE}, ""),
+    (impossible_years, {EACH_FILE}, ""),
+    (stray_days, {EACH_FILE}, ""),
+    (ends_before_start, {EACH_FILE}, "dropoff_time"),
+    (dates_alone, {EACH_FILE}, ""),
+    (rounded_times, {EACH_FILE}, "request_time"),
+    (unknown_zones, {EACH_FILE}, "origin_zone"),
+    (missing_places, {EACH_FILE}, ""),
+    (swapped_places, {EACH_FILE}, ""),
+    (another_city, {EACH_FILE}, "origin_lat"),
+    (outside_borough, {EACH_FILE}, "origin_lat"),
+    (impossible_speed, {EACH_FILE}, "origin_lat dropoff_time"),
+    (far_places, {ALL_FILES}, ""),
+    (other_occupancy_codes, {ALL_FILES}, "occupied"),
+    (repeated_trips, {ALL_FILES}, "request_time"),
+    (absurd_fares, {ALL_FILES}, "price"),
+    (absurd_passengers, {ALL_FILES}, "passengers"),
+    (quietest_hour, {ALL_FILES, REBUILT}, "request_time"),
+    (unread_files, {ALL_FILES}, ""),
+]
