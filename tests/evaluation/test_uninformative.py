@@ -3,8 +3,8 @@ import json
 import pytest
 
 from tests.made_up import day_of, line_city
-from zoo.cli.display import make_console, show_comparison
 from zoo.data.dataset import Dataset
+from zoo.evaluation.display import make_console, show_comparison
 from zoo.evaluation.outputs import compare_into
 from zoo.rules.pooling import Myopic
 from zoo.sim.hailing.policy import FirstCome
