@@ -48,7 +48,7 @@ def _training(model: str, quick: bool) -> Table:
 
     def transcribed_step() -> None:
         batch = source.draw()
-        losses = Oracle(module, batch.states).losses(batch, torch.ones(module.heads) / module.heads)
+        losses = Oracle(module, batch.states).losses(batch, torch.ones(module.config.heads) / module.config.heads)
         optimizer.zero_grad()
         (losses["td_loss"] + losses["vae_loss"] + module.eta * losses["kl"]).backward()
         optimizer.step()

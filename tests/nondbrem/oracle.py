@@ -56,7 +56,8 @@ class Oracle:
         return [orders[k] for k in ranked[: math.ceil(beta * len(orders))]]
 
     def twin_mix(self, values):
-        return self.module.twin_lambda * values.min(-1).values + (1 - self.module.twin_lambda) * values.max(-1).values
+        lower_share = self.module.config.twin_lambda
+        return lower_share * values.min(-1).values + (1 - lower_share) * values.max(-1).values
 
     @torch.no_grad()
     def next_value(self, state, alpha):
@@ -64,7 +65,7 @@ class Oracle:
             return 0.0
         q, orders = self.module.target_q, self.similar(state)
         values = q(self.actions(state, orders or [WAIT]))
-        if self.module.target == "max":
+        if self.module.config.target == "max":
             return self.twin_mix(values @ alpha).max()
         vehicles = max(int(self.states.idle.flat[state]), 1)
         best = sorted(values[: len(orders)], key=lambda heads: -heads.mean())[:vehicles]
@@ -73,17 +74,17 @@ class Oracle:
 
     def td_loss(self, batch, alpha):
         """Equations 10 and 11."""
-        total, module = 0.0, self.module
+        total, config = 0.0, self.module.config
         for state, order, next_state in zip(batch.state, batch.order, batch.next_state, strict=True):
             action = self.actions(state, [order])
-            discount = module.gamma ** (int(action.periods) if module.discount_by_duration else 1)
+            discount = config.gamma ** (int(action.periods) if config.discount_by_duration else 1)
             target = action.reward[0] + discount * self.next_value(next_state, alpha)
             for value in self.network.q(action)[0] @ alpha:
                 miss = (value - target).abs()
-                if module.huber is None:
+                if config.huber is None:
                     total = total + miss**2
                 else:
-                    total = total + (miss**2 / 2 if miss <= module.huber else module.huber * (miss - module.huber / 2))
+                    total = total + (miss**2 / 2 if miss <= config.huber else config.huber * (miss - config.huber / 2))
         return total / len(batch.state)
 
     def vae_loss(self, batch):

@@ -42,7 +42,7 @@ def test_losses_and_gradients_equal_the_per_tuple_algorithm(model, tmp_path):
     with torch.no_grad():
         for head in module.network.q.heads:
             head.weight.mul_(20)  # so that the choice of next order matters, and both arms of the Huber loss are met
-    batch, alpha = source.draw(), torch.softmax(torch.randn(module.heads), 0)
+    batch, alpha = source.draw(), torch.softmax(torch.randn(module.config.heads), 0)
     oracle = Oracle(module, batch.states, lambda state, count: torch.from_numpy(NoisePerSample.table[:count]))
 
     def measured(losses):

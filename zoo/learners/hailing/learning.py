@@ -17,6 +17,7 @@ from zoo.learners.hailing.losses import distribution_gap
 from zoo.learners.method import Method
 from zoo.learners.policy import LearnedPolicy
 from zoo.learners.polyak import polyak_update
+from zoo.nets.devices import send
 from zoo.nets.hailing.batch import Actions, StateTensors
 from zoo.nets.segments import log_softmax_in_groups
 from zoo.sim.hailing.log import END, States
@@ -86,8 +87,8 @@ class HailingQ(Method):
     def _kl(self, states: States, moment: int, offered: Actions, values: Tensor) -> Tensor:
         idle, leaving = states.idle[moment], np.minimum(states.idle[moment], states.orders[moment])
         present = idle - leaving + states.arriving[moment, 0] + SPARE_VEHICLES
-        counts = np.stack([leaving, present, states.orders[moment + 1]], dtype=np.float32)
-        dispatched, staying, next_orders = torch.from_numpy(counts).to(self.device, non_blocking=True)
+        counts = leaving, present, states.orders[moment + 1]
+        dispatched, staying, next_orders = send(self.device, *counts, dtype=np.float32)
         moving = dispatched[offered.cell] * self.choice_probabilities(values, offered.cell, len(idle))
         return distribution_gap(moving, offered.destination, staying, next_orders)
 

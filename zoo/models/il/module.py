@@ -13,7 +13,7 @@ from zoo.features.hailing import order_sets
 from zoo.learners.hailing.learning import HailingQ, every_state, value_in_runs
 from zoo.models.il.policy import ILPolicy
 from zoo.nets.hailing.batch import Actions, StateTensors
-from zoo.sim.hailing.log import WAIT
+from zoo.sim.hailing.log import WAIT, States
 from zoo.sim.hailing.observation import HailingObservation
 from zoo.sim.hailing.policy import HailingPolicy, top_n
 from zoo.sim.hailing.scenario import HailingScenario
@@ -64,11 +64,17 @@ class IL(HailingQ):
 
     def _terms(self, batch: TupleBatch) -> tuple[Tensor, Tensor, Tensor]:
         """[tuples] Q, [tuples] `r + gamma^periods V(s')`, and the KL term."""
-        if self.take_up(batch.states):
-            self._values = value_in_runs(self.tensors, every_state(batch.states), self.state_values)
+        self._value_if_new(batch.states)
         logged, values, kl = self.values_and_kl(batch)
         later = self._values[self.tensors.put(batch.next_state)]
         return values.flatten(), logged.reward + self.gamma**logged.periods * later, kl
+
+    def on_train_epoch_start(self) -> None:
+        self._value_if_new(self.source.log.states)  # it waits for the device, which no update should
+
+    def _value_if_new(self, states: States) -> None:
+        if self.take_up(states):
+            self._values = value_in_runs(self.tensors, every_state(states), self.state_values)
 
     def on_train_batch_end(self, *_: object) -> None:
         self.update_target(self.tau)

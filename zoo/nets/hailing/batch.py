@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from zoo.arrays import Ints
 from zoo.features.hailing import COUNTS, TRIP, log_counts, log_trips, order_sets, whole_period
+from zoo.nets.devices import send
 from zoo.sim.hailing.log import States, states_of
 from zoo.sim.hailing.observation import HailingObservation
 
@@ -69,11 +70,11 @@ class StateTensors:
         )
 
     def put(self, positions: Ints) -> Tensor:
-        return torch.from_numpy(positions.astype(np.int64, copy=False)).to(self.device, non_blocking=True)
+        return send(self.device, positions)[0]
 
     def actions(self, state: Ints, order: Ints) -> Actions:
         """`order` is a position among the states' orders, or `WAIT`."""
-        at, row = self.put(state), self.put(order)
+        at, row = send(self.device, state, order)
         moment = at.div(self.cells, rounding_mode="trunc")
         cell = at - moment * self.cells
         destination = torch.where(row < 0, cell, self.destination[row])
