@@ -47,6 +47,13 @@ def test_bert_ignores_the_order_of_tokens(bert):
     torch.testing.assert_close(bert(tokens[:, order]), bert(tokens)[:, order])
 
 
+@pytest.mark.parametrize("mask", [None, torch.arange(7) < torch.tensor([[4], [7]])])
+def test_bert_computes_what_the_librarys_encoder_does(bert, mask):
+    tokens = torch.randn(2, 7, 16)
+    expected = bert.encoder(tokens, attention_mask=None if mask is None else mask[:, None, None]).last_hidden_state
+    torch.testing.assert_close(bert(tokens, mask), expected)
+
+
 def test_bert_ignores_padding(bert):
     tokens = torch.randn(1, 7, 16)
     torch.testing.assert_close(bert(tokens, torch.arange(7)[None] < 4)[:, :4], bert(tokens[:, :4]))

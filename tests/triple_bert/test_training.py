@@ -91,6 +91,21 @@ def test_one_step_targets_value_the_online_networks_matching_by_the_target_netwo
     np.testing.assert_allclose(method.one_step_targets(batch, following), expected, atol=1e-5)
 
 
+def test_leaving_out_the_pairs_that_no_loss_reads_changes_no_gradient(tmp_path):
+    run = small_run(tmp_path, "triple_bert", "model.pretrain_epochs=0", "model.policy_weight=0")
+    method = run.method
+    method.trainer = run.trainer
+    shaken(method.policy)
+    run.source.start_epoch(method, np.random.default_rng(0))
+    batch = run.source.draw()
+    assert len(batch.now.frames.pairs) > len(batch.now.taken) > 0
+    losses = [method.credited_update(batch, moves_policy) for moves_policy in (False, True)]
+    weights = list(method.network.parameters())
+    gradients = [torch.autograd.grad(loss, weights, materialize_grads=True) for loss in losses]
+    torch.testing.assert_close(*losses)
+    torch.testing.assert_close(*gradients, rtol=1e-3, atol=1e-3)
+
+
 def test_replay_holds_one_stage_and_survives_a_safe_load(tmp_path):
     run, other = (small_run(tmp_path, "triple_bert", "datamodule.first_episodes=2") for _ in range(2))
     run.fit()

@@ -109,7 +109,7 @@ class View:
             fleet_size=np.array([max(len(observation.vehicles), 1)], dtype=np.float32),
             fleet=fleet,
             neighbours=neighbours,
-            pair_vehicle=(np.cumsum(is_shown, dtype=np.int32) - 1)[pairs.vehicle],
+            pair_vehicle=(np.cumsum(is_shown, dtype=np.int32) - 1).take(pairs.vehicle),
             pair_order=pairs.order,
             pairs=pair_inputs,
             reward=pairs.reward,
@@ -173,23 +173,25 @@ def _orders(observation: PoolingObservation) -> Floats:
 def _pairs(observation: PoolingObservation, pairs: PairTable) -> Floats:
     """What the pair brings now, and the plan that it leaves the vehicle with."""
     city, plan, orders = observation.city, observation.plan, observation.orders
-    old_end, destination = plan.end_node[pairs.vehicle], orders.destination[pairs.order]
-    is_last = pairs.slot == plan.riders[pairs.vehicle]
-    delay_min = pairs.added_min - pairs.pickup_min - observation.order_direct_min[pairs.order]
+    # `take` with positions of the machine's own width is several times faster than indexing with int32.
+    vehicle, order = pairs.vehicle.astype(np.intp), pairs.order.astype(np.intp)
+    old_end, destination = plan.end_node.take(vehicle), orders.destination.take(order)
+    is_last = pairs.slot == plan.riders.take(vehicle)
+    delay_min = pairs.added_min - pairs.pickup_min - observation.order_direct_min.take(order)
     return _table(
         len(pairs),
-        *place_features(city, observation.hour)[np.where(is_last, destination, old_end)].T,
+        *place_features(city, observation.hour).take(np.where(is_last, destination, old_end), axis=0).T,
         pairs.reward / REWARD - 1,
         2 * pairs.pickup_min / MINUTES - 1,
         pairs.added_min / MINUTES - 2,
         pairs.busy_min / MINUTES - 1,
         delay_min / MINUTES,
-        (plan.empty_min[pairs.vehicle] + pairs.busy_min) / MINUTES - 2,
+        (plan.empty_min.take(vehicle) + pairs.busy_min) / MINUTES - 2,
         city.travel.drive_min[old_end, destination] / MINUTES - 1,
         pairs.late,
         is_last,
         pairs.slot == 0,
-        plan.free_seats[pairs.vehicle] == orders.seats[pairs.order],
+        plan.free_seats.take(vehicle) == orders.seats.take(order),
     )
 
 

@@ -1,6 +1,9 @@
 """BERT over a set of tokens: no positions, no dropout."""
 
+from typing import Any
+
 from torch import Tensor, nn
+from torch.nn import functional
 
 
 class SetBert(nn.Module):
@@ -18,5 +21,23 @@ class SetBert(nn.Module):
         self.encoder = BertEncoder(config)
 
     def forward(self, tokens: Tensor, mask: Tensor | None = None) -> Tensor:
-        """[sets, tokens, width] in and out. `mask` [sets, tokens] is False on padding."""
-        return self.encoder(tokens, attention_mask=None if mask is None else mask[:, None, None]).last_hidden_state
+        """[sets, tokens, width] in and out. `mask` [sets, tokens] is False on padding.
+
+        This is the encoder's own computation on its own layers. Its `forward` passes through wrappers for caches,
+        chunks and checkpoints, which at these sizes take as long as the arithmetic.
+        """
+        sets, length, width = tokens.shape
+        rows, may_attend = tokens.flatten(0, 1), None if mask is None else mask[:, None, None]
+        layer: Any
+        for layer in self.encoder.layer:
+            attention, merge = layer.attention.self, layer.attention.output
+            by_head = (sets, length, attention.num_attention_heads, attention.attention_head_size)
+            query, key, value = (
+                project(rows).view(by_head).transpose(1, 2)
+                for project in (attention.query, attention.key, attention.value)
+            )
+            heard = functional.scaled_dot_product_attention(query, key, value, may_attend)
+            rows = merge.LayerNorm(rows + merge.dense(heard.transpose(1, 2).reshape(-1, width)))
+            hidden = functional.gelu(layer.intermediate.dense(rows))
+            rows = layer.output.LayerNorm(rows + layer.output.dense(hidden))
+        return rows.view(sets, length, width)

@@ -61,6 +61,14 @@ class Batch(NamedTuple):
     def critic_taken(self) -> Tensor:  # [the critics' matches]
         return self.taken[: len(self.critic_sets.owner)]
 
+    def taken_pairs_only(self) -> "Batch":
+        """For a loss that reads no other pair's score, of a network that scores each pair by itself."""
+        names = ("pair_vehicle", "pair_order", "pairs", "reward")
+        frames = self.frames._replace(
+            **{name: getattr(self.frames, name).index_select(0, self.taken) for name in names}
+        )
+        return self._replace(frames=frames, taken=torch.arange(len(self.taken), device=self.taken.device))
+
     @property
     def own_rewards(self) -> Tensor:  # [vehicles]
         frames = self.frames

@@ -25,7 +25,7 @@ class Noise(NamedTuple):
     def draw(self, frame: Frame, rng: np.random.Generator) -> Floats:  # [pairs]
         jolt = self.pair * rng.standard_normal(len(frame.reward), dtype=np.float32)
         # Noise on single pairs would hardly ever make a vehicle with many good orders try waiting.
-        return jolt + self.vehicle * rng.standard_normal(len(frame.vehicles), dtype=np.float32)[frame.pair_vehicle]
+        return jolt + self.vehicle * rng.standard_normal(len(frame.vehicles), dtype=np.float32).take(frame.pair_vehicle)
 
 
 class ScoringPolicy(LearnedPolicy):

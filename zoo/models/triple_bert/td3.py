@@ -80,7 +80,7 @@ class TripleBert(IDDQN):
 
     def credited_update(self, batch: Transitions, moves_policy: bool) -> Tensor:
         """The loss of our stage 2. Its targets were worked out when the episode entered replay."""
-        now = batch.now
+        now = batch.now if moves_policy else batch.now.taken_pairs_only()  # only the softmax reads the others
         frames, taken, sets = now.frames, now.critic_taken, now.critic_sets
 
         # Each vehicle's Q goes on learning, as in stage 1.

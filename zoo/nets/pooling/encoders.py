@@ -17,7 +17,7 @@ class GatedMLP(nn.Module):
         self.body = mlp(features, width, width)
 
     def forward(self, inputs: Tensor) -> Tensor:  # [rows, features] -> [rows, width]
-        return self.body(inputs * (1 + self.gate(inputs)))
+        return self.body(torch.addcmul(inputs, inputs, self.gate(inputs)))
 
 
 class VehicleEncoder(nn.Module):

@@ -1,5 +1,7 @@
 """From embeddings to one number per vehicle or pair. Every head answers in fp32, also under mixed precision."""
 
+from collections.abc import Callable
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -19,11 +21,18 @@ class Readout(nn.Linear):
 
     def forward(self, hidden: Tensor) -> Tensor:  # [..., width] -> [...]
         with torch.autocast(hidden.device.type, enabled=False):
-            return self.scale * super().forward(hidden.float())[..., 0]
+            return self.scale * super().forward(hidden.float()).squeeze(-1)
 
 
 def value_head(features: int, width: int, scale: float) -> nn.Sequential:
     return nn.Sequential(nn.Linear(features, width), nn.ReLU(inplace=True), Readout(width, scale))
+
+
+def per_pair(layer: Callable[[Tensor], Tensor], rows: Tensor, row_of_pair: Tensor) -> Tensor:
+    """`layer(rows)[row_of_pair]`. A decision has many pairs for each row, and a step in replay has fewer than one."""
+    if len(row_of_pair) < len(rows):
+        return layer(rows.index_select(0, row_of_pair))
+    return layer(rows).index_select(0, row_of_pair)
 
 
 class QKAttention(nn.Module):
@@ -31,24 +40,27 @@ class QKAttention(nn.Module):
 
     def __init__(self, *widths: int, normalised: bool = True) -> None:
         super().__init__()
-        self.normalised = normalised
+        self.normalised, self.width = normalised, widths[-1]
         self.query = mlp(*widths)
         self.key = mlp(*widths)
 
     def forward(self, vehicles: Tensor, orders: Tensor, frames: Frames) -> Tensor:  # [pairs]
-        query, key = self.query(vehicles).float(), self.key(orders).float()
-        key = F.normalize(F.softplus(key), dim=1) if self.normalised else key
         vehicle, order, of_vehicles = frames.pair_vehicle, frames.pair_order, frames.vehicle_sets
         # A short list of pairs is cheaper one by one, a long one as a matrix product.
-        if len(vehicle) * query.shape[1] <= 4 * len(vehicles) * frames.order_sets.longest:
-            return (query.index_select(0, vehicle) * key.index_select(0, order)).sum(dim=1)
+        if len(vehicle) * self.width <= 4 * len(vehicles) * frames.order_sets.longest:
+            return (per_pair(self.query, vehicles, vehicle).float() * per_pair(self._keys, orders, order)).sum(dim=1)
+        query, key = self.query(vehicles).float(), self._keys(orders)
         with torch.autocast(query.device.type, enabled=False):
             table = of_vehicles.pad(query) @ frames.order_sets.pad(key).mT
         return table[of_vehicles.owner[vehicle], of_vehicles.position[vehicle], frames.order_sets.position[order]]
 
+    def _keys(self, orders: Tensor) -> Tensor:
+        key = self.key(orders).float()
+        return F.normalize(F.softplus(key), dim=1) if self.normalised else key
+
 
 class PairHead(nn.Module):
-    """An MLP on a pair's features and both embeddings. The embeddings are projected once, not once per pair."""
+    """An MLP on a pair's features and both embeddings, whose first layer is kept in three parts."""
 
     def __init__(self, features: int, embedding: int, width: int, scale: float) -> None:
         super().__init__()
@@ -59,6 +71,6 @@ class PairHead(nn.Module):
 
     def forward(self, vehicles: Tensor, orders: Tensor, frames: Frames) -> Tensor:  # [pairs]
         hidden = self.pair(frames.pairs)
-        hidden += self.vehicle(vehicles).index_select(0, frames.pair_vehicle)
-        hidden += self.order(orders).index_select(0, frames.pair_order)
+        hidden += per_pair(self.vehicle, vehicles, frames.pair_vehicle)
+        hidden += per_pair(self.order, orders, frames.pair_order)
         return self.value(hidden.relu_())
