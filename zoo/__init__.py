@@ -16,6 +16,8 @@ _HOMES = {
     "Run": "zoo.training.folder",
     "HailingPolicy": "zoo.sim.hailing.policy",
     "PoolingPolicy": "zoo.sim.pooling.policy",
+    "StreetPolicy": "zoo.sim.street.policy",
+    "Moves": "zoo.sim.fleet.pairs",
     "ZooError": "zoo.errors",
 }
 __all__ = list(_HOMES)

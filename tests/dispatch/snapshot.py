@@ -7,7 +7,6 @@ import pandas as pd
 
 from zoo.arrays import Floats, Ints
 from zoo.city import City
-from zoo.sim.hailing.simulator import HailingSimulator
 
 
 class Snapshot(NamedTuple):
@@ -20,32 +19,14 @@ class Snapshot(NamedTuple):
 
 
 def snapshot(simulator: Any, city: City) -> Snapshot:
-    """The present of a hailing or pooling simulator, such that `policy.dispatch(*snapshot)` faces the same choice."""
-    return _hailing(simulator, city) if isinstance(simulator, HailingSimulator) else _pooling(simulator, city)
-
-
-def _hailing(simulator: HailingSimulator, city: City) -> Snapshot:
-    """The simulator only counts a cell's vehicles, so here they are dealt over its nodes."""
-    seen, episode = simulator.observe(), simulator.episode
-    now = pd.Timestamp(episode.day.date) + pd.Timedelta(minutes=(seen.period + 1) * episode.period_min)
-    counts = np.vstack([seen.idle, seen.arriving])
-    wait, cell = np.divmod(np.repeat(np.arange(counts.size), counts.ravel()), counts.shape[1])
-    cell_of = city.grid.coarsen(seen.cells.resolution)[1]
-    size = np.bincount(cell_of)
-    node = np.argsort(cell_of, kind="stable")[(size.cumsum() - size)[cell] + np.arange(len(cell)) % size[cell]]
-    vehicles = {"vehicle_id": np.arange(len(node)), **_at(city, node), "ready_min": wait * float(episode.period_min)}
-    trips = episode.day.select(simulator.offered)
-    orders = _trips(city, 0, trips.origin, trips.destination, trips.passengers)
-    orders |= {"request_time": _before(now, seen.waited_min), "price": seen.price}
-    return Snapshot(pd.DataFrame(vehicles), pd.DataFrame(orders), now, None)
-
-
-def _pooling(simulator: Any, city: City) -> Snapshot:
+    """The present of a street or pooling simulator, such that `policy.dispatch(*snapshot)` faces the same choice."""
     seen = simulator.observe()
     fleet, waiting, aboard = seen.vehicles, seen.orders, seen.riders
-    now = pd.Timestamp(simulator.orders.date) + pd.Timedelta(minutes=simulator.start_minute + seen.elapsed_min)
+    minute = seen.minute if hasattr(seen, "minute") else simulator.start_minute + seen.elapsed_min
+    now = pd.Timestamp(simulator.orders.date) + pd.Timedelta(minutes=minute)
     vehicles = {"vehicle_id": np.arange(len(fleet)), **_at(city, fleet.node)}
-    vehicles |= {"capacity": fleet.capacity, "ready_min": fleet.ready_min}
+    # On the street, the next rider may be booked before the last gets out.
+    vehicles |= {"capacity": np.maximum(fleet.capacity, aboard.seats.sum(axis=1)), "ready_min": fleet.ready_min}
     orders = _trips(city, 0, waiting.origin, waiting.destination, waiting.seats)
     orders |= {"request_time": _before(now, waiting.age_min), "price": waiting.price}
     used = np.nonzero(aboard.seats)

@@ -55,28 +55,63 @@ def test_the_new_dropoff_has_a_place_in_the_route():
     assert matches.attrs["dropoff_position"] == {"a": 1}
 
 
-def test_hailing_gives_a_cells_idle_vehicles_its_best_orders():
-    vehicles = [vehicle("idle", 2), vehicle("late", 2, ready_min=3), vehicle("busy", 2), vehicle("elsewhere", 3)]
-    orders = [order("cheap", 2, 5, price=5), order("dear", 2, 5, price=9)]
+def test_hailing_gives_scarce_vehicles_the_best_orders_in_reach():
+    vehicles = [vehicle("idle", 3), vehicle("late", 2, ready_min=3), vehicle("busy", 2), vehicle("off", 2, capacity=0)]
+    orders = [order("cheap", 3, 5, price=5), order("dear", 2, 5, price=9), order("too far", 8, 5, price=20)]
     matches = rule("highest_price").dispatch(vehicles, orders, NOW, [rider("r", "busy", 1, 2, 3)])
-    assert matches.to_numpy().tolist() == [["idle", "dear", 0, 9]]
+    assert matches.to_numpy().tolist() == [["idle", "dear", 2, 9]]
 
 
-def test_hailing_prefers_the_vehicle_at_the_orders_own_node():
-    policy = rule("highest_price", resolution=5)
-    cell_of = policy.scenario.cells(CITY)[1]
-    a, b, c = np.flatnonzero(cell_of == np.bincount(cell_of).argmax())[:3].tolist()
-    matches = policy.dispatch([vehicle("b", b), vehicle("c", c)], [order("at a", a, 9), order("at b", b, 9)], NOW)
-    assert dict(zip(matches["order_id"], matches["pickup_min"], strict=True)) == {"at a": 2 * (c - a), "at b": 0}
+def test_with_vehicles_to_spare_the_pickup_times_decide():
+    vehicles = [vehicle("far", 0), vehicle("there", 2), vehicle("next", 5)]
+    matches = rule("highest_price").dispatch(vehicles, [order("a", 2, 9, price=1), order("b", 4, 9, price=50)], NOW)
+    assert sorted(matches.to_numpy().tolist()) == [["next", "b", 2, 50], ["there", "a", 0.5, 1]]
+
+
+def test_only_a_declined_order_waits_beside_a_free_vehicle():
+    class Picky(Watcher):
+        def score(self, observation, rng):
+            return np.where(observation.price > 6, -1e9, -np.inf)
+
+    orders = [order("declined", 2, 5, price=5), order("disliked", 2, 5, price=9)]
+    assert Picky().dispatch([vehicle(0, 2), vehicle(1, 3)], orders, NOW)["order_id"].tolist() == ["disliked"]
+
+
+@pytest.mark.parametrize("task", ["hailing", "street"])
+@pytest.mark.parametrize(("window_min", "pickups"), [(None, {}), (1, {"late": 3}), (4, {"late": 3, "van": 6})])
+def test_a_busy_vehicle_is_matched_if_it_comes_free_within_the_window(task, window_min, pickups):
+    vehicles = [vehicle("late", 11, ready_min=1), vehicle("van", 0, capacity=6), vehicle("fetching", 3)]
+    riders = [rider("r", "van", 0, 1, 1), rider("s", "van", 0, 2, 1), rider("t", "fetching", 3, 3)]
+    policy, orders = zoo.load("highest_price", CITY, task), [order("a", 10, 5), order("b", 3, 5), order("c", 3, 5)]
+    matches = policy.dispatch(vehicles, orders, NOW, riders, window_min=window_min)
+    assert dict(zip(matches["vehicle_id"], matches["pickup_min"], strict=True)) == pickups
+
+
+@pytest.mark.parametrize("name", ["first_come", "nearest"])
+@pytest.mark.parametrize(("limit", "served"), [(3, 0), (8, 1), (12, 2)])
+def test_a_policy_loaded_for_the_street_keeps_its_limit(name, limit, served):
+    policy = zoo.load(name, CITY, zoo.load_scenario("street", max_pickup_min=limit))
+    orders = [order("a", 2, 9), order("b", 5, 9)]
+    assert len(policy.dispatch([vehicle(0, 0), vehicle(1, 11)], orders, NOW)) == served
+
+
+def test_a_model_loaded_for_the_street_keeps_its_cells():
+    own, there = zoo.load("il-manhattan"), zoo.load("il-manhattan", scenario="street")
+    city = own.city
+    trip = order("a", 0, 0) | at(100, "origin_", city) | at(200, "destination_", city)
+    tables = [{"vehicle_id": "v", **at(100, "", city)}], [trip], NOW
+    assert there.scenario == own.scenario and there.plays_in.task == "street"
+    assert there.dispatch(*tables)["score"].item() == own.dispatch(*tables, window_min=1)["score"].item()
 
 
 def test_hailing_sees_busy_vehicles_where_and_when_they_come_free():
     vehicles = [vehicle(0, 1, ready_min=10), vehicle(1, 2, ready_min=10.5), vehicle(2, 3, ready_min=61), vehicle(3, 0)]
+    vehicles.append(vehicle(4, 0))
     policy = Watcher()
     # Vehicle 3: 8 minutes to node 4, 1 to board, 6 to node 7, 6 back to node 4.
     policy.dispatch(vehicles, [order("a", 1, 4)], NOW, [rider("r", 3, 0, 7, 1), rider("s", 3, 4, 4)])
     assert np.argwhere(policy.seen.arriving).tolist() == [[0, 1], [1, 2], [2, 4]]
-    assert not policy.seen.idle.any()
+    assert np.argwhere(policy.seen.idle).tolist() == [[0]]
     assert policy.seen.period == 18 * 6 + 2
     assert policy.seen.price == pytest.approx(2.5 + 1.2 * 3 + 0.35 * 7)  # the tariff, as the order has no price
 
@@ -86,7 +121,7 @@ def test_a_window_scales_the_orders_and_the_vehicles_they_use():
     vehicles = [vehicle(number, node) for number, node in enumerate([0, 0, 0, 1])]
     matches = policy.dispatch(vehicles, [order("a", 0, 4), order("b", 1, 4), order("c", 1, 4)], NOW, window_min=2)
     assert [counts[:2].tolist() for counts in policy.seen.period_counts()] == [[5 + 2, 5], [5, 10]]
-    assert len(matches) == 2
+    assert len(matches) == 3
 
 
 def test_midnight_ends_the_days_last_period():
@@ -109,7 +144,7 @@ def test_a_policy_with_its_own_act_is_held_to_the_rules(taken, cause):
         policy.dispatch(*tables)
 
 
-@pytest.mark.parametrize("base", [zoo.HailingPolicy, zoo.PoolingPolicy])
+@pytest.mark.parametrize("base", [zoo.HailingPolicy, zoo.PoolingPolicy, zoo.StreetPolicy])
 def test_a_users_policy_without_a_city_works_in_manhattan(base):
     class Mine(base):
         def score(self, observation, rng):

@@ -7,70 +7,86 @@ import pandas as pd
 import pytest
 
 import zoo
+from tests.dispatch.policies import single_ride_policies
 from tests.dispatch.snapshot import snapshot
 from tests.dispatch.untrained import hailing_model, pooling_model
 from zoo.city import draw_days
+from zoo.sim.fleet.pairs import Assignment
 
-MADE = {"untrained hailing": hailing_model, "untrained pooling": pooling_model}
-MADE["untrained with a clock"] = partial(pooling_model, model="triple_bert_paper")
-RULES = ["first_come", "highest_price", "nearest", "myopic", "time_priced"]
+MADE = {"untrained": pooling_model, "untrained with a clock": partial(pooling_model, model="triple_bert_paper")}
+RULES = ["nearest", "myopic", "time_priced"]
 
 
 @cache
-def evening():
+def evening(every):
     (day,) = draw_days(zoo.load_city("manhattan"), [3])
-    return day.select((day.minute >= 17.5 * 60) & (day.minute < 19 * 60))
+    return day.select((day.minute >= 17.5 * 60) & (day.minute < 19 * 60)).select(slice(None, None, every))
 
 
 def states(policy, steps):
     """The simulator, after each of the policy's own decisions, with the next one."""
     city, scenario = policy.city_and_scenario()
-    scenario = replace(scenario, vehicles=3000 if policy.task == "hailing" else 200)
-    simulator = next(scenario.simulators(city, evening(), 0))
-    while policy.task == "hailing" and not len(simulator.observe().origin):
-        simulator.step([])
+    if policy.task == "pooling":
+        scenario = replace(scenario, vehicles=200)
+    else:
+        scenario = policy.plays_in or scenario
+        scenario = scenario if scenario.task == "street" else zoo.load_scenario("street")
+        scenario = replace(scenario, vehicles=300, start_minute=18 * 60, idle="park", recorded_durations=False)
+    simulator = next(scenario.simulators(city, evening(1 if policy.task == "pooling" else 8), 0))
+    player = simulator.player(policy)
     for _ in range(steps):
-        assignment = policy.act(simulator.observe(), np.random.default_rng(7))
+        assignment = replace(player.act(simulator.observe(), np.random.default_rng(7)), moves=None)
         yield simulator.observe(), snapshot(simulator, city), assignment
         simulator.step(assignment)
 
 
-@pytest.mark.parametrize("name", [*zoo.list_models(), *MADE, *RULES])
-def test_dispatch_chooses_what_the_simulator_does(name):
+@pytest.mark.parametrize("name", [*(x for x in zoo.list_models() if x not in single_ride_policies()), *MADE, *RULES])
+def test_dispatch_chooses_what_the_pooling_simulator_does(name):
     policy, chosen = MADE[name]() if name in MADE else zoo.load(name), 0
-    for observation, tables, assignment in states(policy, 5 if policy.task == "hailing" else 8):
+    for _, tables, assignment in states(policy, 8):
         matches = policy.dispatch(*tables, seed=7)
         chosen += len(matches)
-        if policy.task == "pooling":
-            assert matches["vehicle_id"].tolist() == assignment.vehicle.tolist()
-            assert matches["order_id"].tolist() == assignment.order.tolist()
-            np.testing.assert_allclose(matches["score"], assignment.score, atol=1e-4)
-        else:
-            assert matches["order_id"].tolist() == assignment.tolist()
-            vehicles = tables.vehicles.iloc[matches["vehicle_id"]]
-            node = policy.city.grid.locate(vehicles["lat"].to_numpy(), vehicles["lon"].to_numpy())
-            assert (policy.scenario.cells(policy.city)[1][node] == observation.origin[assignment]).all()
-            assert matches["vehicle_id"].is_unique and (vehicles["ready_min"] == 0).all()
+        assert matches["vehicle_id"].tolist() == assignment.vehicle.tolist()
+        assert matches["order_id"].tolist() == assignment.order.tolist()
+        np.testing.assert_allclose(matches["score"], assignment.score, atol=1e-4)
     assert chosen > 100
 
 
-@pytest.mark.parametrize("rule", ["first_come", "myopic"])
+@pytest.mark.parametrize("name", ["first_come", "nondbrem-manhattan", "planner"])
+def test_with_every_pair_tried_dispatch_does_as_well_as_the_street_simulator(name):
+    """Vehicles on one node are alike, so the two may choose different ones."""
+    policy, chosen = zoo.load(name, scenario=zoo.load_scenario("street", candidates=300)), 0
+    for observation, tables, assignment in states(policy, 12):
+        matches = policy.dispatch(*tables, seed=7, window_min=1)
+        chosen += len(matches)
+        taken = observation.pairs_of(Assignment(matches["vehicle_id"].to_numpy(), matches["order_id"].to_numpy()))
+        assert sorted(taken.order) == sorted(assignment.order)
+        np.testing.assert_allclose(matches["pickup_min"], taken.pickup_min, atol=1e-3)
+        assert matches["score"].sum() == pytest.approx(assignment.score.sum(), rel=1e-4)
+        if policy.task == "hailing":
+            assert taken.pickup_min.sum() == pytest.approx(observation.pairs_of(assignment).pickup_min.sum(), rel=1e-3)
+    assert chosen > 100
+
+
+@pytest.mark.parametrize("rule", ["first_come", "myopic", "planner"])
 def test_the_policy_is_shown_the_simulators_own_observation(rule):
     policy, shown = zoo.load(rule), []
-    *_, (observation, tables, _) = states(policy, 6)
     score = policy.score
     policy.score = lambda seen, rng: shown.append(seen) or score(seen, rng)
-    policy.dispatch(*tables)
+    *_, (_, tables, _) = states(policy, 6)
+    policy.dispatch(*tables, window_min=1)
 
     def numbers(seen):
         records = [seen] if policy.task == "hailing" else [seen, seen.vehicles, seen.riders, seen.orders]
-        fields = {(type(x), key): value for x in records for key, value in vars(x).items()}
+        fields = {(n, key): value for n, x in enumerate(records) for key, value in vars(x).items()}
         return {key: value for key, value in fields.items() if isinstance(value, np.ndarray | int | float)}
 
-    own = {key: value for key, value in numbers(observation).items() if not key[1].startswith("order_")}
+    # A street episode's clock and its moves are the simulator's alone.
+    apart = ("order_", "elapsed_min", "movable") if rule == "planner" else "order_"
+    own = {key: value for key, value in numbers(shown[-2]).items() if not key[1].startswith(apart)}
     assert len(own) >= 10
     for key, value in own.items():
-        np.testing.assert_allclose(numbers(shown[0])[key], value, atol=1e-8, err_msg=key[1])
+        np.testing.assert_allclose(numbers(shown[-1])[key], value, atol=1e-8, err_msg=key[1])
 
 
 @pytest.mark.parametrize("make", [hailing_model, pooling_model])
@@ -91,15 +107,15 @@ def test_a_tenth_of_a_period_is_valued_like_the_whole():
     policy = hailing_model()
     policy.beta_floor = 1.0  # no sampling
     ((_, (_, orders, now, _), _),) = states(policy, 1)
-    orders = orders[:40]
-    vehicles = pd.DataFrame({"vehicle_id": range(40), "lat": orders["origin_lat"], "lon": orders["origin_lon"]})
+    orders = orders[:20]
+    vehicles = pd.DataFrame({"vehicle_id": range(20), "lat": orders["origin_lat"], "lon": orders["origin_lon"]})
     tenfold = (
-        pd.concat([vehicles] * 10).assign(vehicle_id=range(400)),
-        pd.concat([orders] * 10).assign(order_id=range(400)),
+        pd.concat([vehicles] * 10).assign(vehicle_id=range(200)),
+        pd.concat([orders] * 10).assign(order_id=range(200)),
     )
 
     def scores(*tables, **options):
-        return policy.dispatch(*tables, now, **options).sort_values("order_id")["score"][:40].to_numpy()
+        return policy.dispatch(*tables, now, **options).sort_values("order_id")["score"][:20].to_numpy()
 
     np.testing.assert_allclose(scores(vehicles, orders, window_min=1), scores(*tenfold), atol=1e-5)
     assert np.abs(scores(vehicles, orders) - scores(*tenfold)).max() > 1e-3

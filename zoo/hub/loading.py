@@ -59,7 +59,7 @@ def load_named(name: str) -> Policy:
     except (ImportError, AttributeError) as error:
         raise ZooError(f"Cannot import the policy {name}: {error}.") from None
     if not isinstance(kind, type) or not issubclass(kind, Policy):
-        raise ZooError(f"{name} is not a subclass of zoo.HailingPolicy or zoo.PoolingPolicy.")
+        raise ZooError(f"{name} is not a subclass of zoo.HailingPolicy, zoo.PoolingPolicy or zoo.StreetPolicy.")
     try:
         return kind()
     except TypeError as error:
@@ -98,7 +98,10 @@ def _transfer(name: str, policy: Policy, city: City | str | Path | None, scenari
         scenario = reopened(policy.scenario, policy.city)
     resolved = (load_scenario(scenario) if isinstance(scenario, str) else scenario).resolve(city)
     resolved.check_policy(name, policy, city)
-    policy.city, policy.scenario = city, resolved
+    if resolved.task == policy.task:
+        policy.city, policy.scenario = city, resolved
+    else:
+        policy.city, policy.plays_in = city, resolved
 
 
 def _built_in(name: str, city: City | str | Path, scenario: Scenario | str) -> Policy:

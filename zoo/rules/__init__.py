@@ -61,8 +61,8 @@ def make_rule(name: str, city: City, scenario: Scenario) -> Policy:
     forms = RULES[name]
     task = scenario.task if scenario.task in forms else next(filter(scenario.accepts, forms), next(iter(forms)))
     scenario.check_task(name, task)
-    if task == "hailing" != scenario.task:  # it goes on seeing cells and periods
-        scenario = load_scenario(task).resolve(city)
-    policy = forms[task](city, scenario)
-    policy.city, policy.scenario = city, scenario
+    keeps_cells = task == "hailing" != scenario.task
+    own = load_scenario(task).resolve(city) if keeps_cells else scenario
+    policy = forms[task](city, own)
+    policy.city, policy.scenario, policy.plays_in = city, own, scenario if keeps_cells else None
     return policy

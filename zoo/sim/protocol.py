@@ -113,6 +113,7 @@ class Policy(ABC, Generic[Observation, Assignment]):
     # Set on policies that were made for one city or scenario.
     city: City | None = None
     scenario: Scenario | None = None
+    plays_in: Scenario | None = None  # if it was loaded for another task's scenario; `scenario` stays its own
 
     @abstractmethod
     def act(self, observation: Observation, rng: np.random.Generator) -> Assignment: ...
@@ -135,7 +136,7 @@ class Policy(ABC, Generic[Observation, Assignment]):
         `orders`: `order_id, request_time, origin_lat, origin_lon, destination_lat, destination_lon`, and optionally
         `price, passengers`.
         `riders`: orders already assigned, in drop-off order, with `vehicle_id, assigned_time, pickup_time`.
-        `window_min`: the minutes between calls, if a hailing policy is not asked once a period.
+        `window_min`: the minutes between calls. Outside pooling, a vehicle that comes free within them may be matched.
 
         Returns `vehicle_id, order_id, pickup_min, score`. Rows that could take no part are in `attrs["skipped"]`.
         """

@@ -49,6 +49,7 @@ def dispatch(
     if window_min is not None and not (isinstance(window_min, Real) and SHORTEST_WINDOW_MIN <= window_min <= DAY_MIN):
         raise ZooError(f"window_min must be a number from {SHORTEST_WINDOW_MIN} to {DAY_MIN}, not {window_min!r}.")
     city, scenario = policy.city_and_scenario()
+    scenario = policy.plays_in or scenario
     dispatcher = _dispatcher_of(scenario.task)
     vehicles = CallerTable("vehicles", vehicles, "vehicle_id", dispatcher.most_vehicles)
     orders = CallerTable("orders", orders, "order_id", dispatcher.most_orders)

@@ -36,11 +36,7 @@ class Clock:
 
     @property
     def hour(self) -> int:
-        return self.span_ending(60)
-
-    def span_ending(self, span_min: int) -> int:
-        """The number, since midnight, of the span of this length that the moment lies in or ends."""
-        return int(np.ceil(self.minute / span_min)) - 1
+        return int(np.ceil(self.minute / 60)) - 1
 
     def minutes_since(self, times: pd.arrays.DatetimeArray) -> Floats:
         """[times] NaN where a time is missing."""

@@ -32,12 +32,12 @@ class Waiting(NamedTuple):
     seats: Ints  # [orders]
     price: Floats  # [orders]
     age_min: Floats  # [orders]
-    minute: Floats  # [orders] of the request, since midnight
 
 
 class Assigned(NamedTuple):
     """By vehicle, and then in drop-off order."""
 
+    row: Ints  # [riders] in the caller's table
     vehicle: Ints  # [riders] position in `PlacedVehicles`
     origin: Ints  # [riders] node
     destination: Ints  # [riders] node
@@ -64,6 +64,20 @@ class Present:
     orders: Waiting
     riders: Assigned
     skipped: dict[str, dict[object, str]]
+    tables: dict[str, CallerTable]
+
+    def vehicle_xy(self) -> Floats:  # [vehicles, 2] as in `Grid.xy_km`
+        return self._xy("vehicles", "", self.vehicles.row)
+
+    def origin_xy(self) -> Floats:  # [orders, 2]
+        return self._xy("orders", "origin_", self.orders.row)
+
+    def dropoff_xy(self) -> Floats:  # [riders, 2]
+        return self._xy("riders", "destination_", self.riders.row)
+
+    def _xy(self, table: str, prefix: str, rows: Ints) -> Floats:
+        lat, lon = (self.tables[table].numbers(prefix + name).take(rows) for name in ("lat", "lon"))
+        return np.column_stack(self.city.grid.project(lat, lon))
 
 
 def read_present(
@@ -108,7 +122,7 @@ def read_present(
     if skipped["orders"]:
         is_kept = _without(order_faults)
         waiting = Waiting._make(column[is_kept] for column in waiting)
-    return Present(city, clock, fleet, waiting, assigned, skipped)
+    return Present(city, clock, fleet, waiting, assigned, skipped, {x.name: x for x in (vehicles, orders, riders)})
 
 
 def _waiting(city: City, clock: Clock, orders: CallerTable, count_passengers: bool) -> Waiting:
@@ -121,7 +135,7 @@ def _waiting(city: City, clock: Clock, orders: CallerTable, count_passengers: bo
     if not (is_recorded := price > 0).all():
         price = np.where(is_recorded, price, tariff_price(city, minute, origin, destination))
     seats = _seats(orders, count_passengers)
-    return Waiting(np.arange(len(orders)), origin, destination, seats, price, age_min, minute)
+    return Waiting(np.arange(len(orders)), origin, destination, seats, price, age_min)
 
 
 def _assigned(
@@ -129,7 +143,7 @@ def _assigned(
 ) -> Assigned:
     if not len(riders):
         whole, minutes = np.zeros(0, dtype=np.int64), np.zeros(0)
-        return Assigned(whole, whole, whole, whole, minutes, minutes)
+        return Assigned(whole, whole, whole, whole, whole, minutes, minutes)
     riders.refuse(orders.rows_of(riders.ids) >= 0, "duplicate order_id: it is also among the orders")
     vehicle = vehicles.rows_of(riders.column("vehicle_id"))
     riders.refuse(vehicle < 0, "its vehicle_id is not among the vehicles")
@@ -141,7 +155,7 @@ def _assigned(
     since = np.maximum(assigned_min, 0), np.maximum(aboard_min, 0)
     by_vehicle = np.argsort(vehicle, kind="stable")
     columns = (vehicle, origin, destination, _seats(riders, count_passengers), *since)
-    return Assigned._make(column[by_vehicle] for column in columns)
+    return Assigned(by_vehicle, *(column[by_vehicle] for column in columns))
 
 
 def _seats(trips: CallerTable, count_passengers: bool) -> Ints:

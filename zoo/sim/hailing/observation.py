@@ -22,7 +22,7 @@ class HailingObservation:
     periods: Ints  # [orders] until the vehicle is idle again
     price: Floats  # [orders]
     waited_min: Floats  # [orders] from the request to this period's end
-    batches: float = 1.0  # decisions in a period; only `dispatch` with a `window_min` sets another number
+    batches: float = 1.0  # decisions in a period; more on the street, and in `dispatch` with a `window_min`
 
     def period_counts(self) -> tuple[Floats, Floats]:
         """[cells] idle vehicles and orders, as a whole period of such batches would show them.

@@ -75,12 +75,12 @@ def player_of(policy: Any) -> Policy:
 
 def cells_of(policy: Policy, city: City) -> HailingScenario:
     """The scenario whose cells and periods a hailing policy sees: its own, or else the city's usual one."""
-    return policy.scenario if isinstance(policy.scenario, HailingScenario) else usual_cells(city)
+    return _resolved(policy.scenario if isinstance(policy.scenario, HailingScenario) else None, city)
 
 
 @lru_cache(maxsize=16)
-def usual_cells(city: City) -> HailingScenario:
-    return load_scenario("hailing").resolve(city)
+def _resolved(scenario: HailingScenario | None, city: City) -> HailingScenario:
+    return (scenario or load_scenario("hailing")).resolve(city)
 
 
 def in_cells(seen: StreetObservation, scenario: HailingScenario) -> HailingObservation:
