@@ -11,48 +11,51 @@ import zoo
 from benchmarks.speed.inputs import CITY, day_at, scenario_at
 from benchmarks.speed.measure import Cost, Table, at_most, cost, figure
 from tests.dispatch.snapshot import Snapshot, snapshot
-from zoo.sim.protocol import Policy
+from zoo.sim.protocol import Policy, Simulator
 
-RULES = {"hailing": "tval", "pooling": "myopic"}
+RULES = {"hailing": "tval", "street": "planner", "pooling": "myopic"}
 MORNING = 8 * 60
-# The small and the large fleet. `dispatch` has its target with 50,000 hailing and 1,000 pooling vehicles.
-FLEETS = {"hailing": (5000, 50_000), "pooling": (1000, 10_000)}
-DISPATCHED = {"hailing": 1, "pooling": 0}
+# The small and the large fleet. `dispatch` has its target with 50,000 single-order and 1,000 pooling vehicles.
+FLEETS = {"hailing": (5000, 50_000), "street": (5000, 50_000), "pooling": (1000, 10_000)}
+# For each task, the scenario by whose rules `dispatch` matches, and the fleet.
+DISPATCHED = {"hailing": ("street", 50_000), "street": ("street", 50_000), "pooling": ("pooling", 1000)}
 # A fleet is as busy as the benchmark's with Manhattan's demand for every so many vehicles.
-USUAL_FLEET = {"hailing": 6250, "pooling": 1000}
+USUAL_FLEET = {"hailing": 6250, "street": 3000, "pooling": 1000}
 WARM_UP_STEPS = 10
 
 
 def decisions(quick: bool) -> Iterator[Table]:
     sizes = Table("decisions", "Policy", "Vehicles", "Decision", "At ten times the size", "Growth", "Peak memory")
     calls = Table("dispatch", "Policy", "Vehicles", "Orders", "`dispatch`", "Times the decision", "With text ids")
-    policies = [zoo.load(name) for name in (*zoo.list_models(), *RULES.values())]
+    policies, shrink = [zoo.load(name) for name in (*zoo.list_models(), *RULES.values())], 50 if quick else 1
     for policy in sorted(policies, key=lambda each: each.task):
-        fleets, name = [size // (50 if quick else 1) for size in FLEETS[policy.task]], f"`{policy.name}`"
-        states, repeats = [state(policy.task, size) for size in fleets], 1 if quick else 7
-        if policy.name in RULES.values():
-            repeats *= 5
-        at = DISPATCHED[policy.task]
-        spent = [_decision(policy, seen, repeats if size == at else 2) for size, (seen, _) in enumerate(states)]
-        small, large = spent
+        name, repeats = f"`{policy.name}`", (1 if quick else 7) * (5 if policy.name == RULES["pooling"] else 1)
+        fleets = [size // shrink for size in FLEETS[policy.task]]
+        small, large = (_decision(policy, state(policy.task, size).observe(), 2) for size in fleets)
         sizes.add(name, fleets[0], small.time, large.time, figure(large.seconds / small.seconds), large.memory)
-        tables = states[at][1]
+        task, vehicles = DISPATCHED[policy.task]
+        simulator = state(task, vehicles // shrink)
+        decision, tables = _decision(simulator.player(policy), simulator.observe(), repeats), snapshot(simulator, CITY)
         plain, texts = (_call(policy, each, repeats) for each in (tables, Snapshot(*map(_with_text_ids, tables))))
-        ratios = at_most(plain.seconds / spent[at].seconds, 2), figure(texts.seconds / spent[at].seconds)
-        calls.add(name, fleets[at], len(tables.orders), plain.time, *ratios)
+        ratios = at_most(plain.seconds / decision.seconds, 2), figure(texts.seconds / decision.seconds)
+        calls.add(name, vehicles // shrink, len(tables.orders), plain.time, *ratios)
     yield from (sizes, calls)
 
 
 @cache
-def state(task: str, vehicles: int) -> tuple[Any, Snapshot]:
-    """A moment of a morning that the task's rule has dispatched, as an observation and as tables."""
-    scale, rule = vehicles / USUAL_FLEET[task], zoo.load(RULES[task])
+def state(task: str, vehicles: int) -> Simulator:
+    """A moment of a morning that a rule has dispatched."""
+    scale, rule = vehicles / USUAL_FLEET[task], zoo.load("nearest" if task == "street" else RULES[task])
     day, fields = day_at(scale), {"vehicles": vehicles} if task == "hailing" else {"start_minute": MORNING}
     day = day.select((day.minute >= MORNING) & (day.minute < MORNING + 120))
-    simulator = next(scenario_at(task, scale, **fields).simulators(CITY, day, 0))
+    if task == "street":
+        scenario = zoo.load_scenario(task, vehicles=vehicles, demand=scale, **fields)
+    else:
+        scenario = scenario_at(task, scale, **fields)
+    simulator = next(scenario.simulators(CITY, day, 0))
     for _ in range(WARM_UP_STEPS + (MORNING // rule.scenario.period_min if task == "hailing" else 0)):
         simulator.step(rule.act(simulator.observe(), np.random.default_rng(0)))
-    return simulator.observe(), snapshot(simulator, CITY)
+    return simulator
 
 
 def _decision(policy: Policy, seen: Any, repeats: int) -> Cost:
@@ -60,7 +63,7 @@ def _decision(policy: Policy, seen: Any, repeats: int) -> Cost:
 
 
 def _call(policy: Policy, tables: Snapshot, repeats: int) -> Cost:
-    return cost(lambda: policy.dispatch(*tables), repeats)
+    return cost(lambda: policy.dispatch(*tables, window_min=1), repeats)
 
 
 def _with_text_ids(table: Any) -> Any:

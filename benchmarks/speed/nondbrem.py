@@ -20,7 +20,7 @@ PAPER_FLEET = 50_000
 def nondbrem(quick: bool) -> Iterator[Table]:
     yield _training("nondbrem", quick)
     vehicles = 1000 if quick else PAPER_FLEET
-    seen = state("hailing", vehicles)[0]
+    seen = state("hailing", vehicles).observe()
     table = Table("q_pass", f"{vehicles:,} vehicles, {len(seen.origin):,} orders", "Decision", "Q pass", "Ratio")
     for name, judged in (("nondbrem", partial(at_most, target=3)), ("nondbrem_paper", figure)):
         policy = zoo.load(f"{name}-manhattan")

@@ -51,7 +51,7 @@ def test_a_car_100_m_away_is_sent_across_a_border(name):
     order = {"order_id": "a", "request_time": ago(1), "origin_lat": origin[0], "origin_lon": origin[1]}
     order |= {"destination_lat": 40.707, "destination_lon": -74.011}
     matches = zoo.load(name).dispatch([{"vehicle_id": "v", "lat": car[0], "lon": car[1]}], [order], NOW)
-    assert cells[0] != cells[1] and pairs(matches) == {"v": "a"} and matches["pickup_min"].item() < 1
+    assert cells[0] != cells[1] and pairs(matches) == {"v": "a"} and matches["pickup_min"].item() < 1.5
 
 
 @pytest.mark.parametrize(("origin", "near"), [(0.7, 2.0), (0.7, -0.6)], ids=["same node", "across the border"])

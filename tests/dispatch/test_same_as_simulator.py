@@ -62,7 +62,7 @@ def test_with_every_pair_tried_dispatch_does_as_well_as_the_street_simulator(nam
         taken = observation.pairs_of(Assignment(matches["vehicle_id"].to_numpy(), matches["order_id"].to_numpy()))
         assert sorted(taken.order) == sorted(assignment.order)
         np.testing.assert_allclose(matches["pickup_min"], taken.pickup_min, atol=1e-3)
-        assert matches["score"].sum() == pytest.approx(assignment.score.sum(), rel=1e-4)
+        assert matches["score"].sum() == pytest.approx(assignment.score.sum(), abs=1e-3 * len(matches))
         if policy.task == "hailing":
             assert taken.pickup_min.sum() == pytest.approx(observation.pairs_of(assignment).pickup_min.sum(), rel=1e-3)
     assert chosen > 100

@@ -72,7 +72,7 @@ def test_it_takes_only_the_kinds_of_policy_that_it_names(monkeypatch):
 
 def test_a_bound_holds_only_in_its_own_task(monkeypatch):
     monkeypatch.setattr(ShuttleScenario, "also_accepts", ("hailing",))
-    assert zoo.load("first_come", scenario="shuttle").scenario.task == "shuttle"
+    assert zoo.load("first_come", scenario="shuttle").plays_in.task == "shuttle"
     with pytest.raises(zoo.ZooError, match="hindsight bounds only hailing"):
         zoo.load("hindsight", scenario="shuttle")
 

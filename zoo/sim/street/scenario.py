@@ -138,7 +138,7 @@ def _size_for(city: City, day: Day) -> int:
     if not len(day):
         return 1
     ride_min = city.travel.minutes(day.origin, day.destination, (day.minute // 60).astype(np.int64))
-    hours = {"start_minute": int(day.minute[0]), "minutes": int(day.minute[-1]) - int(day.minute[0]) + 6}
+    hours = {"start_minute": int(day.minute[0]), "minutes": min(int(day.minute[-1]) - int(day.minute[0]) + 6, DAY_MIN)}
     standard = load_scenario("street", **hours)
     # By Little's law, the busiest hour's rides alone keep this many vehicles busy.
     size = max(1, round(np.bincount((day.minute // 60).astype(np.int64), ride_min).max() / 60))
