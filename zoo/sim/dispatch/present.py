@@ -155,7 +155,7 @@ def _assigned(
     since = np.maximum(assigned_min, 0), np.maximum(aboard_min, 0)
     by_vehicle = np.argsort(vehicle, kind="stable")
     columns = (vehicle, origin, destination, _seats(riders, count_passengers), *since)
-    return Assigned(by_vehicle, *(column[by_vehicle] for column in columns))
+    return Assigned._make([by_vehicle, *(column[by_vehicle] for column in columns)])
 
 
 def _seats(trips: CallerTable, count_passengers: bool) -> Ints:
