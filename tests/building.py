@@ -1,5 +1,7 @@
 """Modules and runs from the shipped configs, without the command line's files."""
 
+import os
+
 from zoo.data.dataset import Dataset
 from zoo.evaluation.display import make_console
 from zoo.settings.compose import read_config
@@ -8,4 +10,5 @@ from zoo.training.building import build_fit
 
 def run_of(arguments, city, scenario, train, validation, out):
     config = read_config("train", arguments) | {"out": str(out)}
+    config["seed"] += int(os.environ.get("ZOO_TEST_SEED", "0"))
     return build_fit(config, Dataset(city, train, validation, [], {}), scenario, make_console(quiet=True))

@@ -1,4 +1,7 @@
-"""Each method finds the best policy of a problem that is small enough to solve by eye."""
+"""Each method finds the best policy of a problem that is small enough to solve by eye.
+
+They hold for any seed. `ZOO_TEST_SEED=3 pytest` tries another, here and in every test that builds a run by `run_of`.
+"""
 
 import numpy as np
 import pytest
@@ -29,7 +32,8 @@ POOLING = {
     "triple_bert": "model.pretrain_epochs=0",
     "deeppool": "",
     "bmgq": "",
-    "hybrid_sac": "model.noise=[0.02,0.01]",
+    # Advantages here reach 12. At the usual alpha of 2 the actor's sigmoid saturates and stops following its critics.
+    "hybrid_sac": "model.noise=[0.02,0.01] model.policy.alpha=8 model.learning_rate=[5e-3,2e-3]",
 }
 SUMMED = {
     "hives": "trainer.max_epochs=16 model.trace=0.95 model.own_weight=0",
