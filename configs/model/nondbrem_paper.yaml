@@ -1,21 +1,22 @@
 # @package _global_
 # NondBREM as published. Sizes, eta and the temperature, which the paper leaves open, are ours.
+# zoo/models/nondbrem/config.py explains each setting.
 defaults:
   - override /scenario: hailing
 
 model:
   _target_: zoo.models.nondbrem.module.NondBREM
-  embedding: 16  # of a destination cell
+  embedding: 16
   hidden: [96, 96]
-  twins: 1  # separate Q-networks, mixed by twin_lambda in the target
-  heads: 8  # REM's K
+  twins: 1
+  heads: 8
   sees_destination: false
   known_reward: false
   unit_reward: false
   vae_hidden: 48
   vae_latent: 4
   filter_features: [origin, destination, period, minutes, price]
-  filter_samples: null  # as many as the state has orders
+  filter_samples: null
   beta_floor: 0.9
   gamma: 0.95
   discount_by_duration: false
@@ -23,9 +24,9 @@ model:
   target_update: batch
   tau: 1.0
   twin_lambda: 0.75
-  huber: 1.0  # null: the squared error
-  eta: 640.0  # weight of the KL term
-  temperature: 1.0  # of the softmax in the KL term
+  huber: 1.0
+  eta: 640.0
+  temperature: 1.0
   learning_rate: 0.001
 
 datamodule:

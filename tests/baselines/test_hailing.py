@@ -16,6 +16,7 @@ from zoo.models.polarb.policy import Tilings
 from zoo.rules.hailing import HighestPrice
 from zoo.sim.hailing.log import WAIT
 from zoo.sim.hailing.policy import FirstCome
+from zoo.sim.rollout import rollouts
 
 CITY = line_city(4, edge_min=50.0, rates=[4, 2, 1, 0.1])
 SCENARIO = zoo.load_scenario("hailing", resolution=8, period_min=60, smoothing=1, supply=0.7)
@@ -88,6 +89,20 @@ def test_online_methods_learn_from_their_own_choices_and_offline_ones_from_first
 
     # With all values at zero, PolarB prefers dear orders.
     assert mean_price_taken("polarb") > mean_price_taken("polarb_offline") + 0.05
+
+
+@pytest.mark.parametrize("model", ["il", "nondbrem_paper"])
+def test_days_played_in_step_end_as_they_do_alone(model, tmp_path):
+    policy = started(tmp_path, f"model={model}")[0].policy
+    passes = []
+    policy.network.q.register_forward_hook(lambda *_: passes.append(1))
+    together = rollouts([SCENARIO.simulator(CITY, day, 0) for day in DAYS], policy, [RNG(0), RNG(1)])
+    assert len(passes) == SCENARIO.length
+    for seed, (day, outcome) in enumerate(zip(DAYS, together, strict=True)):
+        simulator, rng = SCENARIO.simulator(CITY, day, 0), RNG(seed)
+        while not simulator.done:
+            simulator.step(policy.act(simulator.observe(), rng))
+        assert outcome.metrics["income"] == pytest.approx(simulator.finish().metrics["income"])
 
 
 def test_played_days_survive_a_safe_load(tmp_path):

@@ -27,7 +27,7 @@ class WaitForTheWorkerThenKillIt(Callback):
             while not pool.is_ready and time.monotonic() < deadline:
                 time.sleep(0.05)
         if trainer.current_epoch == 4:
-            self.cpu_seconds, self.threads = pool.cpu_seconds, torch.get_num_threads()
+            self.cpu_seconds, self.threads = method.source.worker_cpu_seconds, torch.get_num_threads()
             (worker,) = pool._executor._processes
             psutil.Process(worker).kill()
 

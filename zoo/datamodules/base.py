@@ -23,6 +23,11 @@ class TupleSource(LightningDataModule):
         """`rng` belongs to this run, rank and epoch. Online sources collect their new episodes here."""
         self.rng = rng
 
+    @property
+    def worker_cpu_seconds(self) -> float:
+        """What other processes have spent for this source."""
+        return 0.0
+
     def draw(self) -> Any:
         """One batch, from `self.rng`."""
         raise NotImplementedError

@@ -108,6 +108,10 @@ class Replay(TupleSource):
         rngs = [np.random.default_rng(seed) for seed in seeds]
         return Starts([self.scenario.training_simulator(self.city, self.days, rng, self.minutes) for rng in rngs], rngs)
 
+    @property
+    def worker_cpu_seconds(self) -> float:
+        return self.pool.cpu_seconds if self.pool else 0.0
+
     def draw(self) -> Any:
         # Steps of one episode are alike, so a batch spreads over as many episodes as it can.
         picked = [self.episodes[i].steps for i in np.resize(self.rng.permutation(len(self.episodes)), self.batch_size)]

@@ -23,7 +23,7 @@ class Epochs(Callback):
         self.history: list[dict[str, float]] = []
 
     def on_train_epoch_start(self, trainer: Trainer, method: Any) -> None:
-        self._started = time.perf_counter(), time.process_time()
+        self._started = time.perf_counter(), _cpu_seconds(method)
         rng = np.random.default_rng([self.seed, trainer.global_rank, trainer.current_epoch])
         torch.manual_seed(int(rng.integers(2**63)))
         method.source.start_epoch(method, rng)
@@ -41,7 +41,7 @@ class Epochs(Callback):
         row = {
             "epoch": trainer.current_epoch + 1,
             "seconds": before["seconds"] + time.perf_counter() - self._started[0],
-            "cpu_seconds": before["cpu_seconds"] + time.process_time() - self._started[1],
+            "cpu_seconds": before["cpu_seconds"] + _cpu_seconds(method) - self._started[1],
             **means,
         }
         method.log_epoch(row)
@@ -58,6 +58,10 @@ class Epochs(Callback):
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self.history = state["history"]
+
+
+def _cpu_seconds(method: Any) -> float:
+    return time.process_time() + method.source.worker_cpu_seconds
 
 
 def _check_finite(method: Any, means: dict[str, float]) -> None:

@@ -12,8 +12,7 @@ from zoo.learners.pooling.experience import Batch, Step, join_matchings
 from zoo.learners.pooling.explorer import Explorer
 from zoo.learners.pooling.losses import lambda_returns, team_lambda_returns
 from zoo.learners.pooling.policy import Noise, ScoringPolicy
-from zoo.nets.devices import send
-from zoo.nets.pooling.batch import split
+from zoo.nets.devices import send, split
 from zoo.nets.pooling.values import Estimate
 from zoo.sim.protocol import Outcome, Simulator
 from zoo.sim.rollout import rollouts

@@ -11,7 +11,8 @@ from zoo.arrays import Floats, Ints
 from zoo.city import City
 from zoo.features.pooling import Frame, View
 from zoo.learners.policy import LearnedPolicy
-from zoo.nets.pooling.batch import Frames, collate, split
+from zoo.nets.devices import split
+from zoo.nets.pooling.batch import Frames, collate
 from zoo.sim.matching import match
 from zoo.sim.pooling import Assignment, PoolingObservation, PoolingScenario
 

@@ -2,17 +2,12 @@
 
 from typing import Any
 
-import numpy as np
-import torch
 from torch import nn
 
-from zoo.arrays import Floats
 from zoo.city import City
-from zoo.learners.policy import LearnedPolicy
-from zoo.nets.hailing.batch import Scaler, observed_actions
+from zoo.learners.hailing.policy import QPolicy
+from zoo.nets.hailing.batch import Scaler
 from zoo.nets.hailing.q import QNetwork
-from zoo.sim.hailing.observation import HailingObservation
-from zoo.sim.hailing.policy import HailingPolicy
 from zoo.sim.hailing.scenario import HailingScenario
 
 
@@ -22,7 +17,7 @@ class ILNetwork(nn.Module):
         self.scaler, self.q = Scaler(), q
 
 
-class ILPolicy(HailingPolicy, LearnedPolicy):
+class ILPolicy(QPolicy):
     """`kl` acts by it too."""
 
     kind = "il"
@@ -31,10 +26,3 @@ class ILPolicy(HailingPolicy, LearnedPolicy):
     def __init__(self, city: City, scenario: HailingScenario, q: dict[str, Any]) -> None:
         self.city, self.scenario, self.settings = city, scenario, {"q": q}
         self.network = ILNetwork(QNetwork(scenario.cells(city)[0], scenario.length, twins=1, heads=1, **q))
-
-    @torch.inference_mode()
-    def score(self, observation: HailingObservation, rng: np.random.Generator) -> Floats:
-        _, by_cell, actions = observed_actions(observation, self.network.scaler)
-        scores = np.empty(len(by_cell))
-        scores[by_cell] = self.network.q(actions).flatten().cpu().numpy()
-        return scores

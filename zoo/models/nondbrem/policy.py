@@ -9,13 +9,13 @@ from torch.nn import functional
 
 from zoo.arrays import Bools, Floats, Ints, offsets_of
 from zoo.city import City
-from zoo.learners.policy import LearnedPolicy
+from zoo.learners.hailing.policy import QPolicy
 from zoo.models.nondbrem.similarity import best_cosine, kept_sizes
 from zoo.models.nondbrem.vae import OrderVAE
-from zoo.nets.hailing.batch import Actions, Scaler, observed_actions
+from zoo.nets.hailing.batch import Actions, Scaler
 from zoo.nets.hailing.q import QNetwork
-from zoo.sim.hailing.observation import HailingObservation
-from zoo.sim.hailing.policy import DECLINE, HailingPolicy, top_n
+from zoo.sim.hailing.log import States
+from zoo.sim.hailing.policy import DECLINE, top_n
 from zoo.sim.hailing.scenario import HailingScenario
 
 
@@ -25,7 +25,7 @@ class NondBREMNetwork(nn.Module):
         self.scaler, self.q, self.vae = Scaler(), q, vae
 
 
-class NondBREMPolicy(HailingPolicy, LearnedPolicy):
+class NondBREMPolicy(QPolicy):
     """`filter_samples` caps the orders generated for a state; None generates as many as it has, like the paper."""
 
     kind = "nondbrem"
@@ -46,13 +46,8 @@ class NondBREMPolicy(HailingPolicy, LearnedPolicy):
         cells, length = scenario.cells(city)[0], scenario.length
         self.network = NondBREMNetwork(QNetwork(cells, length, **q), OrderVAE(cells, length, **vae))
 
-    @torch.inference_mode()
-    def score(self, observation: HailingObservation, rng: np.random.Generator) -> Floats:
-        states, by_cell, actions = observed_actions(observation, self.network.scaler)
-        values = self.network.q(actions).mean(dim=(1, 2)).cpu().numpy()  # equation 12
-        scores = np.empty(len(values))
-        scores[by_cell] = np.where(self.similar(actions, states.orders[0], states.idle[0], rng), values, DECLINE)
-        return scores
+    def filtered(self, values: Floats, states: States, actions: Actions, rng: np.random.Generator) -> Floats:
+        return np.where(self.similar(actions, states.orders[0], states.idle[0], rng), values, DECLINE)
 
     def similar(self, actions: Actions, orders: Ints, idle: Ints, rng: np.random.Generator) -> Bools:
         """[actions] membership of a'_sim (Algorithm 2, lines 5 to 9) for order sets of sizes `orders`, end to end."""

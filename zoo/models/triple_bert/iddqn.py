@@ -16,8 +16,8 @@ from zoo.learners.pooling.learning import IndependentQ
 from zoo.learners.pooling.policy import Noise
 from zoo.models.triple_bert.actor import Actor
 from zoo.models.triple_bert.policy import TripleBertPolicy
-from zoo.nets.devices import send
-from zoo.nets.pooling.batch import Frames, collate, split
+from zoo.nets.devices import send, split
+from zoo.nets.pooling.batch import Frames, collate
 from zoo.nets.pooling.values import Estimate
 from zoo.nets.segments import Segments
 from zoo.sim.pooling import PoolingScenario

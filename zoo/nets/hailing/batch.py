@@ -1,5 +1,6 @@
 """Hailing states and actions as tensors. Training and acting both build them here."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +25,10 @@ class Actions(NamedTuple):
     periods: Tensor  # [actions]
     trip: Tensor  # [actions, TRIP] standardised
     reward: Tensor  # [actions]
+
+    @classmethod
+    def join(cls, parts: Sequence["Actions"]) -> "Actions":
+        return parts[0] if len(parts) == 1 else cls(*(torch.cat(columns) for columns in zip(*parts, strict=True)))
 
     def select(self, rows: Tensor | slice) -> "Actions":
         return Actions(*(column[rows] for column in self))

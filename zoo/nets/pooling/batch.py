@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from zoo.arrays import Floats, Ints, offsets_of
+from zoo.arrays import Ints, offsets_of
 from zoo.features.pooling import Frame
 from zoo.nets.devices import CPU, send
 from zoo.nets.segments import Segments
@@ -105,11 +105,6 @@ def join_features(tables: Sequence[Any], device: torch.device) -> Tensor:
 def join_indices(indices: Sequence[Ints], sizes: Ints) -> Ints:
     """Indices into tables of these sizes, as indices into the tables laid end to end."""
     return np.concatenate([own + start for own, start in zip(indices, offsets_of(sizes)[:-1], strict=True)])
-
-
-def split(values: Tensor, sizes: Sequence[int]) -> list[Floats]:
-    """A batch's values back on the host, frame by frame."""
-    return np.split(values.cpu().numpy(), offsets_of(np.array(sizes))[1:-1])
 
 
 def _pack_riders(count: Ints) -> tuple[Ints, Ints, Ints, list[int]]:

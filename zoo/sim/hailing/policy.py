@@ -26,11 +26,13 @@ class HailingPolicy(Policy[HailingObservation, Ints]):
     def choose(self, observation: HailingObservation, rng: np.random.Generator) -> tuple[Ints, Floats]:
         """Those positions, and the [orders] scores behind them."""
         scores = self.checked_scores(observation, rng)
-        best = top_n(scores, observation.origin, observation.idle)
-        return best[scores[best] > DECLINE], scores
+        return best_orders(observation, scores), scores
 
     def checked_scores(self, observation: HailingObservation, rng: np.random.Generator) -> Floats:
-        scores = np.asarray(self.score(observation, rng), dtype=np.float64)
+        return self.checked(observation, self.score(observation, rng))
+
+    def checked(self, observation: HailingObservation, scores: Floats) -> Floats:
+        scores = np.asarray(scores, dtype=np.float64)
         if scores.shape != observation.origin.shape or np.count_nonzero(np.isnan(scores)):
             raise ZooError(
                 f"{type(self).__name__}.score must give one number, not NaN, for each of the "
@@ -44,6 +46,12 @@ class FirstCome(HailingPolicy):
 
     def score(self, observation: HailingObservation, rng: np.random.Generator) -> Floats:
         return observation.waited_min + 1e-6 * rng.random(len(observation.origin))
+
+
+def best_orders(observation: HailingObservation, scores: Floats) -> Ints:
+    """Positions of the orders that each cell's idle vehicles take."""
+    best = top_n(scores, observation.origin, observation.idle)
+    return best[scores[best] > DECLINE]
 
 
 def top_n(scores: Floats, group: Ints, n: Ints) -> Ints:
