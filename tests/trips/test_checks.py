@@ -9,7 +9,7 @@ from zoo.city import place_trips
 from zoo.city.fit import fit_city
 from zoo.data.dataset import evaluation_dataset, training_dataset
 from zoo.data.sources import read_data, without_thin_days
-from zoo.data.summary import summary_lines
+from zoo.data.summary import summary_lines, without_file_names
 from zoo.errors import ZooError
 from zoo.trips import read_gps, read_trips, spread
 
@@ -147,11 +147,12 @@ def test_chance_likeness_between_coarse_files_is_no_repeat():
 
 def test_what_a_folder_holds_unread_is_named(trips_at, tmp_path):
     (tmp_path / "april").mkdir()
-    for day, name in enumerate(["march.csv", "april/1.csv", "april/2.csv", "may.txt", ".hidden.csv"], 1):
+    for day, name in enumerate(["licensed.csv", "april/1.csv", "april/2.csv", "may.txt", ".hidden.csv"], 1):
         trips_at([f"2024-03-0{day} 08:00"]).to_csv(tmp_path / name)
     trips = read_trips(tmp_path)
     assert len(trips) == 1 and notes(trips).startswith("Not read: april/, may.txt.")
-    assert notes(read_trips(tmp_path / "[am]*")).startswith("Not read: april/.")
+    assert "april" not in str(without_file_names({"notes": trips.attrs["estimated"]}))
+    assert notes(read_trips(tmp_path / "[al]*")).startswith("Not read: april/.")
     trips = read_trips([tmp_path, tmp_path / "april", tmp_path / "may.txt"])
     assert len(trips) == 4 and notes(trips) == ""
 

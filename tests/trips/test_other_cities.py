@@ -71,7 +71,7 @@ def test_a_file_for_each_cab_newest_first(write, tmp_path):
 
 
 def test_an_order_id_stands_in_for_occupancy(write):
-    minutes = {"a": [0, 2, 4, 6, 8], "b": [25, 27, 29, 31, 33], "shared": [27, 29, 31], "one fix": [40]}
+    minutes = {"a": [0, 2, 4, 6, 8], "b": [25, 27, 29, 31, 33], "shared": [27, 29, 31], "one fix": [40], "": [15]}
     fixes = [
         f"cab,{order},{epoch('08:00', 'Asia/Shanghai') + 60 * minute},104.06,{30.6 + minute / 1000:.3f}"
         for order, own in minutes.items()
@@ -82,7 +82,7 @@ def test_an_order_id_stands_in_for_occupancy(write):
     assert log.trips.order_id.tolist() == ["a", "b", "shared"] and set(log.trips.vehicle_id) == {"cab"}
     assert log.trips.destination_lat.tolist() == [30.608, 30.633, 30.631]
     assert log.trips.attrs["dropped"]["trip under a minute"] == 1
-    assert (log.idle.km / 0.111195).tolist() == pytest.approx([17, 7, 0], abs=1e-3)  # from each drop-off onwards
+    assert (log.idle.km / 0.111195).tolist() == pytest.approx([7, 10, 7, 0], abs=1e-3)  # from each drop-off onwards
 
 
 def test_polylines(write):

@@ -8,6 +8,12 @@ def dropped_text(dropped: Mapping[str, int]) -> str:
     return "; ".join(f"{count:,} {reason}" for reason, count in dropped.items()) or "none"
 
 
+def without_file_names(summary: Mapping[str, Any]) -> dict[str, Any]:
+    """The summary for a model, which may be published. What else lay in the data's folder is nobody's business."""
+    notes = ["Some files beside the data were not read." if x.startswith("Not read:") else x for x in summary["notes"]]
+    return {**summary, "notes": notes}
+
+
 def summary_lines(summary: Mapping[str, Any]) -> list[tuple[str, str]]:
     """The data summary as labelled lines of text."""
     lines = []

@@ -12,6 +12,7 @@ from rich.console import Console
 
 from zoo.city import load_city
 from zoo.data.dataset import Dataset, training_dataset
+from zoo.data.summary import without_file_names
 from zoo.errors import ZooError
 from zoo.evaluation.compare import episode_seeds
 from zoo.evaluation.display import show_comparison, show_set_up
@@ -86,7 +87,11 @@ def _finish(
     name, out = config["name"], Path(config["out"])
     shutil.rmtree(out / "model", ignore_errors=True)  # left by an attempt that stopped during the comparison
     about = {"model": name, "hyperparameters": {block: config[block] for block in ("model", "datamodule")}}
-    about |= {"command": [_without_folders(x) for x in config["command"]], "data": dataset.summary, **training.facts()}
+    about |= {
+        "command": [_without_folders(x) for x in config["command"]],
+        "data": without_file_names(dataset.summary),
+        **training.facts(),
+    }
     save_model(out / "model", training.method.policy, about)
     if seeds:
         results = _test(name, out, dataset, scenario, seeds, console)

@@ -29,7 +29,7 @@ _BARE = r"[^.]*(\.gz)?"
 # A folder means its files of the first of these that it has: their names, and whether subfolders count.
 _FOLDER_CHOICES = [(names, is_deep) for kinds in ((_TABLES, _TEXTS), (_PACKED, _BARE)) for is_deep in (False, True)
                    for names in kinds]  # fmt: skip
-_NO_DATA = re.compile(r"[_~]|readme|licen[cs]e", re.IGNORECASE)
+_NO_DATA = re.compile(r"_|~\$|(readme|licen[cs]e)(\.txt)?$", re.IGNORECASE)
 _SAVE_AGAIN = "Save the table as CSV or parquet."
 # By their first bytes, whatever their names say.
 _KINDS = {"parquet": rb"PAR1", "gzip": rb"\x1f\x8b", "zip": rb"PK(\x03\x04|\x05\x06)", "workbook": rb"\xd0\xcf\x11\xe0"}
