@@ -35,7 +35,7 @@ class QPolicy(HailingPolicy, LearnedPolicy):
         observed = [observed_actions(observation, self.network.scaler) for observation in observations]
         q = self.network.q(Actions.join([actions for _, _, actions in observed])).mean(dim=(1, 2))
         values = split(q, [len(observation.origin) for observation in observations])
-        all_scores = []
+        all_scores: list[Floats] = []
         for (states, by_cell, actions), own_values, rng in zip(observed, values, rngs, strict=True):
             scores = np.empty(len(by_cell))
             scores[by_cell] = self.filtered(own_values, states, actions, rng)
