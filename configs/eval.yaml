@@ -1,6 +1,7 @@
 # Compare policies on the same days, orders and seeds.
 #   dispatch-zoo eval scenario=pooling policies=[myopic,runs/mine/model] data.path=day.csv episodes=3 out=cmp
-# Without scenario=, the first trained policy's own. Any field can be set, as in scenario.minutes=120.
+# Without scenario=, the first trained policy's own, else pooling for its rules, else street.
+# Any field can be set, as in scenario.minutes=120.
 
 defaults:
   - _self_

@@ -18,13 +18,14 @@ from zoo.evaluation.results import Results
 from zoo.hub.folder import read_description
 from zoo.hub.loading import BUILT_IN_TASKS, load, load_named
 from zoo.hub.published import published_folders
+from zoo.hub.shared_scenario import DEFAULT_SCENARIO, can_play, shared_scenario, task_of
 from zoo.sim.protocol import Policy, Scenario
-from zoo.sim.scenarios import load_scenario, reopened, scenario_values, with_changes
+from zoo.sim.scenarios import load_scenario, scenario_values, with_changes
+from zoo.sim.tasks import task_named
 from zoo.storage import claim_folder
 from zoo.training.folder import Run
 from zoo.training.ranks import is_first_process
 
-DEFAULT_SCENARIO = "hailing"
 Entry = Policy | str | Path
 Entries = Sequence[Entry] | Mapping[str, Entry] | None
 
@@ -76,10 +77,11 @@ def evaluate(
 ) -> Results:
     """Compare policies on the same days, orders and seeds.
 
-    `policies`: names, model folders or policy objects, or a dict that names them; by default the published models
-    and the rules. `scenario` and `city` default to those of the first trained policy. `data`: a path, a glob or a
-    DataFrame of trips, or a dict of the `data` settings; by default, days drawn from the city. `out`: a new folder
-    for the result files. `workers`: the most processes that play; by default, one for each core, as memory allows.
+    `policies`: names, model folders or policy objects, or a dict that names them; by default published models and the
+    rules. `scenario` and `city` default to those of the first trained policy; failing that, the scenario is one that
+    all can play. `data`: a path, a glob or a DataFrame of trips, or a dict of the `data` settings; by default, days
+    drawn from the city. `out`: a new folder for the result files. `workers`: the most processes that play; by default,
+    one for each core, as memory allows.
     Your own policy classes and rewards play in other processes only if it is given, and must then keep no state.
     """
     seeds = episode_seeds(episodes, seed)
@@ -110,16 +112,15 @@ def plan_comparison(
         return _checked(_published_for(resolved, dataset.city) | rules, asked, resolved, dataset)
 
     # Rules stay names until the city and scenario are known.
-    named = {
-        name: x if isinstance(x, Policy) or _is_rule(x) else load_named(str(x)) for name, x in _named(entries).items()
+    named: dict[str, Policy | str] = {
+        name: x if isinstance(x, Policy) else str(x) if _is_rule(x) else load_named(str(x))
+        for name, x in _named(entries).items()
     }
-    tasks = {name: x.task if isinstance(x, Policy) else BUILT_IN_TASKS[str(x)] for name, x in named.items()}
     own = next((x for x in named.values() if isinstance(x, Policy) and x.city is not None), None)
-    if chosen is None and own is not None and own.scenario is not None and own.city is not None:
-        chosen = reopened(_without_code(own.scenario, changes), own.city)
-    asked = with_changes(chosen or load_scenario(next(iter(tasks.values()))), changes)
-    for name, task in tasks.items():
-        asked.check_task(name, task)
+    asked = with_changes(chosen or _without_code(shared_scenario(list(named.values())), changes), changes)
+    for name, entry in named.items():
+        if not can_play(entry, asked):
+            asked.check_task(name, task_of(entry))
     dataset = evaluation_dataset(data, given_city or (own.city if own else None))
     return _checked(named, asked, scenario_for(asked, dataset), dataset)
 
@@ -161,8 +162,11 @@ def _named(entries: Sequence[Entry] | Mapping[str, Entry]) -> dict[str, Entry]:
 def _published_for(scenario: Scenario, city: City) -> dict[str, Entry]:
     """Those that can act here: a hailing model knows only its own cells."""
     fitting: dict[str, Entry] = {}
+    models = task_named(scenario.task).default_models
     for name, folder in published_folders().items():
-        if scenario.accepts(read_description(folder)["scenario"]["task"]):
+        description = read_description(folder)
+        task = description["scenario"]["task"]
+        if (task == scenario.task and description.get("model") in models) if models else scenario.accepts(task):
             policy = load(name)
             with suppress(ZooError):
                 scenario.check_policy(name, policy, city)

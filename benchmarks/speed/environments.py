@@ -12,14 +12,18 @@ from benchmarks.speed.inputs import CITY, scenario_at
 from benchmarks.speed.measure import Table, cost, duration, figure
 from zoo.interop.hailing_env import ORDER_COLUMNS
 from zoo.rules.hailing import HighestPrice
-from zoo.rules.pooling import Myopic
+from zoo.rules.pooling import Myopic, Nearest
 from zoo.sim.rollout import rollout
+from zoo.sim.scenarios import load_scenario
+from zoo.sim.street.scenario import BENCHMARK_VEHICLES
 
 SEED = 700
+NEAREST_SCORE = load_scenario("street").max_pickup_min + 1
 # Each task's rule, the same rule on the environment's tables, and the sizes.
 TASKS: dict[str, Any] = {
     "hailing": (HighestPrice(), lambda seen: seen["orders"][:, ORDER_COLUMNS.index("price")], (1, 10)),
     "pooling": (Myopic(), lambda seen: seen["reward"], (0.1, 1)),
+    "street": (Nearest(), lambda seen: {"scores": NEAREST_SCORE - seen["pickup_min"]}, (0.1, 1)),
 }
 
 
@@ -29,7 +33,10 @@ def gymnasium(quick: bool) -> Iterator[Table]:
         first = None
         for scale in (0.02, 0.04) if quick else scales:
             city = replace(CITY, demand=replace(CITY.demand, origin_rate=scale * CITY.demand.origin_rate))
-            scenario = scenario_at(task, 1 if task == "hailing" else scale)  # a hailing fleet follows the demand
+            if task == "street":
+                scenario = load_scenario(task, vehicles=round(scale * BENCHMARK_VEHICLES))
+            else:
+                scenario = scenario_at(task, 1 if task == "hailing" else scale)  # a hailing fleet follows the demand
             env: Any = make(f"DispatchZoo/{task.title()}-v1", scenario=scenario, city=city, disable_env_checker=True)
             steps, vehicles = (
                 (scenario.length, int(scenario.fleet(city).max()))

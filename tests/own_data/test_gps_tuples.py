@@ -160,8 +160,8 @@ def test_both_fleets_are_measured_while_the_log_runs():
     rides = [(5, 0, 1, 0, 20), (6, 0, 2, 1, 41), (7, 0, 0, -1, np.nan), (500, 0, 0, 0, 505)]
     dataset = Dataset(CITY, [], [], [logged_day(rides, [], on_shift)], {})
     results = compare_into(None, {"rule": FirstCome()}, replace(SCENARIO, vehicles=300), dataset, [0, 1])
-    assert results.fleet["logged"] == {"vehicles": 2, "orders_served": 2, "occupancy": (15 + 35) / 200}
-    simulated = {"vehicles": 300, "orders_served": 3, "occupancy": (11 + 21 + 1) / 30_000}
+    assert results.fleet["logged"] == {"vehicles": 2, "orders_served": 2, "income": 21, "occupancy": (15 + 35) / 200}
+    simulated = {"vehicles": 300, "orders_served": 3, "income": 33, "occupancy": (11 + 21 + 1) / 30_000}
     assert results.fleet["simulated"] == {"rule": pytest.approx(simulated)}
     assert "25.0%" in str(results)
 

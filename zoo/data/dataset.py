@@ -145,11 +145,11 @@ def _gps_notes(city: City, log: "GpsLog | None", train: Sequence[Day]) -> list[s
     served_by = log.trips["vehicle_id"].dropna()
     unknown = int((~served_by.isin(log.shifts["vehicle_id"].unique())).sum())
     applies = {
-        "Offline hailing models learn from what the logged drivers did.": logged,
-        "tval and busiest_destination read a simulated log instead, which suits the simulator better.": logged,
+        "Offline models learn from what the logged drivers did.": logged,
+        "tval and busiest_destination read a simulated log instead, which suits the cells better.": logged,
         f"The GPS log misses {len(train) - logged} of the training days, which are replayed.": logged < len(train),
         f"{unknown:,} orders were served by vehicles that the GPS log lacks, so its fleet is too small.": unknown,
-        "The city has no logged shifts, so the hailing fleet is sized from its demand.": city.fleet is None,
+        "The city has no logged shifts, so scenario=hailing sizes its fleet from the demand.": city.fleet is None,
     }
     return [note for note, is_true in applies.items() if is_true]
 

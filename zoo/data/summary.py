@@ -27,4 +27,4 @@ def summary_lines(summary: Mapping[str, Any]) -> list[tuple[str, str]]:
     lines.append(("City", f"{summary['city']}, {summary['nodes']:,} nodes{fit}"))
     if fleet := summary.get("logged_fleet"):
         lines.append(("Shifts", f"{fleet['mean']:,} logged vehicles on average, {fleet['peak']:,} at the peak"))
-    return [*lines, *(("Note", x) for x in summary["notes"])]
+    return [*lines, *summary.get("set_up", {}).items(), *(("Note", x) for x in summary["notes"])]

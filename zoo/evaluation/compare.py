@@ -9,7 +9,16 @@ import numpy as np
 from zoo.arrays import Floats
 from zoo.city import City, Day
 from zoo.errors import ZooError
-from zoo.evaluation.intervals import as_lists, coverage, defined_mean, estimate, gain, orrir, share_of_bound
+from zoo.evaluation.intervals import (
+    as_lists,
+    coverage,
+    defined_mean,
+    estimate,
+    gain,
+    orrir,
+    served_metric,
+    share_of_bound,
+)
 from zoo.evaluation.parallel import JobRunner
 from zoo.evaluation.results import Results
 from zoo.sim.protocol import Bound, Outcome, Policy, Scenario
@@ -110,9 +119,10 @@ def compare(
     bound = next((name for name, policy in policies.items() if isinstance(policy, Bound)), None)
     results = _summarise(tables, bound, scenario, city, days, seeds)
     il = next((name for name, policy in policies.items() if policy.model == "il"), None)
-    if il is not None and "response_rate" in tables[il]:
+    if il is not None:
+        served = served_metric(tables[il])
         for name, table in tables.items():
-            results.policies[name]["orrir"] = estimate(orrir(table["response_rate"], tables[il]["response_rate"]))
+            results.policies[name]["orrir"] = estimate(orrir(table[served], tables[il][served]))
     return results
 
 

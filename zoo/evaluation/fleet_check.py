@@ -1,4 +1,4 @@
-"""The simulated hailing fleet beside the one in a GPS log, on the same days, so that the simulator can be judged."""
+"""The simulated fleet beside the logged one, on the same days, so that the simulator can be judged."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -10,15 +10,16 @@ from rich.text import Text
 
 from zoo.arrays import Floats
 from zoo.city import City, Day
-from zoo.city.drivers import UNSERVED
-from zoo.sim.hailing.scenario import HailingScenario
 from zoo.sim.protocol import Outcome, Scenario
+from zoo.sim.tasks import LoggedDay, task_named
 
 Figures = dict[str, float]
 COLUMNS = {
     "vehicles": ("on shift", ",.0f"),
     "orders_served": ("orders a day", ",.0f"),
+    "income": ("income a day", ",.0f"),
     "occupancy": ("occupancy", ".1%"),
+    "empty_share": ("empty km", ".1%"),
 }
 
 
@@ -26,18 +27,22 @@ class FleetCheck:
     """Listens to a comparison. Both fleets are measured over the minutes that the log covers."""
 
     def __init__(self, scenario: Scenario, city: City, days: Sequence[Day]) -> None:
-        self.logged: list[Floats] = []
+        found = {day: task_named(scenario.task).logged_day(scenario, city, day) for day in days}
+        logs = {day: log for day, log in found.items() if log is not None and log.is_covered.any()}
+        self.names_vehicles = any(log is not None and log.names_vehicles for log in found.values())
+        self.logged = [
+            _totals(log, day, log.shift_min, log.ride_min, log.empty_km, log.km) for day, log in logs.items()
+        ]
         self.simulated: dict[str, list[Floats]] = defaultdict(list)
-        for day in days:
-            if isinstance(scenario, HailingScenario) and (real := day.drivers) is not None:
-                self.on_shift = np.repeat(scenario.fleet(city), scenario.period_min)  # [minutes]
-                ride_min = np.where(real.vehicle == UNSERVED, np.nan, real.dropoff_min - real.pickup_min)
-                self.logged.append(_totals(real.on_shift, day, ride_min))
+        self._logs = {day.label: log for day, log in logs.items()}
 
     def __call__(self, name: str, episode: int, outcome: Outcome) -> None:
-        if self.logged and (drivers := outcome.orders.drivers) is not None:
-            on_shift = np.where(np.isnan(drivers.on_shift), np.nan, self.on_shift)
-            self.simulated[name].append(_totals(on_shift, outcome.orders, outcome.dropoff_min - outcome.pickup_min))
+        if (log := self._logs.get(outcome.orders.label)) is None:
+            return
+        km = np.nan if np.isnan(log.km) else outcome.metrics["km"]
+        empty_km = km * outcome.metrics.get("empty_share", np.nan)
+        shift_min, ride_min = log.simulated_shift_min(outcome), outcome.dropoff_min - outcome.pickup_min
+        self.simulated[name].append(_totals(log, outcome.orders, shift_min, ride_min, empty_km, km))
 
     def figures(self) -> dict[str, Figures | dict[str, Figures]]:
         """`{"logged": figures, "simulated": {policy: figures}}`, or nothing where there is no log."""
@@ -50,12 +55,13 @@ class FleetCheck:
 def fleet_cells(fleet: Mapping[str, Mapping]) -> tuple[list[str], dict[str, list[str]]]:
     """Headings, and each fleet's figures as text: the logged one above the simulated ones."""
     fleets = {"logged": fleet["logged"]} | {f"simulated, {name}": own for name, own in fleet["simulated"].items()}
-    rows = {name: [format(own[key], style) for key, (_, style) in COLUMNS.items()] for name, own in fleets.items()}
-    return ["fleet", *(heading for heading, _ in COLUMNS.values())], rows
+    shown = {key: column for key, column in COLUMNS.items() if all(key in own for own in fleets.values())}
+    rows = {name: [format(own[key], style) for key, (_, style) in shown.items()] for name, own in fleets.items()}
+    return ["fleet", *(heading for heading, _ in shown.values())], rows
 
 
-def fleet_table(fleet: Mapping[str, Mapping]) -> Table:
-    caption = "Real drivers cruise to their orders; simulated ones wait in their cell."
+def fleet_table(fleet: Mapping[str, Mapping], task: str) -> Table:
+    caption = task_named(task).fleet_caption
     table = Table(title="The logged fleet and the simulated one", caption=caption, box=box.SIMPLE_HEAD, pad_edge=False)
     (first, *headings), rows = fleet_cells(fleet)
     table.add_column(first, overflow="fold")
@@ -66,14 +72,15 @@ def fleet_table(fleet: Mapping[str, Mapping]) -> Table:
     return table
 
 
-def _totals(on_shift: Floats, day: Day, ride_min: Floats) -> Floats:
-    """`on_shift` is [minutes], NaN outside the log; `ride_min` is [orders], NaN where unserved."""
-    is_covered = np.isfinite(on_shift)
-    rides = ride_min[np.isfinite(ride_min) & is_covered[day.minute.astype(np.int64)]]
-    return np.array([is_covered.sum(), np.nansum(on_shift), len(rides), rides.sum(dtype=np.float64)])
+def _totals(log: LoggedDay, orders: Day, shift_min: float, ride_min: Floats, empty_km: float, km: float) -> Floats:
+    """`ride_min` is [orders], NaN where unserved. Unknown km count as none."""
+    counts = np.isfinite(ride_min) & log.is_covered[orders.minute.astype(np.int64)]
+    rides = counts.sum(), orders.price[counts].sum(), ride_min[counts].sum(dtype=np.float64)
+    return np.nan_to_num([log.is_covered.sum(), shift_min, *rides, empty_km, km])
 
 
 def _figures(days: Sequence[Floats]) -> Figures:
     """Occupancy is the share of the time on shift that is spent with a rider."""
-    minutes, shift_min, orders, ride_min = np.mean(days, axis=0).tolist()
-    return {"vehicles": shift_min / minutes, "orders_served": orders, "occupancy": ride_min / max(shift_min, 1e-9)}
+    minutes, shift_min, orders, income, ride_min, empty_km, km = np.mean(days, axis=0).tolist()
+    figures = {"vehicles": shift_min / minutes, "orders_served": orders, "income": income}
+    return figures | {"occupancy": ride_min / max(shift_min, 1e-9)} | ({"empty_share": empty_km / km} if km else {})

@@ -1,5 +1,6 @@
 """Means with 95% intervals, from a table of [days, seeds] values."""
 
+from collections.abc import Collection
 from typing import Any, TypedDict
 
 import numpy as np
@@ -59,6 +60,11 @@ def gain(values: Floats, baseline: Floats) -> Estimate:
 def share_of_bound(values: Floats, bound: Floats) -> Floats:
     """Paired like a gain, so that a day's own size does not widen the interval."""
     return 1 + relative_change(values, bound)
+
+
+def served_metric(measured: Collection[str]) -> str:
+    """The name of the share of orders served, which NondBREM's paper calls the response rate."""
+    return "response_rate" if "response_rate" in measured else "service_rate"
 
 
 def orrir(response_rate: Floats, il_response_rate: Floats) -> Floats:

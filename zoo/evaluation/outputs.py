@@ -17,6 +17,7 @@ from zoo.evaluation.report import Report
 from zoo.evaluation.results import Results
 from zoo.evaluation.uninformative import OrdersPlayed
 from zoo.sim.protocol import Outcome, Policy, Scenario
+from zoo.sim.tasks import task_named
 from zoo.storage import atomic, write_json
 
 
@@ -37,13 +38,11 @@ def compare_into(
         if out is not None:
             report = Report(policies, scenario, dataset)
             recorders = report.recorders
-            listeners = [
-                *listeners,
-                report.listen,
-                stack.enter_context(_OrderWriter(stack.enter_context(atomic(out / "orders.parquet")))),
-            ]
+            orders = _OrderWriter(stack.enter_context(atomic(out / "orders.parquet")), fleet.names_vehicles)
+            listeners = [*listeners, report.listen, stack.enter_context(orders)]
         results = compare(policies, scenario, dataset.city, dataset.test, seeds, listeners, recorders, workers)
     results.data, results.fleet = dataset.summary, fleet.figures()
+    results.limits = task_named(scenario.task).data_limits(dataset.test)
     results.warnings = played.warnings(seeds, results.bound)
     if out is not None:
         try:
@@ -58,8 +57,9 @@ def compare_into(
 class _OrderWriter:
     """Writes each episode as it ends, so that memory does not grow with their number."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, names_vehicles: bool) -> None:
+        """If any day names its vehicles, the other days' numbers are written as text too."""
+        self.path, self.names_vehicles = path, names_vehicles
         self.writer: pq.ParquetWriter | None = None
 
     def __enter__(self) -> "_OrderWriter":
@@ -85,10 +85,11 @@ class _OrderWriter:
             ),
             "request_time": times(orders.minute),
             "price": orders.price,
-            "vehicle_id": pa.array(outcome.vehicle.astype(np.int32), mask=outcome.vehicle < 0),
+            "vehicle_id": self._vehicle_ids(outcome),
             "assigned_time": times(outcome.assigned_min),
             "pickup_time": times(outcome.pickup_min),
             "dropoff_time": times(outcome.dropoff_min),
+            "cancelled": np.zeros(len(orders), np.bool_) if outcome.cancelled is None else outcome.cancelled,
         }
         table = pa.table(columns)
         if self.writer is None:
@@ -96,3 +97,9 @@ class _OrderWriter:
                 self.path, table.schema, compression="zstd", use_dictionary=["policy", "episode"]
             )
         self.writer.write_table(table)
+
+    def _vehicle_ids(self, outcome: Outcome) -> pa.Array:
+        number = pa.array(outcome.vehicle.astype(np.int32), mask=outcome.vehicle < 0)
+        if outcome.vehicle_ids is not None:
+            return pa.array(outcome.vehicle_ids, pa.string()).take(number)
+        return number.cast(pa.string()) if self.names_vehicles else number

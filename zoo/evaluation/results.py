@@ -1,5 +1,6 @@
 """The result of a comparison, as data and as a table."""
 
+from collections.abc import Collection
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -18,16 +19,22 @@ FORMAT = 1
 # The metrics that a table shows, with their headings and formats.
 COLUMNS = {
     "reward": ("reward", ",.0f"),
+    "profit": ("profit", ",.0f"),
     "income": ("income", ",.0f"),
     "gain": ("gain", "+.1%"),
     "hindsight_share": ("of hindsight", ".1%"),
     "response_rate": ("served", ".1%"),
-    "orrir": ("ORRIR", "+.1%"),
     "service_rate": ("served", ".1%"),
+    "orrir": ("ORRIR", "+.1%"),
+    "wait_min": ("wait min", ".2f"),
+    "within_5_min": ("within 5 min", ".1%"),
+    "empty_share": ("empty km", ".1%"),
     "pickup_min": ("pick-up min", ".1f"),
     "detour_min": ("detour min", ".1f"),
     "decision_ms": ("decision ms", ".2f"),
 }
+# Where the second of a pair is measured, a table does without the first.
+GIVES_WAY_TO = {"income": "profit", "pickup_min": "wait_min"}
 
 
 @dataclass
@@ -45,8 +52,9 @@ class Results:
     paired: dict[str, dict[str, Estimate]]  # the gain of each policy over each other one
     samples: dict[str, dict[str, list[Any]]] = field(default_factory=dict)  # policy, metric: [days][seeds]
     data: dict[str, Any] = field(default_factory=dict)  # the data summary
-    fleet: dict[str, Any] = field(default_factory=dict)  # a GPS log's fleet beside the simulated one
+    fleet: dict[str, Any] = field(default_factory=dict)  # the logged fleet beside the simulated one
     bound: str | None = None  # the name under which `hindsight` is listed
+    limits: list[str] = field(default_factory=list)  # what the data cannot show
     warnings: list[str] = field(default_factory=list)  # why the comparison says nothing, if it does
 
     def __getitem__(self, key: str) -> Any:
@@ -74,7 +82,7 @@ class Results:
 
     def cells(self) -> tuple[list[str], list[list[str]]]:
         """Headings and rows as text, the best policy first."""
-        shown = [key for key in COLUMNS if any(key in own for own in self.policies.values())]
+        shown = shown_metrics({key for own in self.policies.values() for key in own})
         headings = [f"gain over {self.baseline}" if key == "gain" else COLUMNS[key][0] for key in shown]
         ranked = sorted(self.policies.items(), key=lambda item: -(item[1][self.objective]["mean"] or 0))
         rows = [[name, *(self._cell(name, key, own.get(key)) for key in shown)] for name, own in ranked]
@@ -92,11 +100,16 @@ class Results:
     def tables(self) -> list[Table | Text]:
         """All that is printed of a comparison, which ends with its warnings."""
         warnings = [Text(f"Warning: {warning}\n", style="bold yellow") for warning in self.warnings]
-        return [self.table(), *([fleet_table(self.fleet)] if self.fleet else []), *warnings]
+        fleet = [fleet_table(self.fleet, self.scenario["task"])] if self.fleet else []
+        return [self.table(), *fleet, *(Text(f"{limit}\n") for limit in self.limits), *warnings]
 
     def _cell(self, name: str, key: str, value: Estimate | None) -> str:
         mean, reach = mean_and_reach(None if (key, name) == ("gain", self.baseline) else value, COLUMNS[key][1])
         return f"{mean} {reach}" if key == "gain" and reach else mean
+
+
+def shown_metrics(measured: Collection[str]) -> list[str]:
+    return [key for key in COLUMNS if key in measured and GIVES_WAY_TO.get(key) not in measured]
 
 
 def title_of(scenario: dict[str, Any], city: str, days: list[str]) -> str:

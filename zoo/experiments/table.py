@@ -19,6 +19,7 @@ from zoo.evaluation.intervals import (
     mean_and_reach,
     orrir,
     relative_change,
+    served_metric,
     share_of_bound,
 )
 from zoo.evaluation.results import COLUMNS, as_cell_text
@@ -122,7 +123,7 @@ def _metric(entry: Entry, named: dict[str, Entry], test: str, metric: str) -> Fl
     if metric == "hindsight_share":
         return share_of_bound(*_paired(entry, named["hindsight"], test, "objective"))
     if metric == "orrir":
-        return orrir(*_paired(entry, named["il"], test, "response_rate"))
+        return orrir(*_paired(entry, named["il"], test, served_metric(entry.scores[test][0])))
     return entry.values(test, metric)
 
 

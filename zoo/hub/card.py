@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from zoo.data.summary import summary_lines
-from zoo.evaluation.results import COLUMNS
+from zoo.evaluation.results import COLUMNS, shown_metrics
 from zoo.sim.tasks import task_named
 
 FRONT_MATTER = "---\nlibrary_name: dispatch-zoo\npipeline_tag: reinforcement-learning\n---"
@@ -70,8 +70,8 @@ def _budget(description: Mapping[str, Any]) -> str:
 def _scores(scores: Mapping[str, Any]) -> list[str]:
     over = f" over {_text(scores['baseline'])}"
     rows = [
-        f"| {heading}{over * (metric == 'gain')} | {text} |"
-        for metric, (heading, _) in COLUMNS.items()
+        f"| {COLUMNS[metric][0]}{over * (metric == 'gain')} | {text} |"
+        for metric in shown_metrics(scores)
         if metric != "decision_ms" and (text := estimate_text(metric, scores.get(metric)))
     ]
     seeds = len(scores["seeds"])

@@ -36,7 +36,7 @@ def load(
     """
     if source in BUILT_IN_TASKS:
         policy = _built_in(str(source), city or BUNDLED, scenario or BUILT_IN_TASKS[str(source)])
-        policy.is_plain_rule = city is None and scenario is None
+        policy.is_plain_rule, policy.takes_default_scenario = city is None and scenario is None, scenario is None
     else:
         policy = load_model(model_folder(source, revision, sha256, refresh))
         if city is not None or scenario is not None:

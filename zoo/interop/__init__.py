@@ -1,6 +1,7 @@
-"""Other libraries' interfaces. Importing this registers `DispatchZoo/Hailing-v1` and `DispatchZoo/Pooling-v1`."""
+"""Other libraries' interfaces. Importing this registers the Gymnasium environments, `DispatchZoo/NAME-v1`."""
 
 import gymnasium
 
 gymnasium.register("DispatchZoo/Hailing-v1", "zoo.interop.hailing_env:HailingEnv")
 gymnasium.register("DispatchZoo/Pooling-v1", "zoo.interop.pooling_env:PoolingEnv")
+gymnasium.register("DispatchZoo/Street-v1", "zoo.interop.street_env:StreetEnv")

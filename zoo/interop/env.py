@@ -1,4 +1,4 @@
-"""What the two Gymnasium environments share: days, padded tables and the step."""
+"""What the Gymnasium environments share: days, padded tables and the step."""
 
 from abc import abstractmethod
 from collections.abc import Mapping
@@ -23,8 +23,8 @@ MAX_TABLE_CELLS = 100_000_000
 HEADROOM, SPARE_ROWS = 1.25, 32
 
 
-class DispatchEnv(gymnasium.Env[Tables, Floats]):
-    """The action is a table of scores, which the environment matches. A score of 0 or less declines.
+class DispatchEnv(gymnasium.Env[Tables, Any]):
+    """The action holds a table of scores, which the environment matches. A score of 0 or less declines.
 
     `data` is as in `zoo.evaluate`, but its `split` is `train` by default; without it each episode draws a new day from
     the city. The tables have room for `max_orders`, oldest first. Any beyond are not offered in that step, and
@@ -57,11 +57,12 @@ class DispatchEnv(gymnasium.Env[Tables, Floats]):
             dataset = evaluation_dataset(settings | {"split": settings.get("split") or "train"}, given)
             given, self._days = dataset.city, list(dataset.test)
         self.city = given or load_city(BUNDLED)
-        self.scenario: Any = chosen.resolve(self.city)
+        self._typical_days = self._days or draw_days(self.city, [0])
+        self.scenario: Any = chosen.for_days(self.city, self._typical_days)
         self.max_orders = max_orders or self._rows_needed()
-        if np.prod(self._action_shape) > MAX_TABLE_CELLS:
-            raise ZooError(f"A table of {self._action_shape} scores is over {MAX_TABLE_CELLS:,}. Lower max_orders.")
-        self.action_space = spaces.Box(-1, 1, self._action_shape)
+        if np.prod(self._scores_shape) > MAX_TABLE_CELLS:
+            raise ZooError(f"A table of {self._scores_shape} scores is over {MAX_TABLE_CELLS:,}. Lower max_orders.")
+        self.action_space = self._action_space()
         self.observation_space = spaces.Dict(self._spaces())  # type: ignore[assignment]
         self._simulator: Simulator | None = None
 
@@ -72,14 +73,11 @@ class DispatchEnv(gymnasium.Env[Tables, Floats]):
         self._simulator = self._episode(days)
         return self._observe()
 
-    def step(self, action: Floats) -> tuple[Tables, float, bool, bool, dict[str, Any]]:
+    def step(self, action: Any) -> tuple[Tables, float, bool, bool, dict[str, Any]]:
         """Scores need not lie within the action space. The last step's `info["metrics"]` holds the episode's."""
         if self._simulator is None or self._simulator.done:
             raise gymnasium.error.ResetNeeded("Call reset() to begin an episode.")
-        scores = np.asarray(action)
-        if scores.shape != self._action_shape or np.isnan(scores).any():
-            raise ZooError(f"The action must be {self._action_shape} scores without NaN; its shape is {scores.shape}.")
-        reward = float(self._simulator.step(self._assignment(scores)).sum())
+        reward = self._advance(action)
         tables, info = self._observe()
         if done := self._simulator.done:
             info["metrics"] = self._simulator.finish().metrics
@@ -96,13 +94,30 @@ class DispatchEnv(gymnasium.Env[Tables, Floats]):
         return tables, {"hidden_orders": len(orders) - shown}
 
     def _rows_needed(self) -> int:
-        if self._days:
-            return max(self._most_waiting(day) for day in self._days)
-        return with_headroom(self._most_waiting(draw_days(self.city, [0])[0]))
+        most = max(self._most_waiting(day) for day in self._typical_days)
+        return most if self._days else with_headroom(most)
+
+    def _action_space(self) -> spaces.Space:
+        return spaces.Box(-1, 1, self._scores_shape)
+
+    def _episode(self, days: list[Day]) -> Simulator:
+        day = days[self.np_random.integers(len(days))]
+        return self.scenario.simulator(self.city, day, int(self.np_random.integers(2**31)))
+
+    def _advance(self, action: Any) -> float:
+        """Returns the reward."""
+        assert self._simulator is not None
+        return float(self._simulator.step(self._assignment(self._checked(action))).sum())
+
+    def _checked(self, given: Any) -> Floats:
+        scores = np.asarray(given)
+        if scores.shape != self._scores_shape or np.isnan(scores).any():
+            raise ZooError(f"The action must be {self._scores_shape} scores without NaN; its shape is {scores.shape}.")
+        return scores
 
     @property
     @abstractmethod
-    def _action_shape(self) -> tuple[int, ...]: ...
+    def _scores_shape(self) -> tuple[int, ...]: ...
 
     @abstractmethod
     def _spaces(self) -> dict[str, spaces.Space]: ...
@@ -110,9 +125,6 @@ class DispatchEnv(gymnasium.Env[Tables, Floats]):
     @abstractmethod
     def _most_waiting(self, day: Day) -> int:
         """Orders on offer at once, if none were ever taken."""
-
-    @abstractmethod
-    def _episode(self, days: list[Day]) -> Simulator: ...
 
     @abstractmethod
     def _tables(self) -> tuple[Tables, Floats]:

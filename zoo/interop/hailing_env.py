@@ -8,7 +8,6 @@ from zoo.city import Day
 from zoo.interop.env import DispatchEnv, Tables, most_within, real_numbers
 from zoo.sim.hailing.observation import LOOKAHEAD
 from zoo.sim.hailing.policy import top_n
-from zoo.sim.protocol import Simulator
 
 ORDER_COLUMNS = ("origin", "destination", "minutes", "periods", "price", "waited_min")
 
@@ -20,7 +19,7 @@ class HailingEnv(DispatchEnv):
     ends_for_good = True
 
     @property
-    def _action_shape(self) -> tuple[int, ...]:
+    def _scores_shape(self) -> tuple[int, ...]:
         return (self.max_orders,)
 
     def _spaces(self) -> dict[str, spaces.Space]:
@@ -35,10 +34,6 @@ class HailingEnv(DispatchEnv):
 
     def _most_waiting(self, day: Day) -> int:
         return most_within(day, self.scenario.period_min * self.scenario.patience)
-
-    def _episode(self, days: list[Day]) -> Simulator:
-        day = days[self.np_random.integers(len(days))]
-        return self.scenario.simulator(self.city, day, int(self.np_random.integers(2**31)))
 
     def _tables(self) -> tuple[Tables, Floats]:
         seen = self.present

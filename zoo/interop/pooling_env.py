@@ -21,11 +21,11 @@ class PoolingEnv(DispatchEnv):
     ends_for_good = False
 
     @property
-    def _action_shape(self) -> tuple[int, ...]:
+    def _scores_shape(self) -> tuple[int, ...]:
         return self.scenario.vehicles, self.max_orders
 
     def _spaces(self) -> dict[str, spaces.Space]:
-        vehicles, orders = self._action_shape
+        vehicles, orders = self._scores_shape
         return {
             "hour": spaces.Discrete(24),
             "vehicles": real_numbers(vehicles, VEHICLE_FEATURES),
@@ -72,4 +72,4 @@ class PoolingEnv(DispatchEnv):
         pairs = self.present.pairs
         if pairs.shape[1] > self.max_orders:
             pairs = pairs.select(pairs.order < self.max_orders)
-        return replace(pairs, shape=self._action_shape)
+        return replace(pairs, shape=self._scores_shape)

@@ -110,6 +110,7 @@ class Policy(ABC, Generic[Observation, Assignment]):
     days_seen: tuple[str, ...] = ()  # the labels of the days that it was trained or chosen on
     caveats: tuple[str, ...] = ()  # what a comparison's summary must say of it, each after its name
     is_plain_rule = False  # loaded by name alone, so a comparison makes it anew for its own city
+    takes_default_scenario = False  # a rule that was loaded without one, so a comparison chooses it
     # Set on policies that were made for one city or scenario.
     city: City | None = None
     scenario: Scenario | None = None

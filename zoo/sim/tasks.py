@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from zoo.arrays import Floats, Ints
+from zoo.arrays import Bools, Floats, Ints
 from zoo.city import City, Day
 from zoo.city.grid import Grid
 from zoo.errors import ZooError
@@ -41,6 +41,19 @@ class TaskView:
 
 
 @dataclass(frozen=True)
+class LoggedDay:
+    """What a real fleet did in the hours that a scenario plays."""
+
+    is_covered: Bools  # [minutes of the day] by the log and the episode alike
+    shift_min: float  # of all vehicles together
+    ride_min: Floats  # [orders] NaN where unserved
+    simulated_shift_min: Callable[[Any], float]  # from an outcome, over the same minutes
+    empty_km: float = np.nan  # known only from GPS, and given only if the simulator counts km, like the next
+    km: float = np.nan
+    names_vehicles: bool = False  # the simulated vehicles are the log's own
+
+
+@dataclass(frozen=True)
 class Task:
     scenario_class: type
     observation_class: type
@@ -60,6 +73,16 @@ class Task:
     match_scores: Callable[[Any, Any, np.random.Generator], Floats]
     # For a model's card: (stored scenario's values, city's name) to what the model cannot do, in sentences.
     model_limits: Callable[[Mapping[str, Any], str], list[str]]
+
+    # If any are named, a comparison lists by default only the published ones of these models that were trained here.
+    default_models: tuple[str, ...] = ()
+    # For the set-up summary: (asked scenario, resolved one, city, days) to labelled lines on what was filled in.
+    set_up: Callable[[Any, Any, City, Sequence[Day]], dict[str, str]] = lambda *_: {}
+    # For the results: what the days played cannot show, in sentences.
+    data_limits: Callable[[Sequence[Day]], list[str]] = lambda _: []
+    # For the logged fleet beside the simulated one: (resolved scenario, city, day), and how the two differ.
+    logged_day: Callable[[Any, City, Day], LoggedDay | None] = lambda *_: None
+    fleet_caption: str = ""
 
 
 def task_named(name: str) -> Task:

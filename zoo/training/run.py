@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -50,6 +51,9 @@ def run_training(config: dict[str, Any], console: Console) -> Run:
     city = load_city(config["city"]) if config["city"] else start.city if start else None
     asked, dataset = scenario_from(config["scenario"]), training_dataset(config["data"], city)
     scenario = scenario_for(asked, dataset)
+    # The final comparison is an evaluation like any other, so its fleet follows the test days.
+    tested = replace(dataset, train=[], validation=[], summary=dict(dataset.summary))
+    tested_scenario = scenario_for(asked, tested) if seeds else scenario
     show_set_up(console, dataset, asked, scenario)
 
     training = build_fit(config, dataset, scenario, console)
@@ -65,7 +69,7 @@ def run_training(config: dict[str, Any], console: Console) -> Run:
             with training.stopping.signals(training.trainer):
                 training.fit()
                 if writes:
-                    _finish(config, training, dataset, scenario, seeds, console)
+                    _finish(config, training, dataset, tested, tested_scenario, seeds, console)
         except (KeyboardInterrupt, SystemExit):
             console.print(f"Stopped. Continue with resume={out}", soft_wrap=True)
             if writes and training.logger is not None:
@@ -82,7 +86,13 @@ def _lock(stack: ExitStack, out: Path) -> None:
 
 
 def _finish(
-    config: dict[str, Any], training: "Fit", dataset: Dataset, scenario: Scenario, seeds: range, console: Console
+    config: dict[str, Any],
+    training: "Fit",
+    dataset: Dataset,
+    tested: Dataset,
+    scenario: Scenario,
+    seeds: range,
+    console: Console,
 ) -> None:
     name, out = config["name"], Path(config["out"])
     shutil.rmtree(out / "model", ignore_errors=True)  # left by an attempt that stopped during the comparison
@@ -94,7 +104,7 @@ def _finish(
     }
     save_model(out / "model", training.method.policy, about)
     if seeds:
-        results = _test(name, out, dataset, scenario, seeds, console)
+        results = _test(name, out, tested, scenario, seeds, console)
     else:
         results = None
         console.print(f"Saved in {out}", soft_wrap=True)

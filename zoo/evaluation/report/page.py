@@ -10,6 +10,7 @@ from zoo.data.summary import summary_lines
 from zoo.evaluation.report.canvas import WIDTH, Plot
 from zoo.evaluation.report.tables import fleet_table, page_tables
 from zoo.evaluation.results import Results
+from zoo.sim.tasks import task_named
 from zoo.storage import atomic
 
 
@@ -30,6 +31,7 @@ def write_page(out: Path, results: Results, episode: str, plots: Sequence[Plot])
         main=main,
         others=others,
         fleet=fleet_table(results),
+        fleet_caption=task_named(results.scenario["task"]).fleet_caption,
         data=[*summary_lines(results.data), ("Episode", episode)],
         plots=plots,
         images=images,

@@ -7,10 +7,14 @@ from pathlib import Path
 
 from zoo.evaluation.fleet_check import fleet_cells
 from zoo.evaluation.intervals import Estimate, mean_and_reach
-from zoo.evaluation.results import COLUMNS, Results, as_cell_text
+from zoo.evaluation.results import COLUMNS, Results, as_cell_text, shown_metrics
 from zoo.storage import atomic
 
 BOUNDS = {"mean": "", "low": "_low", "high": "_high"}
+OTHER_STYLES = dict.fromkeys(("cancel_rate", "within_10_min", "occupancy"), ".1%") | {
+    "km": ",.0f",
+    "shift_hours": ",.0f",
+}
 
 
 @dataclass(frozen=True)
@@ -22,8 +26,9 @@ class PageTable:
 def page_tables(results: Results) -> tuple[PageTable, PageTable]:
     """The metrics that the terminal shows too, and the others."""
     metrics = _metrics(results)
-    main = [key for key in COLUMNS if key in metrics and (key != "gain" or len(results.policies) > 1)]
-    return _table(results, main), _table(results, [key for key in metrics if key not in COLUMNS])
+    shown = shown_metrics(metrics)
+    main = [key for key in shown if key != "gain" or len(results.policies) > 1]
+    return _table(results, main), _table(results, [key for key in metrics if key not in shown])
 
 
 def fleet_table(results: Results) -> PageTable | None:
@@ -52,7 +57,7 @@ def _ranked(results: Results) -> list[str]:
 
 
 def _table(results: Results, metrics: Sequence[str]) -> PageTable:
-    columns = {key: COLUMNS.get(key, (key, ",.2f")) for key in metrics}
+    columns = {key: COLUMNS.get(key, (key, OTHER_STYLES.get(key, ",.2f"))) for key in metrics}
     rows = {
         name: [
             ("baseline", "")

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -11,12 +11,10 @@ from zoo.city.grid import Grid
 from zoo.data.dataset import Dataset
 from zoo.sim.hailing.observation import HailingObservation
 from zoo.sim.hailing.policy import HailingPolicy
+from zoo.sim.hailing.scenario import HailingScenario
 from zoo.sim.protocol import Policy
 from zoo.sim.rollout import SplitRecorder
 from zoo.sim.tasks import task_named
-
-if TYPE_CHECKING:
-    from zoo.sim.pooling import PoolingObservation
 
 # The destinations are probed when these shares of the first day's orders have come.
 PROBED_SHARES = (1 / 6, 1 / 2, 5 / 6)
@@ -46,14 +44,22 @@ class ValueReader(SplitRecorder):
 
 def value_reader(policy: Policy, scenario: Any, dataset: Dataset) -> ValueReader | None:
     """Chosen by what the policy scores in this scenario: a cell's orders, or pairs of a vehicle and an order."""
-    observation = task_named(scenario.task).observation_class
-    if hasattr(observation, "pairs_of"):
-        return MatchPremiums(dataset.city.grid)
-    if issubclass(observation, HailingObservation) and isinstance(policy, HailingPolicy):
-        minutes = dataset.test[0].minute
+    city, day, observation = dataset.city, dataset.test[0], task_named(scenario.task).observation_class
+    if isinstance(policy, HailingPolicy):
+        cells: Any = scenario
+        if not issubclass(observation, HailingObservation):
+            from zoo.sim.street.policy import cells_of  # brings numba, which hailing does without
+
+            cells = cells_of(policy, city)
+        minutes = next(scenario.simulators(city, day, 0)).orders.minute
         probed = np.quantile(minutes, PROBED_SHARES, method="lower") if len(minutes) else minutes
-        return ProbeOrders(policy, {int(minute // scenario.period_min) for minute in probed}, scenario.period_min)
-    return None
+        return ProbeOrders(policy, {int(minute // cells.period_min) for minute in probed}, cells)
+    if hasattr(observation, "is_due"):  # the first matches of a whole day would all be the night's
+        orders = np.diff(day.minute.searchsorted([scenario.start_minute, scenario.end_minute])).item()
+        return MatchPremiums(
+            city.grid, max(scenario.minutes / MOST_STEPS, orders / MOST_MATCHES * scenario.step_s / 60)
+        )
+    return MatchPremiums(city.grid) if hasattr(observation, "pairs_of") else None
 
 
 @dataclass
@@ -69,10 +75,14 @@ class ProbeOrders(ValueReader):
 
     policy: HailingPolicy
     periods: set[int]
-    period_min: int
+    cells: HailingScenario
     _seen: dict[int, HailingObservation] = field(default_factory=dict)
 
-    def note(self, observation: HailingObservation, assignment: Any, rewards: Floats) -> HailingObservation | None:
+    def note(self, observation: Any, assignment: Any, rewards: Floats) -> HailingObservation | None:
+        if not isinstance(observation, HailingObservation):
+            from zoo.sim.street.policy import in_cells
+
+            observation = in_cells(observation, self.cells)
         return observation if observation.period in self.periods and len(observation.origin) else None
 
     def keep(self, note: HailingObservation) -> None:
@@ -92,7 +102,7 @@ class ProbeOrders(ValueReader):
             noise = (scores[-1] - scores[0]).std()  # a policy that breaks ties at random has no map
             if np.ma.filled(scores[0].std() > noise + ROUNDING * abs(scores[0]).max(), False):
                 values = np.ma.median(scores[:-1] - np.ma.median(scores[:-1], axis=1, keepdims=True), axis=0)
-                maps.append(ValueMap(seen.cells, values.filled(np.nan), period * self.period_min))
+                maps.append(ValueMap(seen.cells, values.filled(np.nan), period * self.cells.period_min))
         return maps
 
 
@@ -108,25 +118,28 @@ def _with_probes(seen: HailingObservation, origin: int) -> HailingObservation:
 
 
 class MatchPremiums(ValueReader):
-    """Fits a pooling policy's first scores as a line in what a match brings at once, plus a term for either end."""
+    """Fits the first scores of pairs as a line in what a match brings at once, plus terms for the hour and each end."""
 
     caption = (
-        "How much an order's destination adds to the policy's score, when origin, reward, distance and minutes are "
-        "held equal by a linear fit to the scores of its own matches. Blue destinations score above the median one and "
-        "red ones below, in the policy's own units. Grey cells saw too few drop-offs."
+        "How much an order's destination adds to the policy's score, when hour, origin, reward, distance and minutes "
+        "are held equal by a linear fit to the scores of its own matches. Blue destinations score above the median one "
+        "and red ones below, in the policy's own units. Grey cells saw too few drop-offs."
     )
 
-    def __init__(self, nodes: Grid) -> None:
-        self._nodes, self._matches = nodes, 0
-        self._steps: list[Floats] = []  # [matches, 8] origin, destination, five traits, score
+    def __init__(self, nodes: Grid, every_min: float | None = None) -> None:
+        """`every_min` thins the street's steps."""
+        self._nodes, self._every_min, self._matches = nodes, every_min, 0
+        self._steps: list[Floats] = []  # [matches, 9] origin, destination, hour, five traits, score
 
-    def note(self, observation: "PoolingObservation", assignment: Any, rewards: Floats) -> Floats | None:
+    def note(self, observation: Any, assignment: Any, rewards: Floats) -> Floats | None:
+        if self._every_min is not None and not observation.is_due(self._every_min):
+            return None
         if not len(rewards) or np.shape(assignment.score) != rewards.shape:
             return None
         pairs, orders = observation.pairs_of(assignment), observation.orders
         ends = orders.origin[pairs.order], orders.destination[pairs.order]
-        traits = rewards, observation.order_km[pairs.order], pairs.pickup_min, pairs.added_min, pairs.busy_min
-        return np.column_stack([*ends, *traits, assignment.score])
+        traits = pairs.reward, observation.order_km[pairs.order], pairs.pickup_min, pairs.added_min, pairs.busy_min
+        return np.column_stack([*ends, np.full(len(pairs), observation.hour), *traits, assignment.score])
 
     def keep(self, note: Floats) -> None:
         if not self.is_full:
@@ -153,7 +166,8 @@ class MatchPremiums(ValueReader):
         if is_known.sum() < 2:
             return []
         one_hot = sparse.eye_array(len(grid), format="csr")
-        terms = sparse.hstack([sparse.csr_array(rows[:, 2:-1]), one_hot[origin], one_hot[destination]])
+        hours = sparse.eye_array(24, format="csr")[rows[:, 2].astype(np.int64)]
+        terms = sparse.hstack([hours, sparse.csr_array(rows[:, 3:-1]), one_hot[origin], one_hot[destination]])
         # The slight ridge settles what the data leaves open, such as the level that both ends share.
         fit = np.linalg.solve((terms.T @ terms).toarray() + 1e-6 * np.eye(terms.shape[1]), terms.T @ score)
         premium = np.where(is_known, fit[-len(grid) :], np.nan)

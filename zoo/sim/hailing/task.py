@@ -8,12 +8,13 @@ import numpy as np
 
 from zoo.arrays import Floats
 from zoo.city import DAY_MIN, City, Day
+from zoo.city.drivers import UNSERVED
 from zoo.sim.hailing.observation import HailingObservation
 from zoo.sim.hailing.policy import HailingPolicy
 from zoo.sim.hailing.scenario import BENCHMARK_RESOLUTION, HailingScenario
 from zoo.sim.protocol import Simulator
 from zoo.sim.scenarios import load_scenario
-from zoo.sim.tasks import Task, TaskView
+from zoo.sim.tasks import LoggedDay, Task, TaskView
 
 CHECK_MINUTES = 120
 
@@ -60,11 +61,20 @@ def match_scores(policy: HailingPolicy, observation: HailingObservation, rng: np
     return scores[taken]
 
 
+def logged_day(scenario: HailingScenario, city: City, day: Day) -> LoggedDay | None:
+    if (log := day.drivers) is None:
+        return None
+    is_covered = np.isfinite(log.on_shift)
+    simulated = float(np.repeat(scenario.fleet(city), scenario.period_min)[is_covered].sum())
+    ride_min = np.where(log.vehicle == UNSERVED, np.nan, log.dropoff_min - log.pickup_min)
+    return LoggedDay(is_covered, float(np.nansum(log.on_shift)), ride_min, lambda outcome: simulated)
+
+
 def model_limits(scenario: Mapping[str, Any], city: str) -> list[str]:
     return [
         f"It knows only the cells of {city} at H3 resolution {scenario['resolution']}, and periods of "
         f"{scenario['period_min']} minutes. Another city needs its own model.",
-        "A vehicle takes only orders from its own cell, and is never sent anywhere empty.",
+        "It was trained and scored where a vehicle takes only orders from its own cell, and never drives empty.",
         "It is trained for the day's income, not for short waits or even service across the city.",
     ]
 
@@ -79,4 +89,6 @@ TASK = Task(
     check_episode=check_episode,
     match_scores=match_scores,
     model_limits=model_limits,
+    logged_day=logged_day,
+    fleet_caption="Real drivers cruise to their orders; simulated ones wait in their cell.",
 )

@@ -68,7 +68,7 @@ class StreetScenario(StreetRules):
             demand = len(usual) / max(float(city.demand.origin_rate[hours].sum()), 1)
             if not 1 / USUAL_DEMAND <= demand <= USUAL_DEMAND:
                 scenario = replace(scenario, demand=float(f"{demand:.2g}"))
-        if self.vehicles is not None or any(day.shifts or _is_benchmark(city, day) for day in days):
+        if self.vehicles is not None or any(day.shifts or is_benchmark_day(city, day) for day in days):
             return scenario
         return replace(scenario, vehicles=max(1, round(self.supply * _size_for(city, usual))), supply=1.0)
 
@@ -118,7 +118,7 @@ class StreetScenario(StreetRules):
             return fixed_roster(city, self.vehicles, self.start_minute, rng)
         if day.shifts is not None:
             return logged_roster(day.shifts, self.supply, rng)
-        usual = usual_fleet(city) if day.is_simulated or _is_benchmark(city, day) else _size_for(city, day)
+        usual = usual_fleet(city) if day.is_simulated or is_benchmark_day(city, day) else _size_for(city, day)
         return fixed_roster(city, max(1, round(self.supply * usual)), self.start_minute, rng)
 
 
@@ -128,7 +128,7 @@ def usual_fleet(city: City) -> int:
     return BENCHMARK_VEHICLES if city.is_benchmark else _size_for(city, draw_days(city, [SIZING_DAY])[0])
 
 
-def _is_benchmark(city: City, day: Day) -> bool:
+def is_benchmark_day(city: City, day: Day) -> bool:
     return city.is_benchmark and (day.is_simulated or day.is_benchmark)
 
 

@@ -12,6 +12,7 @@ from zoo.sim.hailing.task import busiest_stretch, hours_with_orders
 from zoo.sim.pooling.task import match_scores
 from zoo.sim.protocol import Simulator
 from zoo.sim.scenarios import load_scenario
+from zoo.sim.street.logged import data_limits, logged_day, set_up
 from zoo.sim.street.observation import StreetObservation
 from zoo.sim.street.scenario import StreetScenario
 from zoo.sim.street.zones import zones_of
@@ -65,4 +66,9 @@ TASK = Task(
     check_episode=check_episode,
     match_scores=match_scores,
     model_limits=model_limits,
+    default_models=("nondbrem",),  # a day takes seconds for each policy
+    set_up=set_up,
+    data_limits=data_limits,
+    logged_day=logged_day,
+    fleet_caption="Real drivers look for riders; simulated ones are sent to them, and know every request.",
 )

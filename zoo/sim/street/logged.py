@@ -1,0 +1,77 @@
+"""What the data shows of the real fleet, and what follows from it for the simulated one."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from zoo.arrays import Bools
+from zoo.city import DAY_MIN, City, Day
+from zoo.city.drivers import UNSERVED
+from zoo.sim.protocol import Outcome
+from zoo.sim.street.scenario import SERVED, StreetScenario, is_benchmark_day
+from zoo.sim.tasks import LoggedDay
+
+# The rest may be rides whose vehicle or duration went unrecorded.
+NEARLY_ALL = 0.99
+ONLY_SERVED = (
+    "The data is a log of served trips, so it cannot show lost demand, and no policy can earn more fares than its "
+    "drivers did. What can be won is vehicles, waiting and empty km."
+)
+
+
+def logged_day(scenario: StreetScenario, city: City, day: Day) -> LoggedDay | None:
+    if (log := day.shifts) is None:
+        return None
+    start, end = scenario.start_minute, scenario.end_minute
+    is_covered = np.ones(DAY_MIN, np.bool_) if day.drivers is None else np.isfinite(day.drivers.on_shift)
+    is_covered[:start] = is_covered[end:] = False
+
+    def simulated_shift_min(outcome: Outcome) -> float:
+        if scenario.vehicles is None:
+            return 60 * outcome.metrics["shift_hours"]
+        return scenario.vehicles * int(is_covered.sum())
+
+    # The log's km are known only for the day as a whole.
+    km = (log.empty_km, log.loaded_km) if end - start == DAY_MIN else (np.nan, np.nan)
+    return LoggedDay(
+        is_covered,
+        shift_min=float((log.end_min.clip(start, end) - log.start_min.clip(start, end)).sum()),
+        ride_min=np.where(log.served_by == UNSERVED, np.nan, np.nan_to_num(log.dropoff_min - log.pickup_min)),
+        simulated_shift_min=simulated_shift_min,
+        empty_km=km[0],
+        km=sum(km),
+        names_vehicles=scenario.vehicles is None,
+    )
+
+
+def set_up(asked: StreetScenario, scenario: StreetScenario, city: City, days: Sequence[Day]) -> dict[str, str]:
+    share = f"{scenario.cost_share:.0%} of the city's mean fare per km"
+    source = share if asked.km_cost is None else "as scenario.km_cost says"
+    fleet = _fleet_in_words(asked, scenario, city, days)
+    return {"Fleet": fleet, "Cost": f"{scenario.km_cost:g} for each km driven, {source}"}
+
+
+def data_limits(days: Sequence[Day]) -> list[str]:
+    is_served = np.concatenate([_is_known_served(day) for day in days])
+    return [ONLY_SERVED] if len(is_served) and is_served.mean() >= NEARLY_ALL else []
+
+
+def _fleet_in_words(asked: StreetScenario, scenario: StreetScenario, city: City, days: Sequence[Day]) -> str:
+    times = "" if asked.supply == 1 else f"{asked.supply:g} times "
+    if asked.vehicles is not None:
+        return f"{asked.vehicles:,} vehicles all day, as scenario.vehicles says"
+    rng, sized = np.random.default_rng(0), f"as many as nearest needs to serve about {SERVED:.0%} of the orders"
+    logged = [day for day in days if day.shifts is not None]
+    if not logged:
+        source = "the benchmark's fleet" if any(is_benchmark_day(city, day) for day in days) else sized
+        return f"{len(scenario.roster(city, days[0], rng)):,} vehicles all day: {times}{source}"
+    shifts = np.mean([len(scenario.roster(city, day, rng)) for day in logged])
+    others = "" if len(logged) == len(days) else f"; on the {len(days) - len(logged)} days without any, {times}{sized}"
+    return f"{shifts:,.0f} shifts a day: {times}the logged ones{others}"
+
+
+def _is_known_served(day: Day) -> Bools:  # [orders]
+    is_served = np.full(len(day), day.is_benchmark)
+    if day.ride_min is not None:
+        is_served |= np.isfinite(day.ride_min)
+    return is_served if day.shifts is None else is_served | (day.shifts.served_by != UNSERVED)
