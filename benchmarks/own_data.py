@@ -84,7 +84,16 @@ def gps(log: str, *settings: str) -> None:
         city.save(folder / "city")
         data = ["data=gps", f"data.path={log}", f"city={folder / 'city'}"]
         print("The logged fleet, simulated:")
-        command(["eval", *data, "data.split=test", "policies=[first_come,tval]", f"out={folder / 'check'}"])
+        command(
+            [
+                "eval",
+                "scenario=hailing",
+                *data,
+                "data.split=test",
+                "policies=[first_come,tval]",
+                f"out={folder / 'check'}",
+            ]
+        )
         print(f"A scarce fleet, scenario.supply={supply}:")
         training = ["model=nondbrem", f"scenario.supply={supply}", f"datamodule.folder={folder}", *SHORT_TRAINING]
         if command(["train", *data, *training, *settings, f"out={folder / 'run'}"]):

@@ -14,6 +14,6 @@ if __name__ == "__main__":
     }
     print("| Days | Orders a day | `first_come` income | Served |\n|---|---|---|---|")
     for name, data in sources.items():
-        results = zoo.evaluate(["first_come"], data=data, episodes=2)
+        results = zoo.evaluate(["first_come"], "hailing", data=data, episodes=2)
         orders, own = results.data["orders"]["train"] / len(results.days), results.policies["first_come"]
         print(f"| {name} | {orders:,.0f} | {own['income']['mean']:,.0f} | {own['response_rate']['mean']:.1%} |")

@@ -57,7 +57,8 @@ def test_a_fitted_city_serves_a_users_own_class(town_file, tmp_path, monkeypatch
     )
     monkeypatch.syspath_prepend(tmp_path)
     assert main(["fit-city", f"data.path={town_file}", "out=my town (1)"]) == 0
-    assert main(["eval", "policies=[my_rule.Dearest,highest_price]", "city=my town (1)", "episodes=1", "out=cmp"]) == 0
+    small = ["scenario.vehicles=3", "scenario.minutes=120", "episodes=1"]
+    assert main(["eval", "policies=[my_rule.Dearest,highest_price]", "city=my town (1)", *small, "out=cmp"]) == 0
     results = results_in(tmp_path / "cmp")
     assert results["my_rule.Dearest"]["income"] == results["highest_price"]["income"]
 
@@ -119,7 +120,7 @@ def test_a_path_is_taken_as_typed(path):
 
 def test_a_sweep_gives_each_run_its_folder(town_file, tmp_path):
     arguments = ["eval", "-m", "scenario.supply=0.5,2", "policies=[first_come]", f"data.path={town_file}", "episodes=1"]
-    assert main([*arguments, f"out={tmp_path}"]) == 0
+    assert main([*arguments, "scenario=hailing", f"out={tmp_path}"]) == 0
     scarce, plenty = (
         results_in(folder)["first_come"]["response_rate"]["mean"] for folder in sorted(tmp_path.glob("*/"))
     )

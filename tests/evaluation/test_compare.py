@@ -62,7 +62,7 @@ def test_the_bound_is_known_by_its_class(town_file, tmp_path):
 @pytest.mark.parametrize(
     ("policies", "cause"),
     [
-        (["first_come", "myopic"], "myopic is a pooling policy"),
+        (["myopic", "hindsight"], "hindsight is a hailing policy"),
         (["frist"], "Unknown policy"),
         ([], "empty"),
         ([Cheapest], "instance"),
@@ -75,7 +75,7 @@ def test_bad_lists_of_policies(policies, cause):
 
 def test_evaluating_rules_never_imports_torch(tmp_path):
     script = "import sys; from zoo.cli.main import main; sys.exit(main(sys.argv[1:]) or 'torch' in sys.modules)"
-    arguments = ["eval", "policies=[first_come]", "episodes=1", f"out={tmp_path}/out"]
+    arguments = ["eval", "policies=[first_come]", "scenario.minutes=10", "episodes=1", f"out={tmp_path}/out"]
     assert subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True).returncode == 0
 
 
@@ -83,7 +83,7 @@ def test_blank_and_long_ids_reach_the_orders_file(town_file, town_city, tmp_path
     trips = pd.read_parquet(town_file)
     ids = pd.array(2**60 + np.arange(len(trips)), dtype="Int64")
     ids[-1] = None
-    zoo.evaluate(["first_come"], data=trips.assign(order_id=ids), city=town_city, episodes=1, out=tmp_path)
+    zoo.evaluate(["first_come"], "hailing", trips.assign(order_id=ids), town_city, episodes=1, out=tmp_path)
     written = pd.read_parquet(tmp_path / "orders.parquet").order_id
     assert set(written.dropna()) <= {str(x) for x in ids[:-1]} and written.nunique() == len(written) - 1
 
@@ -94,7 +94,7 @@ def test_a_city_fitted_on_the_test_days_is_called_out(town_file, town_city):
 
 
 def test_the_default_policies_leave_a_user_in_their_own_city(town_file, town_city):
-    plan = plan_comparison(None, None, {}, {"path": town_file}, town_city)
+    plan = plan_comparison(None, "hailing", {}, {"path": town_file}, town_city)
     assert plan.dataset.city.name == "town" and list(plan.policies) == list(plan.scenario.references)
 
 

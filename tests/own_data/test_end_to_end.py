@@ -131,6 +131,6 @@ def test_wrong_data_settings_name_the_right_one(data, cause):
 )
 def test_real_layouts_fit_and_replay(real_data, tmp_path, sample):
     assert main(["fit-city", f"data.path={real_data / sample}", f"out={tmp_path / 'city'}"]) == 0
-    results = zoo.evaluate(["first_come"], data=real_data / sample, city=tmp_path / "city", episodes=1)
+    results = zoo.evaluate(["first_come"], "hailing", data=real_data / sample, city=tmp_path / "city", episodes=1)
     assert results.data["kept"] >= 0.9 * len(zoo.read_trips(real_data / sample))
     assert 0.1 < results.policies["first_come"]["response_rate"]["mean"] < 0.9

@@ -212,7 +212,8 @@ def test_a_logged_fleet_is_shown_beside_the_simulated_one(full, tmp_path):
 
 def test_a_report_on_rules_imports_no_torch(tmp_path):
     script = (
-        "import sys, zoo; zoo.evaluate(['highest_price'], episodes=1, out=sys.argv[1]); print('torch' in sys.modules)"
+        "import sys, zoo; zoo.evaluate(['highest_price'], 'hailing', episodes=1, out=sys.argv[1]);"
+        "print('torch' in sys.modules)"
     )
     done = subprocess.run([sys.executable, "-c", script, tmp_path], capture_output=True, text=True, check=True)
     assert done.stdout.strip() == "False" and (tmp_path / "report.html").exists()
