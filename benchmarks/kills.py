@@ -10,6 +10,7 @@ import signal
 import sys
 import tempfile
 import time
+import traceback
 from pathlib import Path
 
 import torch
@@ -19,12 +20,24 @@ from zoo.cli.main import main
 from zoo.training import checkpoint, fit  # noqa: F401
 
 
-def start(arguments: list[str]) -> int:
+def start(arguments: list[str], **environment: str) -> int:
     child = os.fork()
     if child == 0:
+        os.environ.update(environment)
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        os._exit(main(["train", *arguments]))
+        try:
+            os._exit(main(["train", *arguments]))
+        except SystemExit as stop:
+            os._exit(stop.code)
+        except Exception:
+            traceback.print_exc()
+            os._exit(1)
     return child
+
+
+def have_same_weights(*runs: Path) -> bool:
+    first, second = (torch.load(out / "last.ckpt", weights_only=True)["state_dict"] for out in runs)
+    return all(torch.equal(first[name], second[name]) for name in first)
 
 
 def wait_for(path: Path, newer_than: float) -> None:
@@ -60,8 +73,7 @@ def compare(folder: Path, kills: int) -> None:
         os.waitpid(child, 0)
         mid_save += (killed / ".draft-last.ckpt").exists()
     status = os.waitpid(start([f"resume={killed}"]), 0)[1]
-    first, second = (torch.load(out / "last.ckpt", weights_only=True)["state_dict"] for out in (unbroken, killed))
-    is_same = status == 0 and all(torch.equal(first[name], second[name]) for name in first)
+    is_same = status == 0 and have_same_weights(unbroken, killed)
     print(f"{kills} kills, {mid_save} with a checkpoint half saved. Final weights equal the unbroken run's: {is_same}")
     sys.exit(not is_same)
 

@@ -12,3 +12,9 @@ def run_of(arguments, city, scenario, train, validation, out):
     config = read_config("train", arguments) | {"out": str(out)}
     config["seed"] += int(os.environ.get("ZOO_TEST_SEED", "0"))
     return build_fit(config, Dataset(city, train, validation, [], {}), scenario, make_console(quiet=True))
+
+
+def tiny(town_file, town_city):
+    """Arguments for a run whose epochs take milliseconds."""
+    sizes = ["model.hidden=[8]", "datamodule.batch_size=32", "episodes=0"]
+    return ["model=nondbrem", "scenario=hailing", "debug=smoke", f"data.path={town_file}", f"city={town_city}", *sizes]

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from zoo.city import City, load_city
 from zoo.data.dataset import Dataset, evaluation_dataset
 from zoo.errors import ZooError
@@ -84,6 +86,7 @@ def evaluate(
     one for each core, as memory allows.
     Your own policy classes and rewards play in other processes only if it is given, and must then keep no state.
     """
+    episodes, seed, workers = (x.item() if isinstance(x, np.generic) else x for x in (episodes, seed, workers))
     seeds = episode_seeds(episodes, seed)
     check_workers(workers)
     plan = plan_comparison(policies, scenario, {}, data if isinstance(data, Mapping) else {"path": data}, city)

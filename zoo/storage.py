@@ -68,9 +68,12 @@ def write_json(path: Path, content: Any) -> None:
 
 
 def write_config(folder: Path, config: dict[str, Any]) -> None:
-    plain = json.loads(json.dumps(config, default=_as_python))
     with atomic(folder / "config.yaml") as draft:
-        draft.write_text(yaml.safe_dump(plain, sort_keys=False, allow_unicode=True), encoding="utf-8")
+        draft.write_text(_as_yaml(config), encoding="utf-8")
+
+
+def _as_yaml(config: dict[str, Any]) -> str:
+    return yaml.safe_dump(json.loads(json.dumps(config, default=_as_python)), sort_keys=False, allow_unicode=True)
 
 
 def _as_python(value: Any) -> Any:
@@ -93,15 +96,17 @@ def check_unused(folder: Path) -> None:
 def claim_folder(folder: Path, config: dict[str, Any]) -> None:
     """Begin a run folder with its `config.yaml`. Of two runs that want the same folder, one is refused."""
     check_unused(folder)
+    text = _as_yaml(config)
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        (folder / "config.yaml").touch(exist_ok=False)
+        file = (folder / "config.yaml").open("x", encoding="utf-8")
     except OSError as error:
         raise ZooError(f"Cannot start a run in {folder}: {error.strerror}.") from None
     try:
-        write_config(folder, config)
+        with writing(folder / "config.yaml"), file:
+            file.write(text)
     except BaseException:
-        (folder / "config.yaml").unlink()  # an empty one would keep the folder from being used again
+        (folder / "config.yaml").unlink()  # half of one would keep the folder from being used again
         raise
 
 

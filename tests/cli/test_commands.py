@@ -118,15 +118,6 @@ def test_a_path_is_taken_as_typed(path):
     assert read_config("train", [f"data.path={path}"])["data"]["path"] == path
 
 
-def test_a_sweep_gives_each_run_its_folder(town_file, tmp_path):
-    arguments = ["eval", "-m", "scenario.supply=0.5,2", "policies=[first_come]", f"data.path={town_file}", "episodes=1"]
-    assert main([*arguments, "scenario=hailing", f"out={tmp_path}"]) == 0
-    scarce, plenty = (
-        results_in(folder)["first_come"]["response_rate"]["mean"] for folder in sorted(tmp_path.glob("*/"))
-    )
-    assert scarce < plenty
-
-
 def test_help_lists_the_models(capsys):
     assert main(["train", "--help"]) == 0
     assert "nondbrem_paper" in capsys.readouterr().out

@@ -9,6 +9,8 @@ import zoo
 from zoo.cli.main import main
 from zoo.experiments.keys import code_digest
 from zoo.experiments.plan import Study
+from zoo.experiments.runs import plan_runs
+from zoo.experiments.scores import Column
 from zoo.experiments.table import Entry, study_table
 from zoo.hub.loading import BUILT_IN_TASKS
 from zoo.settings.compose import choices, read_config
@@ -86,7 +88,7 @@ def test_a_study_that_cannot_work_is_refused_before_any_training(arguments, caus
     assert cause in capsys.readouterr().err and not (tmp_path / "out").exists()
 
 
-def test_an_edit_to_imported_code_renames_a_run_and_a_comment_or_another_model_does_not(tmp_path, monkeypatch):
+def test_an_edit_to_the_users_own_code_counts_however_it_is_imported(tmp_path, monkeypatch):
     (package := tmp_path / "lab").mkdir()
     monkeypatch.syspath_prepend(tmp_path)
 
@@ -95,5 +97,27 @@ def test_an_edit_to_imported_code_renames_a_run_and_a_comment_or_another_model_d
             (package / f"{name}.py").write_text(text)
         return code_digest("lab.method")
 
-    first = key_with(method="from lab.losses import RATE", losses="RATE = 1", other="RATE = 1")
-    assert first == key_with(losses="RATE = 1  # why", other="RATE = 2") != key_with(losses="RATE = 2")
+    method = "from lab.losses import RATE\nfrom lab import nets\ndef late():\n    from . import lazy"
+    first = key_with(method=method, losses="RATE = 1", nets="", lazy="", other="RATE = 1")
+    assert first == key_with(losses="RATE = 1  # why", other="RATE = 2")
+    assert len({first, *(key_with(**{name: "RATE = 2"}) for name in ("losses", "nets", "lazy"))}) == 4
+
+
+def test_an_edit_to_a_simulator_brings_new_runs_and_scores(town_file, town_city, tmp_path, monkeypatch):
+    copy = shutil.copytree(Path(zoo.__file__).parent, tmp_path / "zoo", ignore=shutil.ignore_patterns("__pycache__"))
+    monkeypatch.setattr("zoo.experiments.keys._location", lambda top: copy if top == "zoo" else None)
+    arguments = ["experiment=nondbrem_td_error", f"data.path={town_file}", f"city={town_city}", "episodes=1"]
+    arguments += ["study.rows=[first_come,{name:ours,train:'model=nondbrem'}]"]
+    study = Study.of(read_config("train", arguments), arguments)
+    column = Column(study, "", tmp_path / "scores")
+
+    def after_editing(file):
+        with (copy / file).open("a") as source:
+            source.write("\nEDITED = True\n")
+        column.score("first_come", [])
+        return plan_runs(study, tmp_path)["ours"][0].folder, len(list(column.folder.iterdir()))
+
+    run, scores = after_editing("models/polarb/module.py")
+    assert after_editing("models/cevd/module.py") == (run, scores)
+    own_model, simulator = after_editing("models/nondbrem/losses.py"), after_editing("sim/hailing/simulator.py")
+    assert len({run, own_model[0], simulator[0]}) == 3 and (scores, own_model[1], simulator[1]) == (1, 1, 2)

@@ -89,7 +89,7 @@ def test_a_command_runs(command, workspace, tmp_path):
     name, *arguments = [*PREFIXES[prefix], *shlex.split(command.removeprefix(prefix))]
     out = next((x.removeprefix("out=") for x in arguments if x.startswith("out=")), "out")
     if set(ONLY_READ) & set(arguments):
-        assert read_config(name, [x.partition(",")[0] for x in arguments if x != "-m"])
+        assert read_config(name, [x.partition(",")[0] for x in arguments if not re.match("-m$|hydra", x)])
     elif "resume=runs/mine" in arguments:
         shutil.copytree("runs/mine", tmp_path / "stopped", ignore=shutil.ignore_patterns("results.json"))
         assert main([name, f"resume={tmp_path / 'stopped'}"]) == 0 and (tmp_path / "stopped/results.json").exists()

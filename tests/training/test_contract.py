@@ -111,6 +111,7 @@ def test_gradients_are_clipped_after_unscaling(town, tmp_path):
     def watched(*arguments):
         optimizer = adam(*arguments)
         weights = optimizer.param_groups[0]["params"]
+        assert optimizer.defaults["foreach"]  # without it, Adam loops over the tensors one by one
         optimizer.register_step_pre_hook(
             lambda *_: norms.append(float(torch.nn.utils.get_total_norm([x.grad for x in weights])))
         )

@@ -119,9 +119,8 @@ def test_trainer_ddp_starts_its_own_processes_and_writes_once(town, tmp_path):
         "trainer.accelerator=cpu",
         PROBED,
     ]
-    done = subprocess.run(
-        call, cwd=tmp_path, env=os.environ | {"PROBE_FOLDER": str(tmp_path)}, capture_output=True, text=True
-    )
+    variables = {"PROBE_FOLDER": str(tmp_path), "RANK": "0"}  # as in Kubeflow's first pod; the second rank inherits it
+    done = subprocess.run(call, cwd=tmp_path, env=os.environ | variables, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     (run,) = (tmp_path / "outputs").iterdir()
     assert (run / "results.json").exists() and done.stdout.count("Saved in") == 1

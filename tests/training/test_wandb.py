@@ -6,6 +6,8 @@ from wandb.proto.wandb_internal_pb2 import Record
 
 from tests.training.probe import PROBED
 from zoo.cli.main import main
+from zoo.errors import ZooError
+from zoo.training.weights_and_biases import check_settings
 
 BLOCK = 32768
 
@@ -37,6 +39,7 @@ def no_account(tmp_path, monkeypatch):
     yield
     signal.signal(signal.SIGINT, handler)
     wandb.teardown()
+    wandb.sdk.lib.wbauth.unauthenticate_session(update_settings=False)
 
 
 def test_without_a_login_it_says_what_to_do_before_reading_data(no_account, tmp_path, capsys):
@@ -44,15 +47,33 @@ def test_without_a_login_it_says_what_to_do_before_reading_data(no_account, tmp_
     assert "WANDB_MODE=offline" in capsys.readouterr().err and not (tmp_path / "run").exists()
 
 
+@pytest.mark.parametrize(
+    ("server", "machine"),
+    [(None, "api.wandb.ai"), ("http://wandb.invalid:8080", "wandb.invalid:8080")],
+    ids=["cloud", "own"],
+)
+def test_a_stored_login_is_found_without_asking_the_server(server, machine, no_account, tmp_path, monkeypatch):
+    monkeypatch.setenv("WANDB_SILENT", "true")  # its greeting would ask the server for the user's name
+    monkeypatch.setattr("wandb.sdk.wandb_setup._WandbSetup._resolve_identity", lambda _: pytest.fail("it asked"))
+    if server:
+        monkeypatch.setenv("WANDB_BASE_URL", server)
+    (tmp_path / "NETRC").write_text(f"machine other.invalid\n  login user\n  password {'b' * 40}\n")
+    with pytest.raises(ZooError, match="needs a login"):
+        check_settings({"kind": "wandb"})
+    check_settings({"kind": "wandb", "mode": "offline"})
+    (tmp_path / "NETRC").write_text(f"machine {machine}\n  login user\n  password {'a' * 40}\n")
+    check_settings({"kind": "wandb"})
+
+
 def test_one_offline_run_spans_both_stages_and_a_resume(no_account, town_file, tmp_path, monkeypatch):
     out = tmp_path / "run"
-    monkeypatch.setenv("WANDB_MODE", "offline")
     monkeypatch.setenv("PROBE_FOLDER", str(tmp_path))
     monkeypatch.setenv("PROBE_SIGNAL", "SIGINT")
-    arguments = ["model=triple_bert", "debug=smoke", "logger=wandb", f"data.path={town_file}", PROBED, f"out={out}"]
+    arguments = ["model=triple_bert", "debug=smoke", "logger=wandb", "logger.mode=offline", f"data.path={town_file}"]
+    arguments += [PROBED, f"out={out}"]
     assert main(["train", *arguments]) == 130
     monkeypatch.delenv("PROBE_SIGNAL")
-    assert main(["train", f"resume={out}"]) == 0
+    assert main(["train", *arguments]) == 0
 
     logged = [record for file in sorted(out.glob("wandb/offline-run-*/*.wandb")) for record in records(file)]
     runs = [record.run for record in logged if record.HasField("run")]

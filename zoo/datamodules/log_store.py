@@ -8,16 +8,14 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from safetensors import SafetensorError
-from safetensors.numpy import load_file, save_file
 
 from zoo.city import City, Day
+from zoo.datamodules.array_store import Arrays, stored_arrays
 from zoo.sim.hailing.gps_log import drivers_log
 from zoo.sim.hailing.log import HailingLog, States, Tuples, first_come_log
 from zoo.sim.hailing.scenario import HailingScenario
 from zoo.sim.protocol import Scenario
 from zoo.sim.scenarios import scenario_values
-from zoo.storage import atomic
 
 FORMAT = 1
 
@@ -40,13 +38,11 @@ def logs_of(folder: Path, city: City, scenario: HailingScenario, day: Day, repla
 
 def stored_log(path: Path, make: Callable[[], HailingLog]) -> HailingLog:
     """The log at `path`, made and saved first if it is missing or damaged."""
-    try:
-        arrays = load_file(path)
-        states, tuples = ({field.name: arrays[field.name] for field in fields(kind)} for kind in (States, Tuples))
-        return HailingLog(States(**states), Tuples(**tuples))
-    except (FileNotFoundError, SafetensorError, KeyError):
+
+    def as_arrays() -> Arrays:
         log = make()
-    arrays = {field.name: getattr(part, field.name) for part in (log.states, log.tuples) for field in fields(part)}
-    with atomic(path) as draft:
-        save_file(arrays, draft, metadata={"format": str(FORMAT)})
-    return log
+        return {field.name: getattr(part, field.name) for part in (log.states, log.tuples) for field in fields(part)}
+
+    arrays = stored_arrays(path, as_arrays, {"format": str(FORMAT)})
+    states, tuples = ({field.name: arrays[field.name] for field in fields(kind)} for kind in (States, Tuples))
+    return HailingLog(States(**states), Tuples(**tuples))

@@ -63,7 +63,8 @@ def run_jobs(jobs: Sequence[Job], launcher: Sequence[str], root: Path) -> list[s
     finally:
         if not any(logs.glob(".submitit/*")):  # those are the jobs' own logs
             shutil.rmtree(logs)
-    return [f"{job.label}: {errors.get(x, 'it did not finish.')}" for x, job in enumerate(jobs) if not job.is_done()]
+    failed = [number for number, job in enumerate(jobs) if number in errors or not job.is_done()]
+    return [f"{jobs[number].label}: {errors.get(number, 'it did not finish.')}" for number in failed]
 
 
 def _multirun(task: Callable[[DictConfig], None], overrides: list[str]) -> None:

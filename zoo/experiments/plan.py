@@ -46,16 +46,13 @@ class Study:
             raise ZooError(f"This experiment sets {taken.pop()} for each run itself.")
         if config["trainer"]["devices"] != 1:
             raise ZooError("An experiment gives each run one device. study.jobs=N trains several runs at a time.")
-        is_own = [key in ("experiment", "out") or key.startswith("study.") for key in keys]
-        given = [argument for argument, own in zip(arguments, is_own, strict=True) if not own]
-        listed = checked("study.rows", config["study"]["rows"], list[Row | str])
-        settings = checked("study", config["study"] | {"rows": []}, cls)
-        try:
-            rows = [Row(x) if isinstance(x, str) else Row(**x) for x in [*listed, *settings.get("add", [])]]
-            name = chosen["experiment"].partition("=")[2]
-            study = cls(name, given, config["scenario"]["name"], **settings | {"rows": rows})
-        except TypeError as error:
-            raise ZooError(f"Cannot read the study: {str(error).partition('() ')[2]}.") from None
+        is_studys = [key in ("experiment", "out") or key.startswith("study.") for key in keys]
+        given = [argument for argument, drop in zip(arguments, is_studys, strict=True) if not drop]
+        name, scenario = chosen["experiment"].partition("=")[2], config["scenario"]["name"]
+        own = {"name": name, "given": given, "scenario": scenario, "rows": []}
+        settings = checked("study", config["study"] | own, cls)
+        listed = [*checked("study.rows", config["study"]["rows"], list[Row | str]), *settings.get("add", [])]
+        study = cls(**settings | {"rows": [Row(x) if isinstance(x, str) else Row(**x) for x in listed]})
         study._check()
         return study
 

@@ -8,12 +8,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cache, reduce
 from operator import or_
+from pkgutil import resolve_name
 from typing import Any, Unpack, get_args, get_origin, get_type_hints
 
-from hydra.utils import get_class
 from omegaconf import OmegaConf
 
 from zoo.errors import ZooError
+from zoo.settings.ranges import is_count
 from zoo.settings.typed import checked, fields_of
 from zoo.storage import shipped
 
@@ -21,12 +22,15 @@ UNTYPED = (Any, dict, dict[str, Any])
 
 
 def class_of(name: str, block: Mapping[str, Any]) -> type:
+    path = checked(f"{name}._target_", block.get("_target_"), str)
     try:
-        return get_class(checked(f"{name}._target_", block.get("_target_"), str))
-    except (ImportError, ValueError) as error:
-        raise ZooError(f"Cannot import {name}._target_: {str(error).splitlines()[0]}") from None
+        found = resolve_name(path)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise ZooError(f"Cannot import {name}._target_={path}: {error}.") from None
+    return found if isinstance(found, type) else object  # a function may build it too; it is then not looked into
 
 
+@cache
 def annotations_of(kind: type) -> dict[str, Any]:
     """Of the constructor's arguments, and of its bases' for as long as `**settings` are handed on."""
     found: dict[str, Any] = {}
@@ -56,7 +60,7 @@ def _checked_setting(key: str, value: Any, annotation: Any) -> Any:
     value = checked(key, value, annotation)
     if value is None and bool not in examples:
         return None  # often means "all" or "none of it"; a class that cannot take it fails to build
-    value = checked(key, value, reduce(or_, sorted(examples, key=str) or [_type_like(value)]))
+    value = checked(key, value, reduce(or_, sorted(examples, key=str) or [_type_like(key, value)]))
     return checked_block(key, value, {}) if isinstance(value, dict) else value
 
 
@@ -66,7 +70,7 @@ def _shipped_types() -> dict[str, set[Any]]:
     for file in (shipped("configs") / "model").rglob("*.yaml"):
         for key, value in _flattened(OmegaConf.to_container(OmegaConf.load(file))):
             if value is not None and "${" not in str(value):
-                types[key].add(_type_like(value))
+                types[key].add(_type_like(key, value))
     return dict(types)
 
 
@@ -77,9 +81,10 @@ def _flattened(values: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
             yield from _flattened(value, f"{prefix}{name}.")
 
 
-def _type_like(value: Any) -> Any:
+def _type_like(key: str, value: Any) -> Any:
     if isinstance(value, bool) or value in ("yes", "no", "on", "off"):
         return bool
     if isinstance(value, list):
-        return list[reduce(or_, map(_type_like, value))] if value else list  # type: ignore[misc]
-    return int | float if isinstance(value, int) else type(value)
+        return list[reduce(or_, (_type_like(key, item) for item in value))] if value else list  # type: ignore[misc]
+    # A file may well say `weight: 2` of a weight that can be 2.5.
+    return float | int if isinstance(value, int) and not is_count(key) else type(value)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from hydra import compose, initialize_config_dir
+from hydra.core.global_hydra import GlobalHydra
 from hydra.errors import HydraException
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
@@ -55,6 +56,8 @@ def _compose_training(overrides: list[str]) -> dict[str, Any]:
 
 def _compose(command: str, overrides: list[str]) -> tuple[dict[str, Any], dict[str, str]]:
     """The config, and the file that each group took."""
+    # The caller may be a Hydra application itself, and Hydra allows one at a time.
+    callers, GlobalHydra.instance().hydra = GlobalHydra.instance().hydra, None
     try:
         with initialize_config_dir(str(shipped("configs")), version_base="1.3"):
             config = compose(command, overrides, return_hydra_config=True)
@@ -64,6 +67,8 @@ def _compose(command: str, overrides: list[str]) -> tuple[dict[str, Any], dict[s
         if unknown := re.match(r"Could not override '(.+?)'", str(error)):
             raise ZooError(f"Unknown setting {unknown[1]!r}. `dispatch-zoo {command} --help` lists them.") from None
         raise ZooError(f"Cannot read the settings: {str(error).splitlines()[0]}") from None
+    finally:
+        GlobalHydra.instance().hydra = callers
     return plain, dict(config.hydra.runtime.choices)
 
 

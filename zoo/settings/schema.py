@@ -4,11 +4,11 @@
 """
 
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, get_type_hints
+from typing import Annotated, Any, Literal
 
 from zoo.errors import ZooError
 from zoo.settings.ranges import LARGEST_COUNT, Range
-from zoo.settings.typed import checked
+from zoo.settings.typed import checked, fields_of
 
 Seed = Annotated[int, Range(0, 2**63 - 1)]
 Count = Annotated[int, Range(1, LARGEST_COUNT)]
@@ -53,7 +53,7 @@ class Settings:
 
 
 def checked_config(command: str, config: dict[str, Any]) -> dict[str, Any]:
-    types = get_type_hints(Settings, include_extras=True)
+    types = fields_of(Settings) or {}
     config = {key: checked(key, value, types.get(key, Any)) for key, value in config.items()}
     for name in UNUSED_DATA.get(command, ()):
         if config["data"].get(name) is not None:

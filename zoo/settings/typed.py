@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import is_dataclass
+from dataclasses import MISSING, fields, is_dataclass
+from functools import cache
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints, is_typeddict
 
@@ -13,6 +14,7 @@ from zoo.errors import ZooError
 from zoo.settings.ranges import Range, usual_range
 
 _NODES: dict[type, Any] = {bool: BooleanNode, int: IntegerNode, float: FloatNode, str: StringNode}
+_BUILT_BY_HYDRA = ("model.", "datamodule.", "trainer.")
 _WORDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text", NoneType: "null"}
 
 
@@ -33,6 +35,7 @@ def checked(key: str, value: Any, annotation: Any, allowed: Range | None = None)
     raise ZooError(f"{key} must be {' or '.join(dict.fromkeys(map(_in_words, options)))}, not {value!r}.")
 
 
+@cache
 def fields_of(annotation: Any) -> dict[str, Any] | None:
     """The fields of a typed config, which is a dataclass or a `TypedDict`."""
     is_typed_config = is_dataclass(annotation) or is_typeddict(annotation)
@@ -57,13 +60,22 @@ def _converted(key: str, value: Any, annotation: Any, allowed: Range | None) -> 
     if isinstance(value, dict):
         if origin in (dict, Mapping):
             return {name: checked(f"{key}.{name}", x, inner[1] if inner else Any, allowed) for name, x in value.items()}
-        if "_target_" in value and isinstance(origin, type) and origin not in (NoneType, list, tuple, Iterable):
-            return value  # Hydra builds it
+        is_class = isinstance(origin, type) and origin not in (NoneType, list, tuple, Iterable, Sequence)
+        if is_class and "_target_" in value and key.startswith(_BUILT_BY_HYDRA):
+            return value
         if (known := fields_of(origin)) is not None:
             if unknown := [name for name in value if name not in known]:
                 raise ZooError(f"Unknown setting {key}.{unknown[0]}. Choose from: {', '.join(known)}.")
+            if missing := [name for name in _required(origin) if name not in value]:
+                raise ZooError(f"{key}.{missing[0]} is missing.")
             return {name: checked(f"{key}.{name}", x, known[name]) for name, x in value.items()}
     raise _WrongType
+
+
+def _required(config: Any) -> list[str]:
+    if is_typeddict(config):
+        return sorted(config.__required_keys__)
+    return [x.name for x in fields(config) if x.init and x.default is MISSING and x.default_factory is MISSING]
 
 
 def _scalar(key: str, value: Any, kind: type, allowed: Range | None) -> Any:

@@ -1,6 +1,8 @@
 """From a config to a method, its data module and their fit. Lightning is imported only when one of these is called."""
 
+import traceback
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hydra.utils import instantiate
@@ -60,13 +62,12 @@ def _default_task(model: str) -> str:
 
 
 def _instantiate(config: dict[str, Any], block: str, *arguments: Any) -> Any:
-    from hydra.errors import InstantiationException
-
     try:
         made = instantiate(config[block], _partial_=bool(arguments), _convert_="all")
         return made(*arguments) if arguments else made
     except ZooError:
         raise
-    except (InstantiationException, TypeError, ValueError, LookupError, ArithmeticError, RuntimeError) as error:
-        cause = " ".join(str(error).splitlines()[:2])
+    except Exception as error:  # sizes that do not fit together are found by torch or transformers, in their own way
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        cause = " ".join(str(error).split())[:300] + f" ({Path(place.filename).name}:{place.lineno})"
         raise ZooError(f"Cannot build {config['name']} from the {block}.* settings: {cause}") from error

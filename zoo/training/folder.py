@@ -70,8 +70,7 @@ class Run:
 
 
 def default_out(label: str) -> Path:
-    stem = f"outputs/{datetime.now():%Y-%m-%d_%H-%M-%S}_{label}"
-    return next(path for path in (Path(stem + f"_{n}" * (n > 1)) for n in range(1, 1000)) if not path.exists())
+    return _numbered(f"outputs/{datetime.now():%Y-%m-%d_%H-%M-%S}_{label}")[-1]
 
 
 def resumable_out(label: str, arguments: Sequence[str]) -> Path:
@@ -79,4 +78,17 @@ def resumable_out(label: str, arguments: Sequence[str]) -> Path:
     if "SLURM_JOB_ID" not in os.environ:
         return default_out(label)
     command = hashlib.sha256(json.dumps(arguments).encode()).hexdigest()[:6]
-    return Path(f"outputs/slurm-{os.environ['SLURM_JOB_ID']}_{label}_{command}")
+    *used, new = _numbered(f"outputs/slurm-{os.environ['SLURM_JOB_ID']}_{label}_{command}")
+    return used[-1] if used and is_requeued() else new
+
+
+def is_requeued() -> bool:
+    return os.environ.get("SLURM_RESTART_COUNT", "0") != "0"
+
+
+def _numbered(stem: str) -> list[Path]:
+    """The folders with this stem that exist, and then the first that does not."""
+    paths = [Path(stem)]
+    while paths[-1].exists():
+        paths.append(Path(f"{stem}_{len(paths) + 1}"))
+    return paths

@@ -1,9 +1,16 @@
 """Working across the processes of a distributed run."""
 
 import os
+import signal
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TypeVar
 
 Value = TypeVar("Value")
+TERMINATED = 128 + signal.SIGTERM  # the exit code
+GRACE_S = 5.0  # for a rank to stop by itself
 
 
 def is_first_process() -> bool:
@@ -12,6 +19,29 @@ def is_first_process() -> bool:
         return os.environ["RANK"] == "0"
     # The processes that Lightning starts inherit RANK, which Kubeflow sets for each pod.
     return all(os.environ.get(name, "0") == "0" for name in ("RANK", "LOCAL_RANK", "NODE_RANK", "SLURM_PROCID"))
+
+
+@contextmanager
+def exit_if_stuck() -> Iterator[None]:
+    """Python runs no handler while it waits in native code, as for a rank that has gone. A thread then exits for it."""
+    receiver, sender = socket.socketpair()
+    sender.setblocking(False)
+    has_ended = threading.Event()
+
+    def watch() -> None:
+        with receiver:
+            while number := receiver.recv(1):
+                if number[0] == signal.SIGTERM and not has_ended.wait(GRACE_S):
+                    os._exit(TERMINATED)
+
+    threading.Thread(target=watch, daemon=True).start()
+    before = signal.set_wakeup_fd(sender.fileno())
+    try:
+        yield
+    finally:
+        has_ended.set()
+        signal.set_wakeup_fd(before)
+        sender.close()
 
 
 def gather(value: Value) -> list[Value]:

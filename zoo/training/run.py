@@ -1,6 +1,5 @@
 """A whole run: read the data, fit, keep the best model, and compare it with the rules on the test days."""
 
-import os
 import re
 import shutil
 from contextlib import ExitStack
@@ -27,7 +26,7 @@ from zoo.sim.scenarios import scenario_from
 from zoo.storage import check_unused, claim_folder, write_config, write_json
 from zoo.training import weights_and_biases
 from zoo.training.building import build_fit
-from zoo.training.folder import Run
+from zoo.training.folder import Run, is_requeued
 from zoo.training.ranks import is_first_process
 
 if TYPE_CHECKING:
@@ -38,7 +37,7 @@ def run_training(config: dict[str, Any], console: Console) -> Run:
     """`config` is checked, as `run_config` gives it. Every rank calls this, and the first alone writes."""
     out, writes = Path(config["out"]), is_first_process()
     is_finished = bool(config["resume"]) and Run(out).is_finished
-    if is_finished and "SLURM_RESTART_COUNT" in os.environ:  # a requeued script goes on to its next command
+    if is_finished and is_requeued():  # a requeued script goes on to its next command
         console.print(f"{out} has finished.", soft_wrap=True)
         return Run(out)
     if is_finished or (writes and not config["resume"]):
@@ -56,6 +55,8 @@ def run_training(config: dict[str, Any], console: Console) -> Run:
     tested_scenario = scenario_for(asked, tested) if seeds else scenario
     show_set_up(console, dataset, asked, scenario)
 
+    if config["resume"]:
+        console.print(f"Continuing the run in {out}", soft_wrap=True)
     training = build_fit(config, dataset, scenario, console)
     if start is not None:
         training.start_from(config["init"], start)

@@ -6,7 +6,6 @@ to another rank. Lightning's own handlers do, which hangs a run whose ranks are 
 
 import os
 import signal
-import socket
 import subprocess
 import threading
 from collections.abc import Iterator
@@ -15,10 +14,7 @@ from typing import Any
 
 from lightning.pytorch import Callback, Trainer
 
-from zoo.training.ranks import is_first_process
-
-TERMINATED = 128 + signal.SIGTERM  # the exit code
-GRACE_S = 5.0  # for a rank to stop by itself
+from zoo.training.ranks import TERMINATED, exit_if_stuck, is_first_process
 
 
 class Stopping(Callback):
@@ -62,29 +58,6 @@ class Stopping(Callback):
         if not self.is_terminated:  # a second signal must not break off the clean-up
             self.is_terminated = True
             raise SystemExit(TERMINATED)
-
-
-@contextmanager
-def exit_if_stuck() -> Iterator[None]:
-    """Python runs no handler while it waits in native code, as for a rank that has gone. A thread then exits for it."""
-    receiver, sender = socket.socketpair()
-    sender.setblocking(False)
-    has_ended = threading.Event()
-
-    def watch() -> None:
-        with receiver:
-            while number := receiver.recv(1):
-                if number[0] == signal.SIGTERM and not has_ended.wait(GRACE_S):
-                    os._exit(TERMINATED)
-
-    threading.Thread(target=watch, daemon=True).start()
-    before = signal.set_wakeup_fd(sender.fileno())
-    try:
-        yield
-    finally:
-        has_ended.set()
-        signal.set_wakeup_fd(before)
-        sender.close()
 
 
 def _requeue(*_: Any) -> None:

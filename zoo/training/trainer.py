@@ -26,6 +26,19 @@ NOT_OFFERED = {
 }
 
 
+class _StepLimit(Callback):
+    """Stands in for `max_steps`, under which Lightning resumes in the epoch that had ended, and ends it again."""
+
+    def __init__(self, steps: int) -> None:
+        self.steps = steps
+
+    def on_train_start(self, trainer: Trainer, *_: Any) -> None:
+        trainer.should_stop |= 0 <= self.steps <= trainer.global_step
+
+    def on_train_batch_end(self, trainer: Trainer, *_: Any, **__: Any) -> None:
+        self.on_train_start(trainer)
+
+
 def checked_trainer_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
     annotations = annotations_of(Trainer) | {"precision": Precision, "max_epochs": int}
     for name in settings:
@@ -50,7 +63,8 @@ def make_trainer(
     ours: dict[str, Any] = {"enable_progress_bar": False, "enable_model_summary": False, "log_every_n_steps": 1}
     ours |= {"default_root_dir": out, "check_val_every_n_epoch": every, "num_sanity_val_steps": 0}
     chosen = ours | dict(settings) | choose_hardware(settings)
-    chosen["callbacks"] = [*first, *_listed("callbacks", settings, Callback), last]
+    limit = [_StepLimit(chosen.pop("max_steps"))] if "max_steps" in chosen else []
+    chosen["callbacks"] = [*first, *limit, *_listed("callbacks", settings, Callback), last]
     if logger is not None or settings.get("logger") is not True:
         chosen["logger"] = [*([logger] if logger else []), *_listed("logger", settings, Logger)] or False
     try:

@@ -19,8 +19,7 @@ EPISODES_IN_STEP = 8  # bounds the memory that simulators and a batch take
 
 
 def is_last_epoch(trainer: Trainer) -> bool:
-    is_out_of_steps = 0 <= trainer.max_steps <= trainer.global_step
-    return trainer.current_epoch + 1 == trainer.max_epochs or is_out_of_steps or trainer.should_stop
+    return trainer.current_epoch + 1 == trainer.max_epochs or trainer.should_stop
 
 
 class Validation(Callback):
