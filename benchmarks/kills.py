@@ -14,6 +14,7 @@ import traceback
 from pathlib import Path
 
 import torch
+import torch._dynamo  # an optimiser would import it, in each attempt
 
 from tests.made_up import town_trips
 from zoo.cli.main import main
