@@ -7,12 +7,15 @@ from zoo.errors import ZooError
 from zoo.sim.jit import kernel
 
 NONE = -1
+# Weights rank the columns if they differ this many times as much between columns as within any one.
+RANKED = 30
 
 
-def match(row: Ints, column: Ints, weight: Floats, shape: tuple[int, int]) -> Ints:
+def match(row: Ints, column: Ints, weight: Floats, shape: tuple[int, int], may_rank: bool = False) -> Ints:
     """[matches] ascending positions of the pairs of the highest total weight that share no row or column.
 
-    The result is exact. A weight <= 0 is never taken; NaN and +inf are refused.
+    The result is exact. A weight <= 0 is never taken; NaN and +inf are refused. `may_rank` looks for weights that
+    mostly say which columns come first, and matches those several times as fast. It may break ties otherwise.
     """
     weight = np.array(weight, dtype=np.float64)
     if not len(row) == len(column) == len(weight):
@@ -22,8 +25,13 @@ def match(row: Ints, column: Ints, weight: Floats, shape: tuple[int, int]) -> In
     row, column = _indices(row, shape[0]), _indices(column, shape[1])
     row_size, column_size = np.zeros(shape[0], np.int64), np.zeros(shape[1], np.int64)
     _count_positive(row, column, weight, row_size, column_size)
-    # Paths are short when they start from the scarcer side.
-    if np.count_nonzero(row_size) > np.count_nonzero(column_size):
+    if may_rank and len(best := _best_if_ranked(column, weight, shape[1])):
+        # From the best column down, a search that finds no room prices all later ones out of the same rows.
+        best_first, rank = np.argsort(-best, kind="stable"), np.empty(len(best), np.int32)
+        rank[best_first] = np.arange(len(best))
+        row, column, row_size, column_size = rank[column], row, column_size[best_first], row_size
+    # Otherwise paths are short when they start from the scarcer side.
+    elif np.count_nonzero(row_size) > np.count_nonzero(column_size):
         row, column, row_size, column_size = column, row, column_size, row_size
     start = offsets_of(row_size)
     pair_of, head, gain = _edges_by_row(start, row, column, weight)
@@ -59,6 +67,18 @@ def _count_positive(row: Ints, column: Ints, weight: Floats, row_size: Ints, col
         if weight[pair] > 0:
             row_size[row[pair]] += 1
             column_size[column[pair]] += 1
+
+
+@kernel
+def _best_if_ranked(column: Ints, weight: Floats, columns: int) -> Floats:
+    """[columns] the highest weight of each, if the positive weights rank the columns; else an empty array."""
+    best, worst = np.zeros(columns), np.full(columns, np.inf)
+    for pair in range(len(weight)):
+        if weight[pair] > 0:
+            c = np.uint32(column[pair])
+            best[c], worst[c] = max(best[c], weight[pair]), min(worst[c], weight[pair])
+    is_ranked = columns > 0 and best.max() - worst.min() > RANKED * (best - worst).max() > 0
+    return best if is_ranked else best[:0]
 
 
 @kernel

@@ -32,7 +32,7 @@ class Cruising:
         self._first = offsets_of(np.bincount(group, minlength=len(self._zones) * PARTS))
 
     def moves(self, seen: StreetObservation, assignment: Assignment) -> Moves:
-        self._busy_until[seen.plan.riders > 0] = 0
+        self._busy_until[np.asarray(assignment.vehicle, np.int64)] = 0
         parked = seen.parked(assignment)
         vehicle = parked[self._busy_until[parked] <= seen.minute]
         group = self._group(seen.plan.end_node[vehicle], seen.minute)

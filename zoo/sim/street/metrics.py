@@ -10,9 +10,14 @@ from zoo.sim.fleet.routes import DROPOFF
 SHORTEST_SHIFT_MIN = 60
 
 
-def street_metrics(engine: Engine, cancelled: Bools, shift_min: Floats, km_cost: float) -> dict[str, float]:
-    """`cancelled` is [orders], and `shift_min` [vehicles] the time that each was on shift."""
+def street_metrics(
+    engine: Engine, cancelled: Bools, start_min: Floats, end_min: Floats, km_cost: float
+) -> dict[str, float]:
+    """`cancelled` is [orders]. The [vehicles] shifts run on past `end_min` until their last rider is out."""
     orders, times, served = engine.orders, engine.bookings, engine.vehicle >= 0
+    off_min = end_min.astype(np.float64)
+    np.maximum.at(off_min, engine.vehicle[served], times.dropoff[served])
+    shift_min = np.maximum(off_min - start_min, 0)
     km, loaded_km = engine.routes.km.sum(axis=1), engine.routes.km[:, DROPOFF].sum()
     wait_min = times.pickup - orders.minute  # NaN where unserved
     fares = np.bincount(engine.vehicle[served], orders.price[served], len(km))

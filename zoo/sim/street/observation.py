@@ -7,11 +7,19 @@ import numpy as np
 
 from zoo.arrays import Bools, Floats, Ints
 from zoo.errors import ZooError
-from zoo.sim.fleet.insertion import Openings
+from zoo.sim.fleet.insertion import Columns, Openings
 from zoo.sim.fleet.observation import FleetObservation, first_repeat, positions
-from zoo.sim.fleet.pairs import Assignment, Moves
+from zoo.sim.fleet.pairs import Assignment, Moves, PairTable
+from zoo.sim.fleet.records import read_only
+from zoo.sim.matching import match
 from zoo.sim.street.reach import candidates
 from zoo.sim.street.rules import StreetRules
+
+
+class StreetPairs(PairTable):
+    def match(self, scores: Floats) -> Ints:
+        """Here scores often say first of all which orders come first, as those of a hailing policy do."""
+        return match(self.vehicle, self.order, scores, self.shape, may_rank=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +72,9 @@ class StreetObservation(FleetObservation):
 
     def _candidates(self) -> tuple[Ints, Ints]:
         return candidates(self, self.scenario.candidates, turn=round(60 * self.minute))
+
+    def _table(self, columns: Columns) -> PairTable:
+        return StreetPairs((len(self.vehicles), len(self.orders)), *read_only(columns))
 
     def _fares(self) -> Floats:
         return self.orders.price - self.terms.approach_km_cost * self.order_km.astype(np.float64)

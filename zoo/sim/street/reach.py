@@ -28,15 +28,14 @@ def candidates(seen: FleetObservation, nearest: int, turn: int) -> tuple[Ints, I
     """[pairs] vehicles and orders. Of the vehicles that stand ready at one node, `turn` decides which comes first."""
     openings, origin, nodes = seen.openings, seen.orders.origin, len(seen.city.grid)
     takers = _in_turn(openings.available, openings.in_min, turn)
-    most = min(len(takers), RINGS * nearest)
+    most = min(len(takers), RINGS * nearest + 1)
     check_pair_count(most * len(origin), "scenario.candidates")
     vehicle, order = np.empty((2, most * len(origin)), np.int32)
-    standing, starting = (
-        group_by_node(takers, openings.node, nodes),
-        group_by_node(np.arange(len(origin)), origin, nodes),
-    )
-    longest = seen.terms.max_pickup_min / seen.roads.factor
-    count = _list_pairs(*nodes_by_approach(seen.city.travel), longest, *standing, *starting, nearest, vehicle, order)
+    standing = *group_by_node(takers, openings.node, nodes), openings.in_min
+    starting = group_by_node(np.arange(len(origin)), origin, nodes)
+    roads = *nodes_by_approach(seen.city.travel), seen.roads.factor
+    limits = seen.terms.least_approach_min, seen.terms.max_pickup_min
+    count = _list_pairs(*roads, *limits, *standing, *starting, nearest, vehicle, order)
     return vehicle[:count], order[:count]
 
 
@@ -57,9 +56,12 @@ def _in_turn(available: np.ndarray, in_min: Floats, turn: int) -> Ints:
 def _list_pairs(
     by_approach: Ints,
     approach_min: Floats,
+    factor: float,
+    least_min: float,
     longest_min: float,
     first_taker: Ints,
     takers: Ints,
+    in_min: Floats,
     first_order: Ints,
     orders: Ints,
     nearest: int,
@@ -75,22 +77,38 @@ def _list_pairs(
             continue
         groups, in_reach = 0, 0
         for rank in range(nodes):
-            if approach_min[origin, rank] > longest_min or in_reach == len(takers):
+            if factor * approach_min[origin, rank] > longest_min or in_reach == len(takers):
                 break
             node = by_approach[origin, rank]
             size = first_taker[node + 1] - first_taker[node]
             offsets[groups], ends[groups] = first_taker[node] - in_reach, in_reach + size
             groups, in_reach = groups + (size > 0), in_reach + size
+        # The nearest may all be dropping riders off, so that one from farther out arrives before them.
+        soonest, soonest_min = -1, np.inf
+        for rank in range(nodes if in_reach else 0):
+            node, approach = by_approach[origin, rank], max(factor * approach_min[origin, rank], least_min)
+            if approach >= soonest_min:
+                break
+            for at in range(first_taker[node], first_taker[node + 1]):
+                if in_min[takers[at]] + approach < soonest_min:
+                    soonest, soonest_min = takers[at], in_min[takers[at]] + approach
+                if in_min[takers[at]] == 0:
+                    break
         # The rings hold `nearest` times 1, `growth` and `growth` squared vehicles.
         growth = max(1, int(np.ceil(np.sqrt(max(in_reach / nearest - 0.75, 0)) - 0.5)))
         for at in range(first_order[origin], first_order[origin + 1]):
-            group, start, stride = 0, 0, 1
-            for _ in range(RINGS):
-                phase = at * max(1, stride // growth + 1) % stride
+            group, start, stride, has_soonest = 0, 0, 1, soonest < 0
+            for ring in range(RINGS):
+                # A step that shares no factor with the stride comes to every vehicle in turn.
+                phase = at * (1 if ring < 2 else growth + 1) % stride
                 for rank in range(start + phase, min(start + nearest * stride, in_reach), stride):
                     while rank >= ends[group]:
                         group += 1
                     vehicle_out[count], order_out[count] = takers[rank + offsets[group]], orders[at]
+                    has_soonest |= vehicle_out[count] == soonest
                     count += 1
                 start, stride = start + nearest * stride, stride * growth
+            if not has_soonest:
+                vehicle_out[count], order_out[count] = soonest, orders[at]
+                count += 1
     return count

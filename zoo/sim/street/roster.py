@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from zoo.arrays import Floats, Ints
-from zoo.city import DAY_MIN, City
+from zoo.city import DAY_MIN, City, Day
 from zoo.city.demand import SLOT_MIN
-from zoo.city.drivers import Shifts
 from zoo.errors import ZooError
+from zoo.sim.street.tracks import track_of
 
 MAX_VEHICLES = 200_000
 START_MIN = 60  # a fleet starts where the orders of this first stretch usually do
@@ -37,9 +37,15 @@ def fixed_roster(city: City, vehicles: int, start_minute: int, rng: np.random.Ge
     return Roster(node, np.zeros(vehicles), np.full(vehicles, float(DAY_MIN)))
 
 
-def logged_roster(shifts: Shifts, supply: float, rng: np.random.Generator) -> Roster:
+def logged_roster(day: Day, supply: float, start_minute: int, rng: np.random.Generator) -> Roster:
     """Every shift as many whole times as `supply` holds, and a random share of them once more."""
-    logged = len(shifts.node)
+    shifts = day.shifts
+    assert shifts is not None
+    logged, node = len(shifts.node), shifts.node
+    if start_minute:  # a shift that is under way starts where its vehicle was last seen
+        track = track_of(day)
+        last = track.last_seen(shifts.vehicle, start_minute)
+        node = np.where((last >= 0) & (track.minute[last] >= shifts.start_min), track.node[last], node)
     copy, row = np.divmod(np.arange(_checked(max(1, round(supply * logged)))), logged)
     is_partial = copy == int(supply)
     row[is_partial] = np.sort(rng.choice(logged, np.count_nonzero(is_partial), replace=False))
@@ -47,7 +53,7 @@ def logged_roster(shifts: Shifts, supply: float, rng: np.random.Generator) -> Ro
         f"{name}#{n + 1}" if n else str(name)
         for name, n in zip(shifts.vehicle_ids[shifts.vehicle[row]], copy, strict=True)
     ]
-    return Roster(shifts.node[row], shifts.start_min[row], shifts.end_min[row], np.array(ids, dtype=object))
+    return Roster(node[row], shifts.start_min[row], shifts.end_min[row], np.array(ids, dtype=object))
 
 
 def _checked(vehicles: int) -> int:

@@ -63,11 +63,8 @@ class StreetScenario(StreetRules):
     def for_days(self, city: City, days: Sequence[Day]) -> Self:
         """Days that bring no fleet of their own all get the same one: that which suits the middle one by its orders."""
         scenario, usual = self.resolve(city), sorted(days, key=len)[len(days) // 2]
-        if self.demand is None and len(usual):
-            hours = slice(int(usual.minute[0]) // SLOT_MIN, int(usual.minute[-1]) // SLOT_MIN + 1)
-            demand = len(usual) / max(float(city.demand.origin_rate[hours].sum()), 1)
-            if not 1 / USUAL_DEMAND <= demand <= USUAL_DEMAND:
-                scenario = replace(scenario, demand=float(f"{demand:.2g}"))
+        if self.demand is None:
+            scenario = replace(scenario, demand=_unusual_demand(city, usual))
         if self.vehicles is not None or any(day.shifts or is_benchmark_day(city, day) for day in days):
             return scenario
         return replace(scenario, vehicles=max(1, round(self.supply * _size_for(city, usual))), supply=1.0)
@@ -117,7 +114,7 @@ class StreetScenario(StreetRules):
         if self.vehicles is not None:
             return fixed_roster(city, self.vehicles, self.start_minute, rng)
         if day.shifts is not None:
-            return logged_roster(day.shifts, self.supply, rng)
+            return logged_roster(day, self.supply, self.start_minute, rng)
         usual = usual_fleet(city) if day.is_simulated or is_benchmark_day(city, day) else _size_for(city, day)
         return fixed_roster(city, max(1, round(self.supply * usual)), self.start_minute, rng)
 
@@ -132,14 +129,24 @@ def is_benchmark_day(city: City, day: Day) -> bool:
     return city.is_benchmark and (day.is_simulated or day.is_benchmark)
 
 
+def _unusual_demand(city: City, day: Day) -> float | None:
+    """The day's orders as a multiple of the city's average in the same hours, unless that is about 1."""
+    if not len(day):
+        return None
+    hours = slice(int(day.minute[0]) // SLOT_MIN, int(day.minute[-1]) // SLOT_MIN + 1)
+    demand = len(day) / max(float(city.demand.origin_rate[hours].sum()), 1)
+    return None if 1 / USUAL_DEMAND <= demand <= USUAL_DEMAND else float(f"{demand:.2g}")
+
+
 @lru_cache(maxsize=16)
 def _size_for(city: City, day: Day) -> int:
     """The fleet with which `nearest` serves about `SERVED` under the standard rules, or the most that more would."""
     if not len(day):
         return 1
     ride_min = city.travel.minutes(day.origin, day.destination, (day.minute // 60).astype(np.int64))
-    hours = {"start_minute": int(day.minute[0]), "minutes": min(int(day.minute[-1]) - int(day.minute[0]) + 6, DAY_MIN)}
-    standard = load_scenario("street", **hours)
+    standard = load_scenario("street", demand=_unusual_demand(city, day))
+    # Nothing is decided once the last order has run out of patience.
+    standard = replace(standard, minutes=min(int(day.minute[-1] + standard.max_wait_min) + 1, DAY_MIN))
     # By Little's law, the busiest hour's rides alone keep this many vehicles busy.
     size = max(1, round(np.bincount((day.minute // 60).astype(np.int64), ride_min).max() / 60))
     served: dict[int, float] = {}

@@ -90,10 +90,8 @@ class StreetSimulator(Simulator):
         engine.halt(np.True_)
         engine.drive(roads_of(self.city.travel, self._hour), np.inf)
         self._steps, self._observed = self._length, None
-        shift_min = np.minimum(roster.end_min, scenario.end_minute) - np.maximum(
-            roster.start_min, scenario.start_minute
-        )
-        metrics = street_metrics(engine, self._cancelled, shift_min.clip(0), scenario.terms.approach_km_cost)
+        shifts = np.maximum(roster.start_min, scenario.start_minute), np.minimum(roster.end_min, scenario.end_minute)
+        metrics = street_metrics(engine, self._cancelled, *shifts, scenario.terms.approach_km_cost)
         times = engine.bookings.assigned, engine.bookings.pickup, engine.bookings.dropoff
         return Outcome(metrics, self.orders, engine.vehicle, *times, cancelled=self._cancelled, vehicle_ids=roster.ids)
 

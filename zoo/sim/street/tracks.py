@@ -9,6 +9,7 @@ from zoo.city import DAY_MIN, Day
 from zoo.city.drivers import UNSERVED
 
 LONGEST_SEARCH_MIN = 180  # a longer gap between two sightings is a break
+KEY_SPAN_MIN = 4.0 * DAY_MIN  # keeps the sightings of two vehicles far apart
 
 
 class Track(NamedTuple):
@@ -22,7 +23,12 @@ class Track(NamedTuple):
 
     @property
     def key(self) -> Floats:  # [sightings] ascending
-        return self.vehicle * 4.0 * DAY_MIN + self.minute
+        return self.vehicle * KEY_SPAN_MIN + self.minute
+
+    def last_seen(self, vehicle: Ints, minute: float) -> Ints:
+        """[vehicles] the position of each one's last sighting up to that minute, or -1."""
+        last = np.searchsorted(self.key, vehicle * KEY_SPAN_MIN + minute, "right") - 1
+        return np.where(self.vehicle[last] == vehicle, last, -1)
 
 
 class Legs(NamedTuple):
