@@ -8,7 +8,7 @@ import pandas as pd
 
 from zoo.arrays import Floats, Ints
 from zoo.city.city import City
-from zoo.city.days import DAY_MIN, Day, locate_ends
+from zoo.city.days import DAY_MIN, LONGEST_RIDE_MIN, Day, locate_ends
 from zoo.city.drivers import UNSERVED, Shifts
 from zoo.city.grid import OUTSIDE
 
@@ -40,13 +40,16 @@ def with_shifts_of_rides(city: City, days: Sequence[Day], trips: pd.DataFrame) -
 
 
 def ride_times(city: City, trips: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
-    """Pick-ups and drop-offs. Where one is not recorded, the request and the fitted time stand in."""
+    """Pick-ups and drop-offs. Where one is not recorded, the request and the fitted time stand in.
+
+    The fitted time also replaces a duration that no simulator replays, such as that of a meter left running.
+    """
     pickup = trips.get("pickup_time", trips["request_time"]).fillna(trips["request_time"])
-    if "dropoff_time" in trips and not trips["dropoff_time"].hasnans:
-        return pickup, trips["dropoff_time"]
+    dropoff = trips.get("dropoff_time", pickup)
+    is_plausible = ((dropoff - pickup) / MINUTE).between(0, LONGEST_RIDE_MIN, inclusive="right")
     origin, destination = (node.clip(0) for node in locate_ends(city.grid, trips))
     fitted = pickup + pd.to_timedelta(city.travel.minutes(origin, destination, pickup.dt.hour.to_numpy()), "min")
-    return pickup, trips.get("dropoff_time", fitted).fillna(fitted.astype(pickup.dtype))
+    return pickup, dropoff.where(is_plausible, fitted.astype(pickup.dtype))
 
 
 def trips_of_day(city: City, trips: pd.DataFrame, date: np.datetime64) -> pd.DataFrame:
