@@ -10,7 +10,7 @@ from scipy.sparse import csr_array, triu
 
 from zoo.arrays import Floats
 
-MOST_ROUNDS = 80
+MOST_ROUNDS = 150
 GAP = 1e-6  # between the best value and its bound, as a share
 STEP = 0.99  # of the way to the nearest bound
 
@@ -18,9 +18,10 @@ STEP = 0.99  # of the way to the nearest bound
 def row_prices(profit: Floats, rows: csr_array, totals: Floats, limit: Floats) -> Floats:
     """[rows] what a unit more of each total adds to the best `profit @ x`; `rows @ x = totals`, `0 <= x <= limit`."""
     columns = rows.T.tocsr()
-    x, price = np.minimum(limit / 2, np.abs(totals).mean() + 1e-9), np.zeros(len(totals))
-    # What a unit of each x would lose at its lower bound, and gain at its upper one.
-    loss, gain = np.maximum(-profit, 0) + np.abs(profit).mean(), np.maximum(profit, 0) + np.abs(profit).mean()
+    x, price = np.minimum(limit / 2, np.abs(totals).max() + 1e-9), np.zeros(len(totals))
+    # What a unit of each x would lose at its lower bound, and gain at its upper one. The products start out equal.
+    product = 10 * (np.abs(profit).max() + 1e-9) * x.max()
+    loss, gain = product / x, product / (limit - x)
     for _ in range(MOST_ROUNDS):
         room, shortfall = limit - x, totals - rows @ x
         gap = x @ loss + room @ gain

@@ -20,6 +20,8 @@ PERIODS = DAY_MIN // PERIOD_MIN
 MOST_ZONES = 150  # more would slow the program
 FETCH_MIN = 1.2  # that it adds to each ride, for the pick-up
 LONGEST_MIN = 79.0  # a rare longer ride counts as this, which keeps the program narrow
+# This share of the fleet is sprinkled over all times and zones. Where no vehicle can be, any high price would do.
+SPRINKLED = 1e-3
 # From `benchmarks/tune_street.py`.
 CHARGES = Charges(pickup=1.0, bonus=6.0)
 MOVES = Rebalancing()
@@ -66,40 +68,51 @@ def _values_for(zones: Zones, fleet: tuple[float, ...], demand: float, km_cost: 
     profit = day.price - km_cost * city.travel.km[day.origin, day.destination]
     rides = *np.divmod(kinds, size), *(np.bincount(kind, x) / count for x in (minutes, profit)), demand * weight * count
 
-    start = np.arange(PERIODS * size).repeat(zones.neighbours.shape[1])
-    here, there = start % size, np.tile(zones.neighbours.ravel(), PERIODS)
+    # Moves lead to the neighbours. Outlying zones may be nobody's neighbour, so all are also joined to the busiest.
+    is_joined, busiest = np.zeros((size, size), np.bool_), zones.count(day.origin).argmax()
+    is_joined[np.arange(size)[:, None], zones.neighbours] = is_joined[busiest] = is_joined[:, busiest] = True
+    np.fill_diagonal(is_joined, False)
+    start, there = np.tile(is_joined, (PERIODS, 1)).nonzero()
+    here = start % size
     minutes = city.travel.hour_factor[start // size * PERIOD_MIN // 60] * zones.drive_min[here, there]
     moves = start, there, minutes.clip(max=LONGEST_MIN), -km_cost * zones.km[here, there], np.full(len(start), np.inf)
 
+    # Vehicles leave a period late, as a last ride may outlast its shift.
+    working = np.maximum(fleet, np.append(0, fleet[:-1]))
+    change = np.diff(working, prepend=0)
     shares = np.stack([zones.expected(period * PERIOD_MIN, PERIOD_MIN) + 1e-9 for period in range(PERIODS)])
-    joiners = np.diff(fleet, prepend=0)[:, None] * shares / shares.sum(axis=1, keepdims=True)
-    return vehicle_values(joiners, *(np.concatenate(both) for both in zip(rides, moves, strict=True)))
+    joiners = change.clip(0)[:, None] * shares / shares.sum(axis=1, keepdims=True)
+    trips = (np.concatenate(both) for both in zip(rides, moves, strict=True))
+    return vehicle_values(joiners, (-change).clip(0), *trips)
 
 
-def vehicle_values(joiners: Floats, start: Ints, end: Ints, minutes: Floats, profit: Floats, limit: Floats) -> Floats:
+def vehicle_values(
+    joiners: Floats, leavers: Floats, start: Ints, end: Ints, minutes: Floats, profit: Floats, limit: Floats
+) -> Floats:
     """[periods + 1, zones] what one more vehicle would add to the best flow of the fleet; 0 after the day's end.
 
-    `joiners` is [periods, zones], negative where vehicles leave. The rest are [trips]: each kind of trip leaves from
-    `start` = period * zones + zone, reaches the zone `end`, and may be driven up to `limit` times. Trips leave evenly
-    through their period, so one of 5 minutes ends in the next period a quarter of the time. A vehicle may also wait.
+    `joiners` is [periods, zones]; the [periods] `leavers` may go from any zone. The rest are [trips]: each kind of
+    trip leaves from `start` = period * zones + zone, reaches the zone `end`, and may be driven up to `limit` times.
+    Trips leave evenly through their period, so one of 5 minutes ends in the next period a quarter of the time. A
+    vehicle may also wait.
     """
-    from scipy.sparse import csr_array, eye_array, hstack
+    from scipy.sparse import csr_array
 
     from zoo.rules.interior_point import row_prices
 
-    states, zones = joiners.size, joiners.shape[1]
-    every, plenty = np.arange(states), 10 * np.abs(joiners).sum() + 1
-    start, end = np.append(start, every), np.append(end, every % zones)
-    whole, part = np.divmod(np.append(minutes / PERIOD_MIN, np.ones(states)), 1)
+    # Leavers drive to one more zone, the depot, in no time.
+    periods, depot = joiners.shape
+    totals, zones = np.column_stack([joiners, -leavers]), depot + 1
+    totals += SPRINKLED * joiners.sum() / totals.size
+    waits = np.arange(totals.size)
+    exits = waits[(waits % zones != depot) & (leavers[waits // zones] > 0)]
+    start = np.concatenate([start // depot * zones + start % depot, waits, exits])
+    end = np.concatenate([end, waits % zones, np.full(len(exits), depot)])
+    whole, part = np.divmod(np.concatenate([minutes / PERIOD_MIN, np.ones(len(waits)), np.zeros(len(exits))]), 1)
     arrival, trip = (start // zones + whole.astype(np.int64)) * zones + end, np.arange(len(start))
     entries = np.concatenate([np.ones(len(trip)), part - 1, -part])
-    balance = csr_array((entries, (np.concatenate([start, arrival, arrival + zones]), np.tile(trip, 3))))[:states]
-    # Leavers may be due where no vehicle can be. Stand-ins, dearer than any could earn, keep the program solvable.
-    stand_in_cost = DAY_MIN * np.max(profit / np.maximum(minutes, 1), initial=0) + 1
-    values = row_prices(
-        np.concatenate([profit, np.zeros(states), np.full(states, -stand_in_cost)]),
-        hstack([balance, -eye_array(states)], format="csr"),
-        joiners.ravel(),
-        np.append(np.minimum(limit, plenty), np.full(2 * states, plenty)),
-    )
-    return np.vstack([values.reshape(joiners.shape), np.zeros(zones)])
+    balance = csr_array((entries, (np.concatenate([start, arrival, arrival + zones]), np.tile(trip, 3))))
+    unpaid, plenty = len(waits) + len(exits), 10 * joiners.sum() + 1
+    limit = np.append(np.minimum(limit, plenty), np.full(unpaid, plenty))
+    values = row_prices(np.append(profit, np.zeros(unpaid)), balance[: totals.size], totals.ravel(), limit)
+    return np.vstack([values.reshape(periods, zones)[:, :depot], np.zeros(depot)])
