@@ -66,10 +66,10 @@ def test_a_vehicle_takes_its_next_order_in_the_step_in_which_it_comes_free():
     assert times(outcome) == [[1, 1.5, 4.5], [4, 6.5, 9.5]]
 
 
-def test_a_shift_runs_on_until_its_last_rider_is_out():
-    outcome = play(episode(ROW, orders_of((0, 0, 5), (11, 5, 0)), [0], [(0, 2)]))
-    assert times(outcome)[0] == [1, 1.5, 12.5] and outcome.vehicle.tolist() == [0, -1]
-    assert outcome.metrics["occupancy"] == pytest.approx(11 / 12.5)
+def test_a_last_ride_outlasts_its_shift_and_counts_as_work():
+    outcome = play(episode(ROW, orders_of((59, 0, 5), (70, 5, 0)), [0], [(0, 60)], minutes=90))
+    assert times(outcome)[0] == [60, 60.5, 71.5] and outcome.vehicle.tolist() == [0, -1]
+    assert outcome.metrics["hourly_earnings"] == pytest.approx(7.5 * 60 / 71.5) and outcome.metrics["shift_hours"] == 1
 
 
 def test_a_ride_slows_down_in_the_next_hour():

@@ -59,7 +59,7 @@ def test_orders_and_vehicles_obey_the_rules_under_random_play(seed, step_s):
     assert sorted(given) == np.flatnonzero(is_served | outcome.cancelled).tolist()
     assert not (is_served & outcome.cancelled).any() and outcome.cancelled.any() == (luck is not None)
     assert (np.isfinite([assigned, pickup, dropoff]) == is_served).all()
-    assert simulator.profit == pytest.approx(outcome.metrics["profit"]) and 0 < outcome.metrics["occupancy"] < 1
+    assert simulator.profit == pytest.approx(outcome.metrics["profit"])
 
     served = np.flatnonzero(is_served)
     served = served[np.lexsort((pickup[served], outcome.vehicle[served]))]

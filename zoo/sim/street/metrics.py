@@ -13,15 +13,14 @@ SHORTEST_SHIFT_MIN = 60
 def street_metrics(
     engine: Engine, cancelled: Bools, start_min: Floats, end_min: Floats, km_cost: float
 ) -> dict[str, float]:
-    """`cancelled` is [orders]. The [vehicles] shifts run on past `end_min` until their last rider is out."""
+    """`cancelled` is [orders]. `start_min` and `end_min` are the [vehicles] shifts, within the episode."""
     orders, times, served = engine.orders, engine.bookings, engine.vehicle >= 0
-    off_min = end_min.astype(np.float64)
-    np.maximum.at(off_min, engine.vehicle[served], times.dropoff[served])
-    shift_min = np.maximum(off_min - start_min, 0)
+    shift_min, off_min = np.maximum(end_min - start_min, 0), end_min.astype(np.float64)
+    np.maximum.at(off_min, engine.vehicle[served], times.dropoff[served])  # a last ride may outlast its shift
     km, loaded_km = engine.routes.km.sum(axis=1), engine.routes.km[:, DROPOFF].sum()
     wait_min = times.pickup - orders.minute  # NaN where unserved
     fares = np.bincount(engine.vehicle[served], orders.price[served], len(km))
-    hourly = (60 * (fares - km_cost * km) / shift_min.clip(1))[shift_min >= SHORTEST_SHIFT_MIN]
+    hourly = (60 * (fares - km_cost * km) / (off_min - start_min).clip(1))[shift_min >= SHORTEST_SHIFT_MIN]
     return {
         "profit": float(fares.sum() - km_cost * km.sum()),
         "income": float(fares.sum()),
