@@ -45,6 +45,7 @@ WRONG += [[], [None], ["a"], [-1, 0], [[1]], {}, {"a": 1}, [{"a": 1}], {"_target
         (f"{CELLS} datamodule.batch_size=1e3", "datamodule.batch_size must be a whole number"),
         (f"{SEATS} model.policy.actor.width=wide", "model.policy.actor.width must be"),
         (f"{SEATS} model.pretrain.learning_rate=[1,-1]", "model.pretrain.learning_rate must be above 0"),
+        (f"{SEATS} model.policy.view.zones=null", "model.policy.view.zones must be a whole number"),
         ("train logger.kind=wanb", "logger.kind must be one of csv, wandb"),
         ("train logger.project=mine", "logger.project needs logger=wandb"),
         ("train logger=wandb logger.projct=mine", "logger.projct"),

@@ -13,6 +13,7 @@ import zoo
 from zoo.cli.main import main
 from zoo.datamodules.array_store import stored_arrays
 from zoo.training import migrations
+from zoo.training.run_config import run_config
 
 
 def zero_a_block(file, at):
@@ -93,6 +94,15 @@ def test_a_bad_setting_on_resuming_is_not_saved(unfinished, capsys):
     before = (unfinished / "config.yaml").read_text()
     assert main(["train", f"resume={unfinished}", "trainer.precision=64"]) == 1
     assert "trainer.precision" in capsys.readouterr().err and (unfinished / "config.yaml").read_text() == before
+
+
+def test_a_released_run_keeps_the_meaning_that_its_settings_had(tmp_path):
+    config = yaml.safe_load((Path(__file__).parents[1] / "released/v0.1/unfinished/nondbrem/config.yaml").read_text())
+    config["model"]["known_reward"], config["logger"]["project"] = "no", "ignored"
+    config["trainer"]["num_sanity_val_steps"] = 0
+    (tmp_path / "config.yaml").write_text(yaml.safe_dump(config))
+    resumed = run_config([f"resume={tmp_path}"])
+    assert resumed["model"]["known_reward"] is True and resumed["logger"] == {"kind": "csv"}
 
 
 def test_a_moved_class_is_found_and_a_later_format_is_refused(unfinished, monkeypatch, capsys):

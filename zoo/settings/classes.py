@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping
 from functools import cache, reduce
 from operator import or_
 from pkgutil import resolve_name
+from types import NoneType
 from typing import Any, Unpack, get_args, get_origin, get_type_hints
 
 from omegaconf import OmegaConf
@@ -58,9 +59,11 @@ def _checked_setting(key: str, value: Any, annotation: Any) -> Any:
         return checked(key, value, annotation)
     examples = _shipped_types().get(key, set())
     value = checked(key, value, annotation)
-    if value is None and bool not in examples:
+    needs_value = bool in examples or (is_count(key) and examples and NoneType not in examples)
+    if value is None and not needs_value:
         return None  # often means "all" or "none of it"; a class that cannot take it fails to build
-    value = checked(key, value, reduce(or_, sorted(examples, key=str) or [_type_like(key, value)]))
+    kinds = sorted(examples - {NoneType}, key=str) or [_type_like(key, value)]
+    value = checked(key, value, reduce(or_, kinds))
     return checked_block(key, value, {}) if isinstance(value, dict) else value
 
 
@@ -69,7 +72,7 @@ def _shipped_types() -> dict[str, set[Any]]:
     types = defaultdict(set)
     for file in (shipped("configs") / "model").rglob("*.yaml"):
         for key, value in _flattened(OmegaConf.to_container(OmegaConf.load(file))):
-            if value is not None and "${" not in str(value):
+            if "${" not in str(value):
                 types[key].add(_type_like(key, value))
     return dict(types)
 

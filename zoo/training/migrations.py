@@ -22,6 +22,14 @@ def _drop_settings_without_effect(config: dict[str, Any]) -> None:
         config["trainer"].pop(name, None)
 
 
+def _keep_words_true(config: dict[str, Any]) -> None:
+    """Release 0.1 took a model's `no` and `off` for true, so that is what the run has trained with."""
+    blocks = [config["model"]]
+    for block in blocks:
+        blocks += [value for value in block.values() if isinstance(value, dict)]
+        block.update({name: True for name, value in block.items() if value in ("no", "off")})
+
+
 def _give_validation_its_own_state(checkpoint: dict[str, Any]) -> None:
     callbacks = checkpoint["callbacks"]
     callbacks["Validation"] = {"best": callbacks["Epochs"].pop("best")}
@@ -29,7 +37,7 @@ def _give_validation_its_own_state(checkpoint: dict[str, Any]) -> None:
 
 
 MOVED_CLASSES: dict[str, str] = {}  # a `_target_` of an earlier release: today's
-CONFIG_MIGRATIONS: list[Migration] = [_drop_settings_without_effect]
+CONFIG_MIGRATIONS: list[Migration] = [_drop_settings_without_effect, _keep_words_true]
 CHECKPOINT_MIGRATIONS: list[Migration] = [_give_validation_its_own_state]
 CONFIG_FORMAT, CHECKPOINT_FORMAT = len(CONFIG_MIGRATIONS) + 1, len(CHECKPOINT_MIGRATIONS) + 1
 
