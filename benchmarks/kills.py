@@ -56,6 +56,7 @@ def wait_for(path: Path, newer_than: float) -> None:
 def compare(folder: Path, kills: int) -> None:
     town_trips().to_parquet(folder / "trips.parquet")
     settings = [
+        "scenario=hailing",
         "debug=smoke",
         f"data.path={folder}/trips.parquet",
         f"trainer.max_epochs={12 * kills}",

@@ -86,7 +86,8 @@ def evaluate(
     one for each core, as memory allows.
     Your own policy classes and rewards play in other processes only if it is given, and must then keep no state.
     """
-    episodes, seed, workers = (x.item() if isinstance(x, np.generic) else x for x in (episodes, seed, workers))
+    numbers: list[Any] = [x.item() if isinstance(x, np.generic) else x for x in (episodes, seed, workers)]
+    episodes, seed, workers = numbers
     seeds = episode_seeds(episodes, seed)
     check_workers(workers)
     plan = plan_comparison(policies, scenario, {}, data if isinstance(data, Mapping) else {"path": data}, city)
