@@ -22,7 +22,8 @@ HAILING = {
     "nondbrem": OFFLINE,
     "nondbcq": OFFLINE,
     "il": "",
-    "kl": "model.eta=0.01",
+    # Of equal scores the first is kept, and after two epochs a model can be right on the validation day alone.
+    "kl": "model.eta=0.01 validation.every=5",
     "kl_offline": OFFLINE,
     "polarb": "",
     "polarb_offline": "datamodule.replays=1",
