@@ -15,20 +15,19 @@ from zoo.sim.scenarios import load_scenario
 from zoo.sim.street.logged import data_limits, logged_day, set_up
 from zoo.sim.street.observation import StreetObservation
 from zoo.sim.street.scenario import StreetScenario
-from zoo.sim.street.zones import zones_of
+from zoo.sim.street.zones import RESOLUTION
 from zoo.sim.tasks import Task, TaskView
 
 CHECK_MINUTES = 60
 
 
 def view(scenario: StreetScenario, city: City, days: Sequence[Day]) -> TaskView:
-    zones, (first, last) = zones_of(city), hours_with_orders(days)
+    first, last = hours_with_orders(days)
     fleet = "the logged shifts"
     if scenario.vehicles is not None or all(day.shifts is None for day in days):
         fleet = f"{len(scenario.roster(city, days[0], np.random.default_rng(0))):,} vehicles"
     return TaskView(
-        zones.grid,
-        zones.of_node,
+        *city.grid.coarsen(min(city.grid.resolution, RESOLUTION)),
         episode=f"a day in steps of {scenario.step_s} s, with {fleet}",
         starts=[],
         span=(max(first, scenario.start_minute), min(last, scenario.end_minute)),
