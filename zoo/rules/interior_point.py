@@ -7,6 +7,7 @@ general solver, and its prices lie in the middle of their range where several wo
 import numpy as np
 from scipy.linalg import cho_solve_banded, cholesky_banded
 from scipy.sparse import csr_array, triu
+from threadpoolctl import threadpool_limits
 
 from zoo.arrays import Floats
 
@@ -15,6 +16,8 @@ GAP = 1e-6  # between the best value and its bound, as a share
 STEP = 0.99  # of the way to the nearest bound
 
 
+# On a busy machine, BLAS's threads wait for each other and take many times as long as one does.
+@threadpool_limits.wrap(limits=1)
 def row_prices(profit: Floats, rows: csr_array, totals: Floats, limit: Floats) -> Floats:
     """[rows] what a unit more of each total adds to the best `profit @ x`; `rows @ x = totals`, `0 <= x <= limit`."""
     columns = rows.T.tocsr()
