@@ -26,6 +26,7 @@ SECTIONS = {
     "cities": ["cities"],
     "hailing": ["hailing", "hindsight"],
     "pooling": ["pooling", "ridegym", "large_fleet"],
+    "street": ["street", "street_ridegym", "street_large", "street_candidates"],
     "environments": ["gymnasium"],
     "decisions": ["decisions"],
     "updates": ["updates"],

@@ -82,12 +82,12 @@ def test_a_hailing_policy_may_be_asked_when_no_vehicle_is_free():
 
 
 @pytest.mark.parametrize("shape", [(30, 120), (120, 30), (60, 60)])
-@pytest.mark.parametrize("ranks", [2, 1000])
-def test_matching_from_the_best_order_down_is_exact(shape, ranks):
+@pytest.mark.parametrize("ranks", [0, 2, 1000])
+def test_matching_in_the_quickest_order_is_exact(shape, ranks):
     rng = np.random.default_rng(ranks)
-    matrix = (800 * rng.integers(ranks + 1, size=shape[1]) - 8 * rng.random(shape)) * (rng.random(shape) < 0.08)
+    matrix = (800 * rng.integers(ranks + 1, size=shape[1]) + 6 - 8 * rng.random(shape)) * (rng.random(shape) < 0.08)
     row, column = rng.permutation(np.argwhere(matrix)).T
-    chosen, gains = match(row, column, matrix[row, column], shape, may_rank=True), matrix.clip(0)
+    chosen, gains = match(row, column, matrix[row, column], shape, any_ties=True), matrix.clip(0)
     assert len(set(row[chosen])) == len(set(column[chosen])) == len(chosen)
     best = gains[linear_sum_assignment(gains, maximize=True)].sum()
     assert matrix[row[chosen], column[chosen]].sum() == pytest.approx(best, abs=1e-6)

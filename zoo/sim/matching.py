@@ -11,11 +11,11 @@ NONE = -1
 RANKED = 30
 
 
-def match(row: Ints, column: Ints, weight: Floats, shape: tuple[int, int], may_rank: bool = False) -> Ints:
+def match(row: Ints, column: Ints, weight: Floats, shape: tuple[int, int], any_ties: bool = False) -> Ints:
     """[matches] ascending positions of the pairs of the highest total weight that share no row or column.
 
-    The result is exact. A weight <= 0 is never taken; NaN and +inf are refused. `may_rank` looks for weights that
-    mostly say which columns come first, and matches those several times as fast. It may break ties otherwise.
+    The result is exact. A weight <= 0 is never taken; NaN and +inf are refused. With `any_ties` it searches in the
+    order that is quickest, above all for weights that mostly rank the columns, and so may pick another of equal totals.
     """
     weight = np.array(weight, dtype=np.float64)
     if not len(row) == len(column) == len(weight):
@@ -25,14 +25,15 @@ def match(row: Ints, column: Ints, weight: Floats, shape: tuple[int, int], may_r
     row, column = _indices(row, shape[0]), _indices(column, shape[1])
     row_size, column_size = np.zeros(shape[0], np.int64), np.zeros(shape[1], np.int64)
     _count_positive(row, column, weight, row_size, column_size)
-    if may_rank and len(best := _best_if_ranked(column, weight, shape[1])):
-        # From the best column down, a search that finds no room prices all later ones out of the same rows.
-        best_first, rank = np.argsort(-best, kind="stable"), np.empty(len(best), np.int32)
-        rank[best_first] = np.arange(len(best))
-        row, column, row_size, column_size = rank[column], row, column_size[best_first], row_size
-    # Otherwise paths are short when they start from the scarcer side.
-    elif np.count_nonzero(row_size) > np.count_nonzero(column_size):
+    best = _best_if_ranked(column, weight, shape[1]) if any_ties else weight[:0]
+    # Paths are short when they start from the scarcer side, or from the side that the weights rank.
+    if len(best) or np.count_nonzero(row_size) > np.count_nonzero(column_size):
         row, column, row_size, column_size = column, row, column_size, row_size
+    if any_ties:
+        # From the best row down, one that finds no room prices the later ones out. Else those with least choice lead.
+        in_turn, turn = np.argsort(-best if len(best) else row_size, kind="stable"), np.empty(len(row_size), np.int32)
+        turn[in_turn] = np.arange(len(turn))
+        row, row_size = turn.take(row), row_size[in_turn]
     start = offsets_of(row_size)
     pair_of, head, gain = _edges_by_row(start, row, column, weight)
     edge_of, owner = np.full(len(row_size), NONE, np.int64), np.full(len(column_size), NONE, np.int64)

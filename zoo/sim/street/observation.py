@@ -18,8 +18,8 @@ from zoo.sim.street.rules import StreetRules
 
 class StreetPairs(PairTable):
     def match(self, scores: Floats) -> Ints:
-        """Here scores often say first of all which orders come first, as those of a hailing policy do."""
-        return match(self.vehicle, self.order, scores, self.shape, may_rank=True)
+        """Pooling's published results rest on how its matching breaks ties. The street's take the quickest way."""
+        return match(self.vehicle, self.order, scores, self.shape, any_ties=True)
 
 
 @dataclass(frozen=True, eq=False)
