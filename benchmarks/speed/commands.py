@@ -22,8 +22,9 @@ def startup(quick: bool) -> Iterator[Table]:
     }.items():
         spent = sorted(command_cost(*arguments) for _ in range(1 if quick else 3))[0 if quick else 1]
         table.add(f"`{name}`", at_most(spent.seconds, 1, " s"), spent.memory)
-    spent = command_cost("-c", WITHOUT_TORCH, "eval", "policies=[first_come]", "episodes=1", f"out={new_path()}")
-    table.add("`python eval.py policies=[first_come] episodes=1`, checked to import no torch", spent.time, spent.memory)
+    rule = ["scenario=hailing", "policies=[first_come]", "episodes=1"]
+    spent = command_cost("-c", WITHOUT_TORCH, "eval", *rule, f"out={new_path()}")
+    table.add(f"`python eval.py {' '.join(rule)}`, checked to import no torch", spent.time, spent.memory)
     yield table
 
 
@@ -32,7 +33,7 @@ def evaluation(quick: bool) -> Iterator[Table]:
     table = Table(
         "report", "Episodes of `first_come`", "`zoo.evaluate`", "More for the files and report", "Peak memory"
     )
-    evaluate = partial(zoo.evaluate, ["first_come"], seed=FIRST_SEED, workers=1)
+    evaluate = partial(zoo.evaluate, ["first_come"], "hailing", seed=FIRST_SEED, workers=1)
     evaluate(episodes=1)
     for episodes in (1,) if quick else (1, 10):
         bare, full = (cost(partial(evaluate, episodes=episodes, out=out)) for out in (None, new_path()))
