@@ -49,11 +49,11 @@ def test_the_published_models_fit_the_wheel():
 
 def test_the_check_tells_a_model_from_a_broken_one(saved):
     policy = zoo.load(saved[0])
-    sound, score = check_score(policy), policy.score
+    sound, score_many = check_score(policy), policy.score_many
     assert check_score(zoo.load(saved[0])) == sound
     other = check_score(zoo.load(saved[1]))
     assert other["mean_score"] != pytest.approx(sound["mean_score"], rel=sound["mean_score_tolerance"])
-    policy.score = lambda observation, rng: -score(observation, rng).clip(-1e9)
+    policy.score_many = lambda *batch: [-scores.clip(-1e9) for scores in score_many(*batch)]
     assert check_score(policy)["value"] != pytest.approx(sound["value"], rel=sound["tolerance"])
 
 
