@@ -31,11 +31,11 @@ def candidates(seen: FleetObservation, nearest: int, turn: int) -> tuple[Ints, I
     most = min(len(takers), RINGS * nearest + 1)
     check_pair_count(most * len(origin), "scenario.candidates")
     vehicle, order = np.empty((2, most * len(origin)), np.int32)
-    standing = *group_by_node(takers, openings.node, nodes), openings.in_min
+    standing = group_by_node(takers, openings.node, nodes)
     starting = group_by_node(np.arange(len(origin)), origin, nodes)
-    roads = *nodes_by_approach(seen.city.travel), seen.roads.factor
-    limits = seen.terms.least_approach_min, seen.terms.max_pickup_min
-    count = _list_pairs(*roads, *limits, *standing, *starting, nearest, vehicle, order)
+    roads = nodes_by_approach(seen.city.travel)
+    limits = seen.roads.factor, seen.terms.least_approach_min, seen.terms.max_pickup_min
+    count = _list_pairs(*roads, *limits, *standing, openings.in_min, *starting, nearest, vehicle, order)
     return vehicle[:count], order[:count]
 
 
