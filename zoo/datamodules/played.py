@@ -1,13 +1,13 @@
 """The data module of online hailing methods."""
 
 from collections.abc import Sequence
-from dataclasses import fields
 from typing import Any
 
 import numpy as np
 import torch
 
 from zoo.city import City, Day
+from zoo.datamodules.saving import as_arrays, as_tensors
 from zoo.datamodules.tuples import HailingTuples
 from zoo.errors import ZooError
 from zoo.sim.hailing.log import HailingLog, States, Tuples, first_come_log, played_log
@@ -38,15 +38,7 @@ class PlayedTuples(HailingTuples):
         self.logs = [newest, *self.logs][:KEPT_DAYS]
 
     def state_dict(self) -> dict[str, Any]:
-        return {"logs": [[_tensors(log.states), _tensors(log.tuples)] for log in self.logs]}
+        return {"logs": [[as_tensors(log.states), as_tensors(log.tuples)] for log in self.logs]}
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
-        self.logs = [HailingLog(States(*_arrays(x)), Tuples(*_arrays(y))) for x, y in state_dict["logs"]]
-
-
-def _tensors(table: States | Tuples) -> list[torch.Tensor]:
-    return [torch.from_numpy(getattr(table, field.name)) for field in fields(table)]
-
-
-def _arrays(tensors: list[torch.Tensor]) -> list[Any]:
-    return [tensor.cpu().numpy() for tensor in tensors]
+        self.logs = [HailingLog(States(*as_arrays(x)), Tuples(*as_arrays(y))) for x, y in state_dict["logs"]]

@@ -3,6 +3,8 @@
 KINDS = {
     "nondbrem": "zoo.models.nondbrem.policy:NondBREMPolicy",
     "triple_bert": "zoo.models.triple_bert.policy:TripleBertPolicy",
+    "nondbrem_street": "zoo.models.nondbrem.street.policy:StreetNondBREMPolicy",
+    "street_values": "zoo.learners.street.policy:ValuePolicy",
     "il": "zoo.models.il.policy:ILPolicy",
     "polarb": "zoo.models.polarb.policy:PolarBPolicy",
     "deeppool": "zoo.models.deeppool.policy:DeepPoolPolicy",

@@ -12,7 +12,7 @@ from zoo.sim.street.policy import StreetPolicy
 from zoo.sim.street.rebalancing import Rebalancing
 from zoo.sim.street.scales import average_day
 from zoo.sim.street.scenario import StreetScenario
-from zoo.sim.street.valued import Charges, OrderValues, ride_profit
+from zoo.sim.street.valued import Charges, Values, ride_profit
 from zoo.sim.street.zones import Zones, zones_of
 
 PERIOD_MIN = 20
@@ -38,11 +38,10 @@ class Planner(StreetPolicy):
         self.values = _values_for(self.zones, fleet, scenario.demand or 1.0, scenario.terms.approach_km_cost)
 
     def score(self, observation: StreetObservation, rng: np.random.Generator) -> Floats:  # type: ignore[override]
-        seen, pairs = observation, observation.pairs
+        seen = observation
         after, per_min = self._value(seen.minute + seen.order_direct_min, seen.orders.destination)
         now, _ = self._value(np.full(1, seen.minute), np.arange(len(seen.city.grid)))
-        values = OrderValues(ride_profit(seen) + after, per_min)
-        return self.charges.weights(seen, values, now[seen.plan.end_node[pairs.vehicle]])
+        return self.charges.weights(seen, Values(ride_profit(seen) + after, per_min, now))
 
     def moves(self, observation: StreetObservation, assignment: Assignment, rng: np.random.Generator) -> Moves:
         return self.rebalancing.moves(observation, assignment)

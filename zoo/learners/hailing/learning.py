@@ -1,6 +1,5 @@
 """A Q-network over hailing tuples: its scaler, target network, optimiser and KL term."""
 
-import math
 from collections.abc import Callable
 from copy import deepcopy
 from typing import Any
@@ -8,7 +7,6 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
-from torch.optim.lr_scheduler import LambdaLR
 
 from zoo.arrays import Ints
 from zoo.datamodules.tuples import TupleBatch
@@ -17,6 +15,7 @@ from zoo.learners.hailing.losses import distribution_gap
 from zoo.learners.method import Method
 from zoo.learners.policy import LearnedPolicy
 from zoo.learners.polyak import polyak_update
+from zoo.learners.schedules import with_cosine_decay
 from zoo.nets.devices import send
 from zoo.nets.hailing.batch import Actions, StateTensors
 from zoo.nets.segments import log_softmax_in_groups
@@ -52,10 +51,7 @@ class HailingQ(Method):
         self.target_q.load_state_dict(self.network.q.state_dict())
 
     def configure_optimizers(self) -> Any:
-        optimizer = self.adam(self.network.parameters(), self.learning_rate)
-        # A function is not saved with the schedule's state, so a run that resumes with more epochs stretches it.
-        epochs = self.trainer.max_epochs or 1
-        return [optimizer], [LambdaLR(optimizer, lambda epoch: (1 + math.cos(math.pi * epoch / epochs)) / 2)]
+        return with_cosine_decay(self.adam(self.network.parameters(), self.learning_rate), self.trainer.max_epochs)
 
     def td_errors(self, batch: TupleBatch) -> Tensor:
         """[tuples] Q less its target, as the policy sees both."""

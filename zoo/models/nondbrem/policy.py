@@ -5,17 +5,16 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
-from zoo.arrays import Bools, Floats, Ints, offsets_of
+from zoo.arrays import Bools, Floats, Ints
 from zoo.city import City
 from zoo.learners.hailing.policy import QPolicy
-from zoo.models.nondbrem.similarity import best_cosine, kept_sizes
+from zoo.models.nondbrem.similarity import kept_sizes, most_similar
 from zoo.models.nondbrem.vae import OrderVAE
 from zoo.nets.hailing.batch import Actions, Scaler
 from zoo.nets.hailing.q import QNetwork
 from zoo.sim.hailing.log import States
-from zoo.sim.hailing.policy import DECLINE, top_n
+from zoo.sim.hailing.policy import DECLINE
 from zoo.sim.hailing.scenario import HailingScenario
 
 
@@ -51,21 +50,9 @@ class NondBREMPolicy(QPolicy):
 
     def similar(self, actions: Actions, orders: Ints, idle: Ints, rng: np.random.Generator) -> Bools:
         """[actions] membership of a'_sim (Algorithm 2, lines 5 to 9) for order sets of sizes `orders`, end to end."""
-        vae, device = self.network.vae, actions.cell.device
-        first, kept = offsets_of(orders), kept_sizes(orders, idle, self.beta_floor)
-        is_cut = kept < orders
-        is_similar = np.repeat(~is_cut, orders)
-        if not is_cut.any():
-            return is_similar
-        samples = np.minimum(orders, self.filter_samples or orders) * is_cut
-        one_of_its_state = torch.from_numpy(np.repeat(first[:-1], samples)).to(device)
-        z = torch.from_numpy(rng.standard_normal((samples.sum(), vae.latent), dtype=np.float32)).to(device)
-        generated = vae.decode(vae.condition(actions.select(one_of_its_state)), z)
-        cosine = best_cosine(_unit_columns(vae.vectors(actions)), first, _unit_columns(generated), offsets_of(samples))
-        judged = np.flatnonzero(~is_similar)
-        is_similar[judged[top_n(cosine[judged], np.repeat(np.arange(len(orders)), orders * is_cut), kept)]] = True
-        return is_similar
+        vae, kept = self.network.vae, kept_sizes(orders, idle, self.beta_floor)
 
+        def condition(rows: Ints) -> Tensor:
+            return vae.condition(actions.select(torch.from_numpy(rows).to(actions.cell.device)))
 
-def _unit_columns(vectors: Tensor) -> Floats:  # [n, features] -> [features, n]
-    return functional.normalize(vectors, dim=1).T.contiguous().cpu().numpy()
+        return most_similar(vae, condition, lambda: vae.vectors(actions), orders, kept, self.filter_samples, rng)

@@ -1,8 +1,15 @@
 """The similarity filter: keep the orders that look most like those the VAE generates."""
 
-import numpy as np
+from collections.abc import Callable
 
-from zoo.arrays import Floats, Ints
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from zoo.arrays import Bools, Floats, Ints, offsets_of
+from zoo.models.nondbrem.vae import ConditionalVAE
+from zoo.sim.hailing.policy import top_n
 from zoo.sim.jit import kernel
 
 
@@ -10,6 +17,36 @@ def kept_sizes(orders: Ints, idle: Ints, beta_floor: float) -> Ints:
     """[states] ceil(beta n), with beta = min(max(n' / n, floor), 1)."""
     # 0.9 * 110 is a hair over 99 in floating point.
     return np.minimum(np.maximum(idle, np.ceil(beta_floor * orders - 1e-9).astype(np.int64)), orders)
+
+
+def most_similar(
+    vae: ConditionalVAE,
+    condition: Callable[[Ints], Tensor],
+    vectors: Callable[[], Tensor],
+    sizes: Ints,
+    kept: Ints,
+    most_samples: int | None,
+    rng: np.random.Generator,
+) -> Bools:
+    """[actions] membership of a'_sim (Algorithm 2, lines 5 to 9): `kept` of each action set of these [states] `sizes`.
+
+    `condition` gives the states of some actions, and `vectors` all the actions. Neither is called if all are kept.
+    """
+    first, is_cut = offsets_of(sizes), kept < sizes
+    is_similar = np.repeat(~is_cut, sizes)
+    if not is_cut.any():
+        return is_similar
+    samples = np.minimum(sizes, most_samples or sizes) * is_cut
+    states = condition(np.repeat(first[:-1], samples))
+    z = torch.from_numpy(rng.standard_normal((samples.sum(), vae.latent), dtype=np.float32)).to(states.device)
+    cosine = best_cosine(_unit_columns(vectors()), first, _unit_columns(vae.decode(states, z)), offsets_of(samples))
+    judged = np.flatnonzero(~is_similar)
+    is_similar[judged[top_n(cosine[judged], np.repeat(np.arange(len(sizes)), sizes * is_cut), kept)]] = True
+    return is_similar
+
+
+def _unit_columns(vectors: Tensor) -> Floats:  # [n, features] -> [features, n]
+    return functional.normalize(vectors, dim=1).T.contiguous().cpu().numpy()
 
 
 @kernel

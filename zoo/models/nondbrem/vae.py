@@ -13,7 +13,24 @@ from zoo.nets.mlp import mlp
 FEATURE_WIDTHS = {"origin": 2, "destination": 2, "period": 1, "minutes": 1, "price": 1, "one": 1}
 
 
-class OrderVAE(nn.Module):
+class ConditionalVAE(nn.Module):
+    """Generates an action's vector from a state's `condition` and a code z of width `latent`."""
+
+    latent: int
+    encoder: nn.Module  # from the condition and the vector to twice `latent`
+    decoder: nn.Module  # from the condition and z to the vector
+
+    def forward(self, condition: Tensor, vectors: Tensor, noise: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The reconstruction, and the mean and log standard deviation of z (Algorithm 2, line 3)."""
+        mean, log_std = self.encoder(torch.cat([condition, vectors], dim=1)).float().chunk(2, dim=1)
+        log_std = log_std.clamp(-6, 4)
+        return self.decode(condition, mean + log_std.exp() * noise), mean, log_std
+
+    def decode(self, condition: Tensor, z: Tensor) -> Tensor:
+        return self.decoder(torch.cat([condition, z], dim=1)).float()
+
+
+class OrderVAE(ConditionalVAE):
     """`features` names the standardised parts of an order's vector. `one` is a constant: with it, the cosine of two
     vectors falls with their distance, and not only with their angle."""
 
@@ -40,12 +57,3 @@ class OrderVAE(nn.Module):
             "one": lambda: torch.ones_like(actions.trip[:, :1]),
         }
         return torch.cat([parts[name]() for name in self.features], dim=1)
-
-    def forward(self, condition: Tensor, vectors: Tensor, noise: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """The reconstruction, and the mean and log standard deviation of z (Algorithm 2, line 3)."""
-        mean, log_std = self.encoder(torch.cat([condition, vectors], dim=1)).float().chunk(2, dim=1)
-        log_std = log_std.clamp(-6, 4)
-        return self.decode(condition, mean + log_std.exp() * noise), mean, log_std
-
-    def decode(self, condition: Tensor, z: Tensor) -> Tensor:
-        return self.decoder(torch.cat([condition, z], dim=1)).float()

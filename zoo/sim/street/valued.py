@@ -5,48 +5,68 @@ from typing import NamedTuple
 
 import numpy as np
 
-from zoo.arrays import Floats, Ints
+from zoo.arrays import Floats
 from zoo.sim.street.observation import StreetObservation
 from zoo.sim.street.scales import usual_ride
 
 # While more than this share of the fleet would stand idle, no order is declined, whatever the values say.
 SPARE_SHARE = 0.3
+USUAL_PICKUP_MIN = 1.5
+# The chance that an order finds no better vehicle in one more minute.
+UNCHANGED_CHANCE = 0.3
 
 
-class OrderValues(NamedTuple):
+class Values(NamedTuple):
     worth: Floats  # [orders] the ride's profit and the vehicle's value after it, if the pick-up took no time
     per_min: Floats  # [orders] what each minute until the pick-up takes off that
+    waiting: Floats  # [nodes] a vehicle's value if it gets no order; needed where vehicles and orders are
+
+    @classmethod
+    def discounted(cls, seen: StreetObservation, gamma: float, after: Floats, waiting: Floats) -> "Values":
+        """`gamma` is the discount for a minute, and `after` is [orders] the vehicle's value when the ride ends."""
+        worth = spread_profit(ride_profit(seen), seen.order_direct_min, gamma) + gamma**seen.order_direct_min * after
+        return cls(worth, -np.log(gamma) * worth, waiting)
 
 
 @dataclass(frozen=True)
 class Charges:
-    """Terms of a pair's weight beside its values, each in minutes of the city's mean fare."""
+    """Terms of a pair's weight beside its values. The first two are in minutes of the city's mean fare."""
 
-    pickup: float = 0.0  # for each minute until the pick-up: a nearer vehicle may soon come free
-    wait: float = 0.0  # for each minute that the rider will have waited by then
-    bonus: float = 0.0  # for serving an order, which offsets the two
+    pickup: float = 0.0  # for each minute until the pick-up, as a nearer vehicle may soon come free
+    bonus: float = 0.0  # for serving an order, which offsets that
+    patience: float = 0.0  # the share of a good order's surplus that is kept by leaving it for a later vehicle
 
-    def gains(
-        self, seen: StreetObservation, values: OrderValues, order: Ints, pickup_min: Floats, approach_km: Floats
-    ) -> Floats:
-        """What taking an order is worth, before the vehicle's value without it. The last three arguments broadcast."""
-        unit = usual_ride(seen.city).fare_per_min
-        worth = values.worth + unit * (self.bonus - self.wait * seen.orders.age_min)
-        per_min = values.per_min + unit * (self.pickup + self.wait)
-        return worth[order] - per_min[order] * pickup_min - seen.terms.approach_km_cost * approach_km
+    def applied(self, seen: StreetObservation, values: Values) -> Values:
+        unit, orders = usual_ride(seen.city).fare_per_min, seen.orders
+        surplus = values.worth - USUAL_PICKUP_MIN * values.per_min - values.waiting[orders.origin]
+        minutes_left = np.floor(seen.scenario.max_wait_min - orders.age_min + 1e-6).clip(0)
+        kept = self.patience * (1 - UNCHANGED_CHANCE**minutes_left) * np.maximum(surplus, 0)
+        return Values(values.worth + unit * self.bonus - kept, values.per_min + unit * self.pickup, values.waiting)
 
-    def weights(self, seen: StreetObservation, values: OrderValues, without: Floats) -> Floats:
-        """[pairs] for the matching. `without` is [pairs] the value of the pair's vehicle if it gets no order."""
-        pairs = seen.pairs
-        km = seen.approach_km(pairs.vehicle, pairs.order)
-        weights = self.gains(seen, values, pairs.order, pairs.pickup_min, km) - without
+    def weights(self, seen: StreetObservation, values: Values) -> Floats:
+        """[pairs] for the matching."""
+        pairs, weights = seen.pairs, advantages(seen, self.applied(seen, values))
         if seen.scenario.cancellation:
-            weights *= 1 - seen.scenario.cancel_probability(km)
+            weights *= 1 - seen.scenario.cancel_probability(seen.approach_km(pairs.vehicle, pairs.order))
         spare = np.count_nonzero(seen.plan.available) - len(seen.orders)
         if spare > SPARE_SHARE * np.count_nonzero(seen.vehicles.capacity):
             nearness = seen.terms.max_pickup_min + 1 - pairs.pickup_min
             weights = np.maximum(weights, 1e-3 * usual_ride(seen.city).fare_per_min * nearness)
         return weights
+
+
+def advantages(seen: StreetObservation, values: Values) -> Floats:
+    """[pairs] what the vehicle is worth with the order, less what it is worth without."""
+    pairs = seen.pairs
+    with_order = (values.worth - ride_profit(seen)).take(pairs.order) + pairs.reward
+    without = values.waiting.take(seen.plan.end_node.take(pairs.vehicle))
+    return with_order - values.per_min.take(pairs.order) * pairs.pickup_min - without
+
+
+def spread_profit(profit: Floats, minutes: Floats, gamma: float) -> Floats:
+    """Earned evenly through a ride, and discounted to its start."""
+    decay = -np.log(gamma) * np.maximum(minutes, 1e-6)
+    return profit * -np.expm1(-decay) / decay
 
 
 def ride_profit(seen: StreetObservation) -> Floats:
