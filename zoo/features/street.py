@@ -37,7 +37,7 @@ class StreetFeatures:
         return np.arcsinh(np.concatenate([*near.swapaxes(0, 1), whole], axis=2))
 
     def inputs(self, live: Floats, minute: Floats | float, node: Ints, ahead_min: Floats) -> Floats:
-        """[rows, FEATURES] of a vehicle that comes free at `node` in `ahead_min`. `live` is [rows, LIVE] of its zone."""
+        """[rows, FEATURES] of a vehicle free at `node` in `ahead_min`. `live` is [rows, LIVE], of that zone."""
         slot = ((minute + ahead_min) // SLOT_MIN).astype(np.int64) % SLOTS
         usual = self.usual.reshape(-1, self.usual.shape[2]).take(slot * len(self.zone_of) + node, axis=0)
         horizon = np.exp(ahead_min[:, None] / np.array([-3, -10, -30]), dtype=np.float32)

@@ -45,12 +45,13 @@ RULES: dict[str, dict[str, Maker]] = {
     "first_come": {"hailing": lambda city, scenario: FirstCome()},
     "highest_price": {"hailing": lambda city, scenario: HighestPrice()},
     "busiest_destination": {"hailing": lambda city, scenario: BusiestDestination(_simulated_log(city, scenario))},
-    "tval": {"hailing": _hailing_tval},
+    "tval": {"hailing": _hailing_tval, "street": _fitted("street:StreetTVal")},
     "tval_tuned": {"hailing": partial(_hailing_tval, gamma=0.999)},
     "nearest": {"pooling": _plain("pooling:Nearest")},
     "myopic": {"pooling": _plain("pooling:Myopic")},
     "time_priced": {"pooling": _plain("pooling:TimePriced")},
     "planner": {"street": _fitted("planner:Planner")},
+    "polarb": {"street": _fitted("street:StreetPolarB")},
     "random": {"hailing": lambda city, scenario: RandomOrders()}
     | dict.fromkeys(("pooling", "street"), _plain("pooling:RandomPairs")),
 }

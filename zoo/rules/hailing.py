@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from zoo.arrays import Floats
+from zoo.arrays import Floats, Ints
+from zoo.city.grid import Grid
 from zoo.sim.hailing.log import END, WAIT, HailingLog
 from zoo.sim.hailing.observation import HailingObservation
 from zoo.sim.hailing.policy import HailingPolicy
@@ -73,3 +74,13 @@ def advantage(observation: HailingObservation, before: Floats, after: Floats, ga
 def spread_price(price: Floats, periods: np.ndarray, gamma: float) -> Floats:
     """The price earned in equal parts over the trip's periods, discounted to its start."""
     return price / periods * (1 - gamma**periods) / (1 - gamma)
+
+
+def tiles_of(cells: Grid, squares: int, square_km: float) -> Ints:
+    """[cells, 1 + squares] PolarB's tile coding: each hexagon's own entry, then the squares that hold its centre."""
+    columns = [np.arange(len(cells))]
+    for tiling in range(squares):
+        # Unequal steps east and north spread the tilings' corners off the diagonal.
+        corner = np.floor(cells.xy_km / square_km + np.array([1, 3]) * tiling / squares)
+        columns.append(columns[-1].max() + 1 + np.unique(corner, axis=0, return_inverse=True)[1].ravel())
+    return np.stack(columns, axis=1)

@@ -85,7 +85,7 @@ class ValuePolicy(StreetPolicy, LearnedPolicy):
     def score(self, observation: StreetObservation, rng: np.random.Generator) -> Floats:  # type: ignore[override]
         return self._weights(present := self.present(observation), self.values(present), rng)
 
-    def act(self, observation: StreetObservation, rng: np.random.Generator) -> Assignment:
+    def act(self, observation: Any, rng: np.random.Generator) -> Assignment:
         values = self.values(present := self.present(observation))
         chosen = observation.pairs.assign(self._weights(present, values, rng))
         return replace(chosen, moves=self._moves(present, values, chosen, rng))

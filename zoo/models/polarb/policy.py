@@ -9,7 +9,7 @@ from zoo.city import City
 from zoo.city.grid import Grid
 from zoo.errors import ZooError
 from zoo.learners.policy import LearnedPolicy
-from zoo.rules.hailing import advantage
+from zoo.rules.hailing import advantage, tiles_of
 from zoo.sim.hailing.observation import HailingObservation
 from zoo.sim.hailing.policy import HailingPolicy
 from zoo.sim.hailing.scenario import HailingScenario
@@ -22,13 +22,9 @@ class Tilings(nn.Module):
 
     def __init__(self, cells: Grid, squares: int, square_km: float) -> None:
         super().__init__()
-        columns = [np.arange(len(cells))]
-        for tiling in range(squares):
-            # Unequal steps east and north spread the tilings' corners off the diagonal.
-            corner = np.floor(cells.xy_km / square_km + np.array([1, 3]) * tiling / squares)
-            columns.append(columns[-1].max() + 1 + np.unique(corner, axis=0, return_inverse=True)[1].ravel())
-        self.register_buffer("tiles", torch.from_numpy(np.stack(columns, axis=1)))
-        self.table = nn.Parameter(torch.zeros(int(columns[-1].max()) + 1))
+        tiles = tiles_of(cells, squares, square_km)
+        self.register_buffer("tiles", torch.from_numpy(tiles))
+        self.table = nn.Parameter(torch.zeros(int(tiles.max()) + 1))
 
     def forward(self) -> Tensor:  # [cells]
         return self.table[self.tiles].mean(dim=1)

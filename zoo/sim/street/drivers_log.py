@@ -40,9 +40,9 @@ def drivers_log(city: City, scenario: StreetRules, day: Day, supply: float, rng:
             is_aboard[is_shown],
         )
         # A vehicle with a rider stands for the moment when it reaches the destination.
-        vehicles = Vehicles(node, np.where(is_aboard, log.dropoff_min[ride] - now, 0), np.ones(len(node)))
-        riders = Riders(is_aboard[:, None], node[:, None], node[:, None], *np.zeros((2, len(node), 1)))
-        trips = day.origin[order], day.destination[order], np.ones(len(order)), day.price[order]
+        vehicles = Vehicles(node, np.where(is_aboard, log.dropoff_min[ride] - now, 0), np.ones(len(node), int))
+        riders = Riders(is_aboard[:, None].astype(int), node[:, None], node[:, None], *np.zeros((2, len(node), 1)))
+        trips = day.origin[order], day.destination[order], np.ones(len(order), int), day.price[order]
         orders, hour = Orders(*trips, np.full(len(order), 0.5)), (now - 1) // 60
         seen = StreetObservation(city, scenario, hour, vehicles, riders, orders, minute=float(now), step_min=1.0)
         writer.add_moment(seen)
@@ -54,7 +54,7 @@ def drivers_log(city: City, scenario: StreetRules, day: Day, supply: float, rng:
     return writer.log()
 
 
-def _by_minute(times: np.ndarray, minutes: range) -> list[Ints]:
+def _by_minute(times: np.ndarray, minutes: range) -> list[np.ndarray]:
     """For each minute, the positions of the times that lie in the 60 seconds before it."""
     in_time = np.argsort(times)
     return np.split(in_time, np.searchsorted(times[in_time], range(minutes.start - 1, minutes.stop)))[1:-1]
@@ -71,5 +71,5 @@ def _thinned(is_aboard: Bools, rank: np.ndarray, supply: float) -> Bools:
     """[vehicles] which to show. `rank` is uniform, and stays with a vehicle, so that it does not flicker."""
     if supply >= 1:
         return np.ones(len(rank), np.bool_)
-    fleet, needed = supply * len(rank), VEHICLES_PER_RIDE * np.count_nonzero(is_aboard)
-    return rank < np.where(is_aboard, fleet / max(needed, 1), (fleet - needed) / max(np.count_nonzero(~is_aboard), 1))
+    fleet, needed = supply * len(rank), VEHICLES_PER_RIDE * int(is_aboard.sum())
+    return rank < np.where(is_aboard, fleet / max(needed, 1), (fleet - needed) / max(int((~is_aboard).sum()), 1))

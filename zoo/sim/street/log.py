@@ -108,8 +108,8 @@ class LogWriter:
         next_moment = moment + np.rint(minutes).clip(1).astype(np.int64)
         kept = np.flatnonzero(next_moment < len(moments))
         kept = kept[np.argsort(next_moment[kept].astype(np.int16), kind="stable")]
-        whole = (x[kept].astype(np.int16) for x in (moment, kind, node, next_node, next_moment))
-        return StreetLog(moments, Tuples(*whole, minutes[kept].astype(np.float32), price[kept].astype(np.float32)))
+        whole: Any = [x[kept].astype(np.int16) for x in (moment, kind, node, next_node, next_moment)]
+        return StreetLog(moments, Tuples(*whole, *(x[kept].astype(np.float32) for x in (minutes, price))))
 
 
 def played_log(simulator: StreetSimulator, policy: Policy, rng: np.random.Generator) -> tuple[StreetLog, Outcome]:
