@@ -4,7 +4,7 @@ model:
   _target_: zoo.models.nondbrem.street.module.StreetNondBREM
   value: {embedding: 8, hidden: [64, 64], twins: 1, heads: 4}
   gamma: 0.97
-  charges: {pickup: 0.4, bonus: 2.5, patience: 0.5}
+  charges: {pickup: 0.2, bonus: 1.0, patience: 0.5}
   moving: {margin: 0.5, rate: 0.3, rebalances: true}
   priced: true
   move_every: 5
