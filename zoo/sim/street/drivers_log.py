@@ -26,12 +26,12 @@ def drivers_log(city: City, scenario: StreetRules, day: Day, supply: float, rng:
     assert log is not None
     legs = empty_legs(track, MOVE_MIN)
     moves = np.flatnonzero((zone_of[legs.start] != zone_of[legs.end]) & (legs.minutes <= scenario.max_pickup_min * 4))
-    is_served, rank, key = log.served_by != UNSERVED, rng.random(len(log.vehicle)), track.key
+    is_served, rank = log.served_by != UNSERVED, rng.random(len(log.vehicle))
     minutes = range(int(log.start_min.min()) + 1, int(min(np.ceil(log.end_min.max()), DAY_MIN)) + 1)
     offered = _by_minute(np.where(is_served, log.pickup_min, day.minute), minutes)
     for now, order, move in zip(minutes, offered, _by_minute(legs.minute[moves], minutes), strict=True):
         shift = np.flatnonzero((log.start_min <= now) & (now <= log.end_min))
-        node, ride = _whereabouts(track, key, log.vehicle[shift], log.node[shift], now - 1)
+        node, ride = _whereabouts(track, log.vehicle[shift], log.node[shift], now - 1)
         is_aboard = (ride >= 0) & (log.dropoff_min[ride] > now)
         is_shown = _thinned(is_aboard, rank[shift], supply)
         node, ride, is_aboard = (
@@ -60,11 +60,10 @@ def _by_minute(times: np.ndarray, minutes: range) -> list[np.ndarray]:
     return np.split(in_time, np.searchsorted(times[in_time], range(minutes.start - 1, minutes.stop)))[1:-1]
 
 
-def _whereabouts(track: Track, key: np.ndarray, vehicle: Ints, start_node: Ints, minute: float) -> tuple[Ints, Ints]:
+def _whereabouts(track: Track, vehicle: Ints, start_node: Ints, minute: float) -> tuple[Ints, Ints]:
     """[vehicles] where each was last seen before this minute, and the order if that was at a pick-up, else -1."""
-    last = np.searchsorted(key, Track.key_of(vehicle, minute)) - 1
-    was_seen = (last >= 0) & (track.vehicle[last] == vehicle)
-    return np.where(was_seen, track.node[last], start_node), np.where(was_seen, track.order[last], -1)
+    last = track.last_seen(vehicle, minute - 1e-6)
+    return np.where(last >= 0, track.node[last], start_node), np.where(last >= 0, track.order[last], -1)
 
 
 def _thinned(is_aboard: Bools, rank: np.ndarray, supply: float) -> Bools:

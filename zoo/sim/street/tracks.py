@@ -20,10 +20,7 @@ class Track(NamedTuple):
     node: Ints  # [sightings]
     is_pickup: Bools  # [sightings] the others are drop-offs and vacant fixes
     order: Ints  # [sightings] at a pick-up, its position in the day
-
-    @property
-    def key(self) -> Floats:  # [sightings] ascending
-        return self.vehicle * KEY_SPAN_MIN + self.minute
+    key: Floats  # [sightings] vehicle and time as one ascending number
 
     def last_seen(self, vehicle: Ints, minute: float) -> Ints:
         """[vehicles] the position of each one's last sighting up to that minute, or -1."""
@@ -52,7 +49,8 @@ def track_of(day: Day) -> Track:
     vehicle, minute, node = (np.concatenate(columns) for columns in zip(*parts, strict=True))
     order = np.append(rides, np.full(len(node) - len(rides), -1))
     in_time = np.lexsort((order >= 0, minute, vehicle))
-    return Track(vehicle[in_time], minute[in_time], node[in_time], order[in_time] >= 0, order[in_time])
+    columns = vehicle, minute, node, order >= 0, order, vehicle * KEY_SPAN_MIN + minute
+    return Track._make(column[in_time] for column in columns)
 
 
 def empty_legs(track: Track, leg_min: float) -> Legs:
