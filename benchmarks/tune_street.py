@@ -21,19 +21,19 @@ from zoo.sim.street.valued import Charges
 SEED = 100  # apart from those of reported results
 # For each constant, its values in order and the one to start from.
 CHARGES = {
-    "patience": ([0.0, 0.25, 0.5, 0.7, 0.85], 0.5),
-    "bonus": ([0.0, 1.0, 2.0, 3.0, 4.5, 6.0, 8.0, 11.0, 15.0], 4.5),
+    "patience": ([0.0, 0.25, 0.5, 0.7, 0.85, 0.95], 0.85),
+    "bonus": ([0.0, 1.0, 2.0, 3.0, 4.5, 6.0, 8.0, 11.0, 15.0, 22.0, 35.0], 8.0),
     "pickup": ([0.0, 0.25, 0.5, 0.8, 1.2, 1.7, 2.4], 0.5),
 }
-GAMMA = {"gamma": ([0.9, 0.95, 0.97, 0.985], 0.97)}
+GAMMA = {"gamma": ([0.9, 0.95, 0.97, 0.985, 0.993], 0.97)}
 RULES = {
     "planner": (
-        CHARGES | {"ahead_min": ([5, 10, 20], 10)},
+        CHARGES | {"ahead_min": ([2, 5, 10, 20], 5)},
         lambda city, scenario, ahead_min, **x: Planner(city, scenario, Charges(**x), Rebalancing(ahead_min)),
     ),
     "tval": (CHARGES | GAMMA, lambda city, scenario, gamma, **x: StreetTVal(city, scenario, gamma, Charges(**x))),
     "polarb": (
-        CHARGES | GAMMA | {"step": ([0.003, 0.01, 0.025, 0.06, 0.15], 0.025)},
+        CHARGES | GAMMA | {"step": ([0.003, 0.01, 0.025, 0.06, 0.15, 0.35], 0.06)},
         lambda city, scenario, gamma, step, **x: StreetPolarB(city, scenario, gamma, step, Charges(**x)),
     ),
 }

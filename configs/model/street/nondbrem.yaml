@@ -4,8 +4,8 @@ model:
   _target_: zoo.models.nondbrem.street.module.StreetNondBREM
   value: {embedding: 8, hidden: [64, 64], twins: 1, heads: 4}
   gamma: 0.97
-  charges: {pickup: 0.2, bonus: 1.0, patience: 0.5}
-  moving: {margin: 0.5, rate: 0.3, rebalances: true}
+  charges: {pickup: 0.3, bonus: 1.8, patience: 0.45}
+  moving: {margin: 1.0, rate: 0.3, rebalances: true}
   priced: true
   move_every: 5
   tau: 1.0
@@ -29,7 +29,7 @@ datamodule:
   behaviour: planner
 
 trainer:
-  max_epochs: 50
+  max_epochs: 40
 
 validation:
   every: 10

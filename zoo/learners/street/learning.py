@@ -17,7 +17,7 @@ from zoo.learners.method import Method
 from zoo.learners.policy import LearnedPolicy
 from zoo.learners.polyak import polyak_update
 from zoo.learners.schedules import with_cosine_decay
-from zoo.learners.street.policy import Present, ValuePolicy
+from zoo.learners.street.policy import Present, ValuePolicy, move_options
 from zoo.learners.street.targets import best_actions
 from zoo.nets.devices import send
 from zoo.nets.segments import log_softmax_in_groups
@@ -28,7 +28,6 @@ from zoo.sim.street.valued import USUAL_PICKUP_MIN, ride_profit, spread_profit
 from zoo.sim.street.zones import zones_of
 
 RANGE_MOMENTS = 1000  # whose tuples set the range of the network's inputs
-KNOWN_RIDES = 20  # that must have left a zone in the logs before a vehicle is sent there
 KL_MOMENTS = 16  # of an epoch
 KL_AHEAD = 12  # moments until the orders with which the KL term compares the vehicles: about one ride
 SPARE_VEHICLES = 0.5  # keeps that term finite where a zone would have none
@@ -114,8 +113,8 @@ class StreetQ(Method):
         self.network.value.range.fit(torch.from_numpy(np.concatenate([self._inputs(own) for own in sample])))
         self.target.load_state_dict(self.network.value.state_dict())
         origins = [log.tuples.node[log.tuples.kind == RIDE] for log in self.source.logs]
-        rides = zones_of(self.policy.city).count(np.concatenate(origins))
-        self.network.is_known.copy_(torch.from_numpy(rides >= KNOWN_RIDES))
+        zones = zones_of(self.policy.city)
+        self.network.move_to.copy_(move_options(zones, zones.count(np.concatenate(origins))))
 
     def start_from(self, policy: LearnedPolicy) -> None:
         super().start_from(policy)

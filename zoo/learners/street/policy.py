@@ -21,10 +21,12 @@ from zoo.sim.street.rebalancing import NO_MOVES, Rebalancing
 from zoo.sim.street.scales import usual_ride
 from zoo.sim.street.scenario import StreetScenario
 from zoo.sim.street.valued import USUAL_PICKUP_MIN, Charges, Values
-from zoo.sim.street.zones import zones_of
+from zoo.sim.street.zones import Zones, zones_of
 
 WAIT_MIN = 1.0  # whatever the step, so that values do not depend on how often the policy is asked
 NOT_OFFERED = -np.inf
+NEAR_ZONES = 7  # a zone and its six neighbours, where the log knows them all
+KNOWN_RIDES = 20  # that must have left a zone in the logs before a vehicle is sent there
 
 
 @dataclass(frozen=True)
@@ -43,18 +45,27 @@ class Present(NamedTuple):
 
 
 class MovesOnOffer(NamedTuple):
-    target: Ints  # [nodes, options] node: the hubs of the node's own zone and of its neighbours
+    target: Ints  # [nodes, options] node: the hubs of the zones in `move_options`
     minutes: Floats  # [nodes, options]
     q: Floats  # [nodes, options] or NOT_OFFERED
 
 
 class ValueNetwork(nn.Module):
-    is_known: Tensor  # [zones] whether the log shows enough rides from there to send a vehicle
+    move_to: Tensor  # [zones, options] zone
 
     def __init__(self, city: City, value: dict[str, Any]) -> None:
         super().__init__()
         self.value = VehicleValue(len(city.grid), **value)
-        self.register_buffer("is_known", torch.zeros(len(zones_of(city)), dtype=torch.bool))
+        self.register_buffer("move_to", move_options(zones_of(city), np.zeros(len(zones_of(city)), np.int64)))
+
+
+def move_options(zones: Zones, rides: Ints) -> Tensor:
+    """[zones, options] the nearest zones that the log knows, and last the busiest. `rides` is [zones] logged there."""
+    known = np.flatnonzero(rides >= min(KNOWN_RIDES, rides.max()))
+    nearest = known[np.argsort(zones.drive_min[:, known], axis=1, kind="stable")]
+    return torch.from_numpy(
+        np.column_stack([nearest[:, np.arange(NEAR_ZONES) % len(known)], np.full(len(zones), rides.argmax())])
+    )
 
 
 class ValuePolicy(StreetPolicy, LearnedPolicy):
@@ -107,7 +118,7 @@ class ValuePolicy(StreetPolicy, LearnedPolicy):
     @torch.inference_mode()
     def value_after(self, present: Present, node: Ints, ahead_min: Floats) -> Floats:
         """[rows] what a vehicle that comes free there and then will add, in money: the mean head (equation 12)."""
-        device = self.network.is_known.device
+        device = self.network.move_to.device
         inputs = (
             torch.from_numpy(x).to(device) for x in (self.inputs(present, node, ahead_min), node.astype(np.int64))
         )
@@ -129,10 +140,10 @@ class ValuePolicy(StreetPolicy, LearnedPolicy):
         """A move is a trip with no fare. Vehicles in one zone share the network's answers."""
         zones, roads = zones_of(self.city), present.seen.roads
         zone, row = np.unique(zones.of_node[nodes], return_inverse=True)
-        to_zone = np.column_stack([zone, zones.neighbours[zone]])
+        to_zone = self.network.move_to.cpu().numpy()[zone]
         target, usual_min = zones.hub[to_zone], (roads.factor * zones.drive_min[zone[:, None], to_zone]).clip(WAIT_MIN)
         after = self.value_after(present, target.ravel(), usual_min.ravel()).reshape(target.shape)
-        is_offered = self.network.is_known.cpu().numpy()[to_zone] & self.similar_moves(present, zone, target, rng)
+        is_offered = self.similar_moves(present, zone, target, rng)
         target, start = target[row], nodes[:, None]
         minutes = (roads.factor * roads.drive_min[start, target]).clip(WAIT_MIN)
         q = self.gamma**minutes * after[row] - present.seen.terms.approach_km_cost * roads.km[start, target]
@@ -163,6 +174,6 @@ class ValuePolicy(StreetPolicy, LearnedPolicy):
         nodes, row = np.unique(seen.plan.end_node[parked], return_inverse=True)
         offer = self.moves_on_offer(present, nodes, rng)
         advantage = (offer.q.max(axis=1) - values.waiting[nodes]) / usual_ride(self.city).fare_per_min
-        goes = rng.random(len(parked)) < self.moving.rate * np.minimum(advantage - self.moving.margin, 1)[row]
+        goes = rng.random(len(parked)) < self.moving.rate * np.clip(advantage - self.moving.margin, 0, 1)[row]
         target = offer.target[np.arange(len(nodes)), offer.q.argmax(axis=1)]
         return Moves(np.append(sent.vehicle, parked[goes]), np.append(sent.node, target[row[goes]]))

@@ -55,7 +55,7 @@ class StreetNondBREMPolicy(ValuePolicy):
         return is_similar
 
     def similar_moves(self, present: Present, zone: Ints, target: Ints, rng: np.random.Generator) -> Bools:
-        """The first option stays within the zone, and is not judged."""
+        """The first option is the nearest known zone, usually the vehicle's own, and is not judged."""
         is_similar, sizes = np.ones(target.shape, np.bool_), np.full(len(zone), target.shape[1] - 1)
         start, kept = zones_of(self.city).hub[zone].repeat(sizes), kept_sizes(sizes, 0 * sizes, self.move_beta)
         judged = self._similar(present, start, target[:, 1:].ravel(), np.zeros(len(start)), sizes, kept, rng)
