@@ -5,7 +5,7 @@
 defaults:
   - _self_
   - data: default
-  - scenario: hailing
+  - scenario: street
   - trainer: default
   - logger: csv
   - model: nondbrem

@@ -1,8 +1,9 @@
 # @package _global_
-# Our NondBREM: the departures from the paper.
+# Our NondBREM in the paper's cells (scenario=hailing): the departures from the paper. street/nondbrem.yaml is the default.
 defaults:
   - nondbrem_paper
   - _self_
+  - override /scenario: street
 
 model:
   sees_destination: true  # the destination's present vehicles and orders are inputs

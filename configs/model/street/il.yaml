@@ -1,0 +1,34 @@
+# @package _global_
+# Double DQN on the street, from its own play. It has all of nondbrem's settings that are not the paper's ideas.
+model:
+  _target_: zoo.models.il.street.StreetIL
+  value: {embedding: 8, hidden: [64, 64], twins: 1, heads: 1}
+  gamma: 0.97
+  charges: {pickup: 0.3, bonus: 1.8, patience: 0.45}
+  moving: {margin: 1.0, rate: 0.3, rebalances: true}
+  priced: true
+  move_every: 5
+  tau: 0.8
+  eta: 0.0
+  temperature: 0.01  # of the noise while it plays
+  learning_rate: 0.003
+
+datamodule:
+  _target_: zoo.datamodules.street.PlayedStreet
+  batch_size: 1024
+  batches_per_epoch: 80
+  moments_per_epoch: 300
+  fleets: [1.0, 0.75, 1.25, 1.0, 0.5, 1.5]
+  logged_orders: 1_500_000
+  behaviour: nearest
+  play_every: 4
+
+trainer:
+  max_epochs: 40
+
+validation:
+  every: 10
+
+smoke:
+  scenario: {start_minute: 1050, minutes: 30}
+  datamodule: {batches_per_epoch: 3, moments_per_epoch: 10, fleets: [1.0], logged_orders: 1, play_every: 1}
