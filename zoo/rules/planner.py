@@ -23,8 +23,8 @@ LONGEST_MIN = 79.0  # a rare longer ride counts as this, which keeps the program
 # This share of the fleet is sprinkled over all times and zones. Where no vehicle can be, any high price would do.
 SPRINKLED = 1e-3
 # From `benchmarks/tune_street.py`.
-CHARGES = Charges(pickup=1.0, bonus=6.0)
-MOVES = Rebalancing()
+CHARGES = Charges(pickup=0.5, bonus=8.0, patience=0.95)
+MOVES = Rebalancing(ahead_min=5)
 
 
 class Planner(StreetPolicy):

@@ -32,8 +32,10 @@ def transitions(seen: StreetObservation, assignment: Assignment, gamma: float) -
     """[available vehicles] the node of each and its next one, the minutes between them, and its discounted profit."""
     taken, node = seen.pairs_of(assignment), seen.plan.end_node
     next_node, minutes, profit = node.copy(), np.full(len(node), seen.step_min), np.zeros(len(node))
-    next_node[taken.vehicle], minutes[taken.vehicle] = seen.orders.destination[taken.order], taken.added_min
-    profit[taken.vehicle] = spread_profit(taken.reward, taken.added_min, gamma)
+    # A vehicle is on offer again at the last decision before its drop-off.
+    busy_min = seen.step_min * (np.ceil(taken.added_min / seen.step_min) - 1).clip(1)
+    next_node[taken.vehicle], minutes[taken.vehicle] = seen.orders.destination[taken.order], busy_min
+    profit[taken.vehicle] = spread_profit(taken.reward, busy_min, gamma)
     own = seen.plan.available
     return node[own], next_node[own], minutes[own], profit[own]
 

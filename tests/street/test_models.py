@@ -1,0 +1,154 @@
+"""The street's logs, targets and value rules, against brute force and values worked out on paper."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from scipy.optimize import linear_sum_assignment
+
+from tests.building import run_of
+from tests.made_up import day_of, line_city
+from tests.pooling.towns import street
+from tests.street.towns import decision, episode, orders_of, wait
+from zoo import load_scenario
+from zoo.city.drivers import Shifts
+from zoo.learners.street.policy import move_options
+from zoo.learners.street.targets import FREE_IN_MIN, best_actions
+from zoo.models.nondbrem.street.vae import trip_vectors
+from zoo.rules.street import StreetPolarB, StreetTVal
+from zoo.sim.fleet.records import Orders, Riders, Vehicles
+from zoo.sim.pooling.policy import Nearest
+from zoo.sim.street.census import census
+from zoo.sim.street.drivers_log import drivers_log
+from zoo.sim.street.log import MOVE, RIDE, WAIT, played_log
+from zoo.sim.street.observation import StreetObservation
+from zoo.sim.street.valued import Charges, Values, advantages, spread_profit
+from zoo.sim.street.zones import zones_of
+
+RNG = np.random.default_rng
+ROW = line_city(6, edge_min=2.0)  # each node is a zone
+SCENARIO = load_scenario("street", km_cost=0.5, vehicles=2)
+
+
+def seen_in(city, nodes, orders, ready_min=0.0):
+    """`orders` are rows of origin, destination, price and age."""
+    origin, destination, price, age = np.reshape(orders, (-1, 4)).T
+    fleet = Vehicles(nodes, np.full(len(nodes), ready_min), np.ones(len(nodes)))
+    waiting = Orders(origin, destination, np.ones(len(age)), price, age)
+    return StreetObservation(city, SCENARIO, 10, fleet, Riders.none(len(nodes)), waiting, minute=630.0, step_min=1.0)
+
+
+def untrained(tmp_path, *settings):
+    days = [day_of([(1, 0, 1, 5)])]
+    return run_of(["model=nondbrem", "debug=smoke", *settings], ROW, SCENARIO, days, days, tmp_path).method.policy
+
+
+def test_the_census_counts_by_zone_and_horizon():
+    simulator = episode(ROW, orders_of((0, 0, 2), (0, 0, 5), (0.5, 3, 1), (1.5, 3, 1)), [0, 0, 4, 1])
+    simulator.step(decision([(0, 0), (1, 1)], moves=[(2, 5)]))
+    # At minute 2 the rides have 4.5 and 10.5 minutes to go. Vehicle 2 is on the last edge of its move.
+    balance, moving, overdue, soon, later, latest = census(simulator.observe()).T.tolist()
+    assert (balance, overdue) == ([0, 1, 0, -2, 0, 1], [0, 0, 0, 1, 0, 0])
+    assert (soon, later, any(latest), any(moving)) == ([0, 0, 1, 0, 0, 0], [0, 0, 0, 0, 0, 1], False, False)
+    simulator.step(decision(moves=[(3, 4)]))
+    assert census(simulator.observe())[:, 1].tolist() == [0, 0, -1, 0, 1, 0]
+
+
+def test_a_replayed_log_holds_each_ride_where_and_when_it_ends():
+    simulator = episode(ROW, orders_of((0.5, 1, 3)), [0], minutes=10)
+    log, _ = played_log(simulator, Nearest(), RNG(0))
+    ride = log.tuples.select(log.tuples.kind == RIDE)
+    # Two minutes to the pick-up, one of boarding and four of driving.
+    assert [x.tolist() for x in vars(ride).values()] == [[0], [RIDE], [1], [3], [7], [7], [10]]
+    assert log.moments.vehicles.tolist() == [1, 0, 0, 0, 0, 0, 1, 1, 1, 1]
+    again = log.moments.offer(ROW, simulator.scenario, 0)
+    assert (again.pairs.pickup_min.tolist(), again.pairs.reward.tolist()) == ([2], [10 - 0.5 * 3])
+
+
+def test_a_log_of_real_drivers_holds_their_rides_and_their_empty_moves():
+    # One driver rides from node 0 to 2 in minutes 10.5 to 16, and is next hailed at node 4, at 22.5.
+    day = day_of([(10.5, 0, 2, 9), (22.5, 4, 5, 7)])
+    times = np.array([10.5, 22.5]), np.array([16.0, 25.0])
+    one = np.zeros(1, int)
+    shifts = Shifts(
+        np.array(["cab"]), one, np.zeros(1), np.full(1, 40.0), one, np.zeros(2, int), *times, np.nan, np.nan
+    )
+    log = drivers_log(ROW, SCENARIO, replace(day, shifts=shifts), 1.0, RNG(0))
+    trips = log.tuples.select(log.tuples.kind != WAIT)
+    rows = zip(log.moments.minute[trips.moment], trips.kind, trips.node, trips.next_node, trips.price, strict=True)
+    assert list(rows) == [(11, RIDE, 0, 2, 9), (17, MOVE, 2, 4, 0), (23, RIDE, 4, 5, 7)]
+    is_free = log.moments.vehicles == 1
+    assert log.moments.minute[~is_free].tolist() == [12, 13, 14]  # from minute 15 it is free within the step
+    assert log.moments.orders.sum() == 2 and log.moments.orders[10] == 1
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_vehicles_target_lies_between_what_one_more_adds_and_what_one_fewer_loses(seed, tmp_path):
+    policy, rng = untrained(tmp_path), RNG(seed)
+    with torch.no_grad():
+        policy.network.value.range.fit(torch.randn(50, policy.network.value.range.figures.shape[1]))
+    nodes = rng.integers(6, size=rng.integers(2, 9))
+    orders = [(origin, rng.integers(6), rng.uniform(5, 25), 1) for origin in rng.permutation(6)[:5]]
+    present = policy.present(seen_in(ROW, nodes, orders, FREE_IN_MIN))
+    values = policy.values(present, np.arange(6))
+
+    def fleet_value(fleet):
+        seen = seen_in(ROW, fleet, orders, FREE_IN_MIN)
+        table = seen.pairs.dense(advantages(seen, values).clip(0))
+        return table[linear_sum_assignment(table, maximize=True)].sum() + values.waiting[fleet].sum()
+
+    target, alone = (best_actions(policy, present, np.arange(6), False, priced, rng).q for priced in (True, False))
+    for row, node in enumerate(nodes):
+        one_more = fleet_value(np.append(nodes, node)) - fleet_value(nodes)
+        one_fewer = fleet_value(nodes) - fleet_value(np.delete(nodes, row))
+        assert one_more - 1e-3 <= target[node] <= one_fewer + 1e-3
+    assert (alone >= target - 1e-3).all() and (alone > target + 0.1).any()
+
+
+def test_no_move_leads_where_the_log_knows_nothing():
+    options = move_options(zones_of(ROW), np.array([500, 19, 0, 40, 3, 0])).numpy()
+    assert set(options.ravel()) == {0, 3} and options[:, 0].tolist() == [0, 0, 3, 3, 3, 3]
+
+
+def test_the_filter_drops_the_moves_that_are_least_like_the_generated_ones(tmp_path, monkeypatch):
+    policy = untrained(tmp_path, "model.move_beta=0.5")
+    logged = torch.from_numpy(trip_vectors(ROW, np.array([2]), np.array([3]), np.zeros(1)))
+    monkeypatch.setattr(policy.vae, "decode", lambda condition, z: logged.expand(len(z), -1))
+    present = policy.present(seen_in(ROW, [2], []))
+    assert policy.similar_moves(present, np.array([2]), np.array([[2, 1, 3]]), RNG(0)).tolist() == [[True, False, True]]
+
+
+def test_a_pairs_weight_on_paper():
+    seen = seen_in(ROW, [0], [(1, 3, 20, 1), (1, 3, 20, 5)])
+    values = Values(np.array([30.0, 30.0]), np.array([2.0, 2.0]), np.array([11.0, 17, 0, 0, 0, 0]))
+    assert Charges().weights(seen, values).tolist() == pytest.approx([30 - 2 * 2 - 0.5 - 11] * 2)
+    # The fresh order keeps half its surplus of 30 - 1.5 x 2 - 17 for the four decisions that it has left.
+    assert Charges(patience=0.5).weights(seen, values).tolist() == pytest.approx([14.5 - 5 * (1 - 0.3**4), 14.5])
+    assert spread_profit(np.array([10.0]), np.array([2.0]), 0.5) == pytest.approx(10 * 0.75 / (2 * np.log(2)))
+
+
+def test_with_vehicles_to_spare_no_order_is_declined():
+    worthless = Values(np.array([-9.0]), np.array([1.0]), np.full(6, 50.0))
+    scarce, plenty = (seen_in(ROW, nodes, [(1, 3, 20, 1)]) for nodes in ([0], [0, 1, 3]))
+    assert not len(scarce.pairs.match(Charges().weights(scarce, worthless)))
+    assert plenty.pairs.assign(Charges().weights(plenty, worthless)).vehicle.tolist() == [1]
+
+
+def test_polarb_learns_while_it_dispatches_and_each_episode_starts_afresh():
+    city = street(1 + 1)
+    rule = StreetPolarB(city, SCENARIO, gamma=0.5, step=0.1, charges=Charges())
+    learner, seen = rule.for_episode(), wait(episode(city, orders_of((0, 0, 1)), [0]), 0)
+    assert len(learner.act(seen, RNG(0))) == 1
+    # Half a minute to the pick-up and three aboard earn 9.5, over three steps. Node 0's tiles move by a tenth.
+    earned = 9.5 * (1 - 0.5**3) / (3 * np.log(2))
+    assert learner.table[learner.tiles[0]] == pytest.approx(0.1 * earned)
+    assert learner.for_episode() is learner and not rule.table.any() and not rule.for_episode().table.any()
+
+
+def test_tval_values_a_vehicle_at_what_the_average_one_goes_on_to_earn():
+    # Orders start only at node 0, far more than the one vehicle can take, and it never leaves.
+    city = line_city(1, rates=[100])
+    values = StreetTVal(city, load_scenario("street", vehicles=1, km_cost=0), gamma=0.9).values
+    # Each ride pays 2.85 for half a minute of fetching and one of boarding; chained, 1.9 a minute, or 18 discounted.
+    assert values[600, 0] == pytest.approx(1.9 / -np.log(0.9), rel=0.05) and values[-1, 0] == 0
