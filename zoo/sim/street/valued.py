@@ -10,7 +10,7 @@ from zoo.sim.street.observation import StreetObservation
 from zoo.sim.street.scales import usual_ride
 
 # While more than this share of the fleet would stand idle, no order is declined, whatever the values say.
-SPARE_SHARE = 0.15
+SPARE_SHARE = 0.1
 USUAL_PICKUP_MIN = 1.5
 # The chance that an order finds no better vehicle in one more minute.
 UNCHANGED_CHANCE = 0.3
