@@ -85,7 +85,7 @@ def test_a_log_of_real_drivers_holds_their_rides_and_their_empty_moves():
 
 @pytest.mark.parametrize("seed", range(10))
 def test_a_vehicles_target_lies_between_what_one_more_adds_and_what_one_fewer_loses(seed, tmp_path):
-    policy, rng = untrained(tmp_path), RNG(seed)
+    policy, rng = untrained(tmp_path, "model.charges.patience=0"), RNG(seed)
     with torch.no_grad():
         policy.network.value.range.fit(torch.randn(50, policy.network.value.range.figures.shape[1]))
     nodes = rng.integers(6, size=rng.integers(2, 9))

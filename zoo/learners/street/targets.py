@@ -10,7 +10,7 @@ import numpy as np
 from zoo.arrays import Floats, Ints
 from zoo.learners.pooling.prices import order_prices
 from zoo.learners.street.policy import NOT_OFFERED, WAIT_MIN, Present, ValuePolicy
-from zoo.sim.street.valued import USUAL_PICKUP_MIN, Values, advantages
+from zoo.sim.street.valued import USUAL_PICKUP_MIN, Charges, Values, advantages
 
 # A vehicle that comes free during a step has about this long to go when it is matched.
 FREE_IN_MIN = 0.4
@@ -34,7 +34,9 @@ def best_actions(
     options = [BestActions(values.waiting[nodes], gamma**wait_min, nodes, wait_min)]
     if len(seen.orders):
         worth = np.where(policy.similar_orders(present, rng), values.worth, NOT_OFFERED)
-        q, order = _best_orders(present, values._replace(worth=worth), nodes, is_priced)
+        # What an order would fetch from a later vehicle is no gain of this one.
+        net = Charges(patience=policy.charges.patience).applied(seen, values._replace(worth=worth))
+        q, order = _best_orders(present, net, nodes, is_priced)
         ride_min = seen.order_direct_min[order]
         options.append(BestActions(q, gamma**ride_min, seen.orders.destination[order], ride_min + USUAL_PICKUP_MIN))
     if may_move:
