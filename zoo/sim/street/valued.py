@@ -46,12 +46,12 @@ class Charges:
     def weights(self, seen: StreetObservation, values: Values) -> Floats:
         """[pairs] for the matching."""
         pairs, weights = seen.pairs, advantages(seen, self.applied(seen, values))
-        if seen.scenario.cancellation:
-            weights *= 1 - seen.scenario.cancel_probability(seen.approach_km(pairs.vehicle, pairs.order))
         spare = np.count_nonzero(seen.plan.available) - len(seen.orders)
         if spare > SPARE_SHARE * np.count_nonzero(seen.vehicles.capacity):
-            nearness = seen.terms.max_pickup_min + 1 - pairs.pickup_min
-            weights = np.maximum(weights, 1e-3 * usual_ride(seen.city).fare_per_min * nearness)
+            lowest = weights.min(initial=0, where=np.isfinite(weights))
+            weights = np.maximum(weights - lowest, 0) + 1e-3 * usual_ride(seen.city).fare_per_min
+        if seen.scenario.cancellation:
+            weights *= 1 - seen.scenario.cancel_probability(seen.approach_km(pairs.vehicle, pairs.order))
         return weights
 
 
