@@ -1,5 +1,6 @@
 """The data modules of the street's value methods: a fixed log, or one that the method's own play renews."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import cycle, islice
@@ -38,6 +39,8 @@ class LoggedStreet(TupleSource):
     from the tuples that end at `moments_per_epoch` random moments, so its cost does not grow with the log.
     """
 
+    reads_drivers = True
+
     def __init__(
         self,
         city: City,
@@ -66,14 +69,14 @@ class LoggedStreet(TupleSource):
         wanted = min(self.logged_orders / np.mean([len(day) for day in self.days]), len(self.days) * len(self.fleets))
         count = max(len(self.fleets), min(int(wanted), MOST_LOGS))
         days = [self.days[i] for i in np.linspace(0, len(self.days), min(count, len(self.days)), False, dtype=int)]
-        # Each round of the days starts further along the fleets, so that no day keeps the same one.
-        shift = len(days) % len(self.fleets) == 0
+        # Before a day would meet a fleet for the second time, the fleets move on by one.
+        period = math.lcm(len(days), len(self.fleets))
         for number, day in enumerate(islice(cycle(days), count)):
-            fleet = self.fleets[(number + shift * (number // len(days))) % len(self.fleets)]
+            fleet = self.fleets[(number + number // period) % len(self.fleets)]
             self.logs.append(self._logged(day, self._with_fleet(fleet), np.random.default_rng(number)))
-        self.logs = [log for log in self.logs if len(log.tuples.moment)]
+        self.logs = [log for log in self.logs if len(log.busy_moments)]
         if not self.logs:
-            raise ZooError("No vehicle is ever free on the training days, so there is nothing to learn from.")
+            raise ZooError("No order meets a free vehicle on the training days, so there is nothing to learn from.")
 
     def start_epoch(self, method: Any, rng: np.random.Generator) -> None:
         super().start_epoch(method, rng)
@@ -83,7 +86,7 @@ class LoggedStreet(TupleSource):
         found = []
         for number in rng.integers(len(self.logs), size=count):
             log = self.logs[number]
-            moment = int(rng.choice(np.flatnonzero(np.diff(log.first_arrival))))
+            moment = int(rng.choice(log.busy_moments))
             found.append(Arrivals(log.moments, moment, log.tuples.select(slice(*log.first_arrival[moment:][:2]))))
         return found
 
@@ -101,7 +104,7 @@ class LoggedStreet(TupleSource):
         return replace(scenario, vehicles=max(1, round(factor * scenario.vehicles)))
 
     def _logged(self, day: Day, scenario: StreetScenario, rng: np.random.Generator) -> StreetLog:
-        if day.shifts is not None and scenario.vehicles is None:
+        if self.reads_drivers and day.shifts is not None and scenario.vehicles is None:
             return drivers_log(self.city, scenario, day, scenario.supply, rng)
         return self._played(day, scenario, make_rule(self.behaviour, self.city, scenario), rng)
 
@@ -111,6 +114,8 @@ class LoggedStreet(TupleSource):
 
 class PlayedStreet(LoggedStreet):
     """Begins with days played by `behaviour`. Every `play_every` epochs, the method's `explorer` plays one anew."""
+
+    reads_drivers = False
 
     def __init__(
         self, city: City, scenario: StreetScenario, days: Sequence[Day], play_every: int, **settings: Any
@@ -125,8 +130,9 @@ class PlayedStreet(LoggedStreet):
         turn, since = divmod(method.current_epoch + 1, self.play_every)
         if not since:
             day, fleet = self.days[rng.integers(len(self.days))], self.fleets[turn % len(self.fleets)]
-            self.played = [*self.played, self._played(day, self._with_fleet(fleet), method.explorer(), rng)]
-            self.played = self.played[-len(self.logs) :]
+            newest = self._played(day, self._with_fleet(fleet), method.explorer(), rng)
+            if len(newest.busy_moments):
+                self.played = [*self.played, newest][-len(self.logs) :]
         self.logs[: len(self.played)] = self.played
         super().start_epoch(method, rng)
 
@@ -135,6 +141,3 @@ class PlayedStreet(LoggedStreet):
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         self.played = [StreetLog(Moments(*as_arrays(x)), Tuples(*as_arrays(y))) for x, y in state_dict["played"]]
-
-    def _logged(self, day: Day, scenario: StreetScenario, rng: np.random.Generator) -> StreetLog:
-        return self._played(day, scenario, make_rule(self.behaviour, self.city, scenario), rng)

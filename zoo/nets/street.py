@@ -21,8 +21,12 @@ class InputRange(nn.Module):
         return bool(self.figures[3].any())
 
     def fit(self, inputs: Tensor) -> None:
-        spread = inputs.std(dim=0, correction=0).clamp(min=0.1)
-        self.figures.copy_(torch.stack([inputs.amin(dim=0), inputs.amax(dim=0), inputs.mean(dim=0), spread]))
+        """A further log only widens the range, as the weights rest on the first one's means and spreads."""
+        if self.is_fitted:
+            inputs = torch.cat([inputs, self.figures[:2].to(inputs.device)])
+        else:
+            self.figures[2:] = torch.stack([inputs.mean(dim=0), inputs.std(dim=0, correction=0).clamp(min=0.1)])
+        self.figures[:2] = torch.stack([inputs.amin(dim=0), inputs.amax(dim=0)])
 
     def forward(self, inputs: Tensor) -> Tensor:
         least, most, mean, spread = self.figures

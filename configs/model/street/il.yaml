@@ -8,7 +8,7 @@ model:
   moving: {margin: 1.0, rate: 0.3, rebalances: true}
   priced: true
   move_every: 5
-  tau: 0.8
+  tau: 0.8  # below 1, so that the network that values differs from the one that chooses
   eta: 0.0
   temperature: 0.01  # of the noise while it plays
   learning_rate: 0.003

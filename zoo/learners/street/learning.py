@@ -18,7 +18,7 @@ from zoo.learners.policy import LearnedPolicy
 from zoo.learners.polyak import polyak_update
 from zoo.learners.schedules import with_cosine_decay
 from zoo.learners.street.policy import Present, ValuePolicy, move_options
-from zoo.learners.street.targets import best_actions
+from zoo.learners.street.targets import BestActions, best_actions
 from zoo.nets.devices import send
 from zoo.nets.segments import log_softmax_in_groups
 from zoo.sim.street.census import BALANCE, LATER, SOON
@@ -97,7 +97,7 @@ class Offer(NamedTuple):
 
 
 class StreetQ(Method):
-    """The online network chooses each next action, and the target network values it."""
+    """The online network chooses each next action, and the target network values it. With `tau` 1 they are alike."""
 
     policy: ValuePolicy
     network: Any
@@ -107,8 +107,6 @@ class StreetQ(Method):
         self.config, self.target = config, deepcopy(self.network.value).requires_grad_(False)
 
     def setup(self, stage: str) -> None:
-        if self.network.value.range.is_fitted:
-            return
         sample = self.source.arrivals(RANGE_MOMENTS, np.random.default_rng(0))
         self.network.value.range.fit(torch.from_numpy(np.concatenate([self._inputs(own) for own in sample])))
         self.target.load_state_dict(self.network.value.state_dict())
@@ -128,18 +126,18 @@ class StreetQ(Method):
     def value_next_states(self, arrivals: list[Arrivals], rng: np.random.Generator) -> int:
         """Set this epoch's tuples, and return their number."""
         polyak_update(self.network.value.parameters(), self.target.parameters(), self.config.tau)
-        fare, parts = usual_ride(self.policy.city).fare, []
+        bests, best_inputs = [], []
         for own in arrivals:
             present = self._present(own, own.next_moment)
             nodes, row = np.unique(own.tuples.next_node.astype(np.int64), return_inverse=True)
             may_move = own.next_moment % self.config.move_every == 0
             best = best_actions(self.policy, present, nodes, may_move, self.config.priced, rng)
-            next_inputs = self.policy.inputs(present, best.next_node, best.ahead_min)
-            chosen = next_inputs, best.q / fare, best.discount, best.next_node
-            parts.append((self._inputs(own), own.tuples.next_node, *(column[row] for column in chosen)))
-        inputs, next_node, next_inputs, q, discount, node = (np.concatenate(x) for x in zip(*parts, strict=True))
-        floats = send(self.device, inputs, next_inputs, q[:, None, None], discount[:, None, None], dtype=np.float32)
-        self.tuples = self._valued(*floats, *send(self.device, next_node, node))
+            best_inputs.append(self.policy.inputs(present, best.next_node, best.ahead_min)[row])
+            bests.append(BestActions._make(column[row] for column in best))
+        best = BestActions._make(map(np.concatenate, zip(*bests, strict=True)))
+        (inputs,) = send(self.device, np.concatenate([self._inputs(own) for own in arrivals]), dtype=np.float32)
+        (next_node,) = send(self.device, np.concatenate([own.tuples.next_node for own in arrivals]))
+        self.tuples = ValuedTuples(inputs, next_node, self._target_values(best, np.concatenate(best_inputs)))
         self.offers = [self._offer(own) for own in arrivals[: KL_MOMENTS if self.config.eta else 0]]
         return len(inputs)
 
@@ -158,12 +156,13 @@ class StreetQ(Method):
         moving = offer.dispatched[offer.origin] * chance
         return distribution_gap(moving, offer.destination, offer.staying, offer.later_orders)
 
-    def _valued(
-        self, inputs: Tensor, next_inputs: Tensor, q: Tensor, discount: Tensor, next_node: Tensor, node: Tensor
-    ) -> ValuedTuples:
-        """`q` rests on the online network's mean head. Each of the target network's heads takes its place in turn."""
-        chosen_by = self.network.value(next_inputs, node).mean(dim=(1, 2), keepdim=True)
-        return ValuedTuples(inputs, next_node, q + discount * (self.target(next_inputs, node) - chosen_by))
+    def _target_values(self, best: BestActions, best_inputs: Floats) -> Tensor:
+        """[tuples, twins, heads]. `best.q` rests on the online mean head; each target head takes its place in turn."""
+        in_fares = best.q / usual_ride(self.policy.city).fare
+        inputs, q, discount = send(self.device, best_inputs, in_fares, best.discount, dtype=np.float32)
+        (node,) = send(self.device, best.next_node)
+        online = self.network.value(inputs, node).mean(dim=(1, 2), keepdim=True)
+        return q[:, None, None] + discount[:, None, None] * (self.target(inputs, node) - online)
 
     def _live(self, own: Arrivals, moments: Ints) -> Floats:
         log = own.moments

@@ -149,6 +149,9 @@ class ValuePolicy(StreetPolicy, LearnedPolicy):
         q = self.gamma**minutes * after[row] - present.seen.terms.approach_km_cost * roads.km[start, target]
         return MovesOnOffer(target, minutes, np.where(is_offered[row] & (target != start), q, NOT_OFFERED))
 
+    def filtered(self, present: Present, values: Values, rng: np.random.Generator) -> Values:
+        return values._replace(worth=np.where(self.similar_orders(present, rng), values.worth, NOT_OFFERED))
+
     def similar_orders(self, present: Present, rng: np.random.Generator) -> Bools:
         """[orders] which may be taken. A method that keeps near its log leaves some out."""
         return np.ones(len(present.seen.orders), np.bool_)
@@ -158,10 +161,11 @@ class ValuePolicy(StreetPolicy, LearnedPolicy):
         return np.ones(target.shape, np.bool_)
 
     def _weights(self, present: Present, values: Values, rng: np.random.Generator) -> Floats:
-        worth = np.where(self.similar_orders(present, rng), values.worth, NOT_OFFERED)
+        values = self.filtered(present, values, rng)
         if self.noise:
-            worth += self.noise * usual_ride(self.city).fare * (rng.gumbel(size=len(worth)) - np.euler_gamma)
-        return self.charges.weights(present.seen, values._replace(worth=worth))
+            jolts = self.noise * usual_ride(self.city).fare * (rng.gumbel(size=len(values.worth)) - np.euler_gamma)
+            values = values._replace(worth=values.worth + jolts)
+        return self.charges.weights(present.seen, values)
 
     def _moves(self, present: Present, values: Values, chosen: Assignment, rng: np.random.Generator) -> Moves:
         seen = present.seen
@@ -174,6 +178,7 @@ class ValuePolicy(StreetPolicy, LearnedPolicy):
         nodes, row = np.unique(seen.plan.end_node[parked], return_inverse=True)
         offer = self.moves_on_offer(present, nodes, rng)
         advantage = (offer.q.max(axis=1) - values.waiting[nodes]) / usual_ride(self.city).fare_per_min
-        goes = rng.random(len(parked)) < self.moving.rate * np.clip(advantage - self.moving.margin, 0, 1)[row]
+        stays = (1 - self.moving.rate * np.clip(advantage - self.moving.margin, 0, 1)) ** max(seen.step_min, WAIT_MIN)
+        goes = rng.random(len(parked)) < 1 - stays[row]
         target = offer.target[np.arange(len(nodes)), offer.q.argmax(axis=1)]
         return Moves(np.append(sent.vehicle, parked[goes]), np.append(sent.node, target[row[goes]]))

@@ -33,9 +33,8 @@ def best_actions(
     wait_min = np.full(len(nodes), WAIT_MIN)
     options = [BestActions(values.waiting[nodes], gamma**wait_min, nodes, wait_min)]
     if len(seen.orders):
-        worth = np.where(policy.similar_orders(present, rng), values.worth, NOT_OFFERED)
         # What an order would fetch from a later vehicle is no gain of this one.
-        net = Charges(patience=policy.charges.patience).applied(seen, values._replace(worth=worth))
+        net = Charges(patience=policy.charges.patience).applied(seen, policy.filtered(present, values, rng))
         q, order = _best_orders(present, net, nodes, is_priced)
         ride_min = seen.order_direct_min[order]
         options.append(BestActions(q, gamma**ride_min, seen.orders.destination[order], ride_min + USUAL_PICKUP_MIN))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from zoo.arrays import Bools, Ints
-from zoo.city import DAY_MIN, City, Day
+from zoo.city import City, Day
 from zoo.city.drivers import UNSERVED
 from zoo.sim.fleet.records import Orders, Riders, Vehicles
 from zoo.sim.street.log import MOVE, RIDE, LogWriter, StreetLog
@@ -13,6 +13,7 @@ from zoo.sim.street.tracks import Track, empty_legs, track_of
 from zoo.sim.street.zones import zones_of
 
 MOVE_MIN = 4.0  # a stretch of this length that ends in another zone counts as a move
+LONGEST_MOVE_MIN = 32.0  # between two sightings; over a longer time the driver has taken a break
 # A driver who is hailed drives to no pick-up. A dispatched fleet needs this many vehicles for each rider aboard.
 VEHICLES_PER_RIDE = 1.15
 
@@ -22,17 +23,18 @@ def drivers_log(city: City, scenario: StreetRules, day: Day, supply: float, rng:
 
     A `supply` below 1 hides vehicles, the vacant ones first, so that the same orders meet a smaller fleet.
     """
-    log, track, zone_of, writer = day.shifts, track_of(day), zones_of(city).of_node, LogWriter()
-    assert log is not None
+    shifts, track, zone_of, writer = day.shifts, track_of(day), zones_of(city).of_node, LogWriter()
+    assert shifts is not None
     legs = empty_legs(track, MOVE_MIN)
-    moves = np.flatnonzero((zone_of[legs.start] != zone_of[legs.end]) & (legs.minutes <= scenario.max_pickup_min * 4))
-    is_served, rank = log.served_by != UNSERVED, rng.random(len(log.vehicle))
-    minutes = range(int(log.start_min.min()) + 1, int(min(np.ceil(log.end_min.max()), DAY_MIN)) + 1)
-    offered = _by_minute(np.where(is_served, log.pickup_min, day.minute), minutes)
+    moves = np.flatnonzero((zone_of[legs.start] != zone_of[legs.end]) & (legs.minutes <= LONGEST_MOVE_MIN))
+    is_served, rank = shifts.served_by != UNSERVED, rng.random(len(shifts.vehicle))
+    start = int(np.clip(shifts.start_min.min(), scenario.start_minute, scenario.end_minute - 1))
+    minutes = range(start + 1, int(np.clip(np.ceil(shifts.end_min.max()), start + 1, scenario.end_minute)) + 1)
+    offered = _by_minute(np.where(is_served, shifts.pickup_min, day.minute), minutes)
     for now, order, move in zip(minutes, offered, _by_minute(legs.minute[moves], minutes), strict=True):
-        shift = np.flatnonzero((log.start_min <= now) & (now <= log.end_min))
-        node, ride = _whereabouts(track, log.vehicle[shift], log.node[shift], now - 1)
-        is_aboard = (ride >= 0) & (log.dropoff_min[ride] > now)
+        shift = np.flatnonzero((shifts.start_min <= now) & (now <= shifts.end_min))
+        node, ride = _whereabouts(track, shifts.vehicle[shift], shifts.node[shift], now - 1)
+        is_aboard = (ride >= 0) & (shifts.dropoff_min[ride] > now)
         is_shown = _thinned(is_aboard, rank[shift], supply)
         node, ride, is_aboard = (
             np.where(ride >= 0, day.destination[ride], node)[is_shown],
@@ -40,7 +42,7 @@ def drivers_log(city: City, scenario: StreetRules, day: Day, supply: float, rng:
             is_aboard[is_shown],
         )
         # A vehicle with a rider stands for the moment when it reaches the destination.
-        vehicles = Vehicles(node, np.where(is_aboard, log.dropoff_min[ride] - now, 0), np.ones(len(node), int))
+        vehicles = Vehicles(node, np.where(is_aboard, shifts.dropoff_min[ride] - now, 0), np.ones(len(node), int))
         riders = Riders(is_aboard[:, None].astype(int), node[:, None], node[:, None], *np.zeros((2, len(node), 1)))
         trips = day.origin[order], day.destination[order], np.ones(len(order), int), day.price[order]
         orders, hour = Orders(*trips, np.full(len(order), 0.5)), (now - 1) // 60

@@ -79,6 +79,15 @@ class StreetLog:
         """[moments + 1] where the tuples that end at each moment start."""
         return offsets_of(np.bincount(self.tuples.next_moment, minlength=len(self.moments)))
 
+    @cached_property
+    def busy_moments(self) -> Ints:
+        """Those at which tuples end, from the first order until the rides of the last are over."""
+        ending, with_orders = np.flatnonzero(np.diff(self.first_arrival)), np.flatnonzero(self.moments.orders)
+        if not len(with_orders):
+            return with_orders
+        last = self.tuples.next_moment.max(initial=with_orders[-1], where=self.tuples.kind == RIDE)
+        return ending[(with_orders[0] <= ending) & (ending <= last)]
+
 
 @dataclass
 class LogWriter:

@@ -51,7 +51,8 @@ class Charges:
             lowest = weights.min(initial=0, where=np.isfinite(weights))
             weights = np.maximum(weights - lowest, 0) + 1e-3 * usual_ride(seen.city).fare_per_min
         if seen.scenario.cancellation:
-            weights *= 1 - seen.scenario.cancel_probability(seen.approach_km(pairs.vehicle, pairs.order))
+            stays = 1 - seen.scenario.cancel_probability(seen.approach_km(pairs.vehicle, pairs.order))
+            weights = np.maximum(weights, 0) * stays
         return weights
 
 
