@@ -12,7 +12,7 @@ from zoo.sim.street.policy import StreetPolicy
 from zoo.sim.street.rebalancing import NO_MOVES
 
 SMALL = """scenario=street trainer.max_epochs=14 validation.every=14 model.value.hidden=[32,32] model.eta=0
-model.learning_rate=0.01 model.move_every=1 model.moving.rebalances=false datamodule.fleets=[1.0]
+model.learning_rate=0.01 model.move_every=10 model.moving.margin=0 model.moving.rebalances=false datamodule.fleets=[1.0]
 datamodule.batch_size=256 datamodule.batches_per_epoch=25 datamodule.moments_per_epoch=40"""
 
 
@@ -37,8 +37,8 @@ def test_nondbrem_learns_to_move_ahead_of_the_demand(tmp_path):
             return NO_MOVES
 
     learned, parked = (play(x, scenario, city, day(4), 0)[0].metrics for x in (run.method.policy, Parked()))
-    # Parked, each vehicle serves one order at most. A round trip and the wait for a rider take about half an hour.
-    assert parked["income"] <= 40 and learned["income"] >= 200
+    # Parked, each vehicle serves one order at most. Round trips of 21 minutes leave time for about 45.
+    assert parked["income"] <= 40 and learned["income"] >= 350
 
 
 @pytest.mark.parametrize("model", ["nondbrem", "nondbcq", "il", "kl"])
