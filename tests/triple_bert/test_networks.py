@@ -85,10 +85,11 @@ def test_a_critic_judges_each_matching_alone_even_an_empty_one():
     critic, matched, sizes = Critic(5, 8, 1, 2, 16), torch.randn(7, 5), [3, 0, 4]
     for weights in critic.parameters():
         torch.nn.init.normal_(weights, std=0.3)
-    alone = [critic(own.flip(0), Segments.of(np.array([len(own)]))) for own in matched.split(sizes)]
-    team, pairs = critic(matched, Segments.of(np.array(sizes)))
+    alone = [critic(own.flip(0)[None], torch.ones(1, len(own), dtype=torch.bool)) for own in matched.split(sizes)]
+    sets = Segments.of(np.array(sizes))
+    team, pairs = critic(sets.pad(matched), sets.mask)
     torch.testing.assert_close(team, torch.cat([own for own, _ in alone]))
-    torch.testing.assert_close(pairs, torch.cat([own.flip(0) for _, own in alone]))
+    torch.testing.assert_close(sets.unpad(pairs), torch.cat([own[0].flip(0) for _, own in alone]))
     assert len(set(team.tolist())) == 3
 
 
@@ -103,6 +104,15 @@ def test_qk_attention_follows_its_equation(policy, width):
     key = qk.key(orders).exp().log1p()
     table = qk.query(vehicles) @ (key / key.square().sum(dim=1, keepdim=True).sqrt()).T
     torch.testing.assert_close(qk(vehicles, orders, frames), table[frames.pair_vehicle, frames.pair_order])
+
+
+def test_a_decision_scores_pairs_as_an_update_does(policy, monkeypatch):
+    monkeypatch.setattr("zoo.nets.pooling.heads.BLOCK_PAIRS", 7)
+    frames = collate([frame_of(policy, observation) for observation in observations()[:3]])
+    assert len(frames.pairs) > max(7, len(frames.vehicles), len(frames.orders))
+    with torch.inference_mode():
+        decided = policy.network(frames).score
+    torch.testing.assert_close(decided, policy.network(frames).score)
 
 
 def test_a_batch_scores_as_its_frames_do_alone(policy):

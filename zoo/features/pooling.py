@@ -8,10 +8,9 @@ import numpy as np
 
 from zoo.arrays import Floats, Ints
 from zoo.features.places import PLACE_FEATURES, nearest_others, place_features, zone_features, zone_of_nodes
+from zoo.features.pooling_rows import MINUTES, pair_rows, rider_rows, vehicle_rows, zone_counts
 from zoo.sim.pooling import PairTable, PoolingObservation
 
-MINUTES = 10.0  # unit of the time features
-REWARD = 5.0  # unit of the reward feature
 # The shortlist ranks pairs by their reward less these prices on a minute.
 PICKUP_PRICE, BUSY_PRICE = 0.2, 0.15
 
@@ -41,7 +40,7 @@ class Frame(NamedTuple):
 
     def keep_pairs(self, kept: Ints) -> "Frame":
         names = ("pair_vehicle", "pair_order", "pairs", "reward")
-        return self._replace(**{name: getattr(self, name)[kept] for name in names})
+        return self._replace(**{name: getattr(self, name).take(kept, axis=0) for name in names})
 
 
 class Widths(NamedTuple):
@@ -102,9 +101,9 @@ class View:
             vehicles=vehicle_inputs,
             riders=_riders(observation, shown),
             rider_count=plan.riders[shown].astype(np.int8),
-            vehicle_zones=np.stack([zone[observation.vehicles.node[shown]], zone[plan.end_node[shown]]], axis=1),
+            vehicle_zones=zone.take(_side_by_side(observation.vehicles.node, plan.end_node).take(shown, axis=0)),
             orders=order_inputs,
-            order_zones=np.stack([zone[orders.origin], zone[orders.destination]], axis=1),
+            order_zones=zone.take(_side_by_side(orders.origin, orders.destination)),
             zones=_zones(observation, self.zones) if self.zones else np.zeros((0, self.widths.zone), np.float32),
             fleet_size=np.array([max(len(observation.vehicles), 1)], dtype=np.float32),
             fleet=fleet,
@@ -114,6 +113,10 @@ class View:
             pairs=pair_inputs,
             reward=pairs.reward,
         )
+
+
+def _side_by_side(first: Ints, second: Ints) -> Ints:  # [rows, 2]
+    return np.array([first, second]).T
 
 
 def _table(rows: int, *columns: Any) -> Floats:
@@ -135,83 +138,59 @@ def _published(observation: PoolingObservation, shown: Ints) -> tuple[Floats, Fl
 
 
 def _vehicles(observation: PoolingObservation, shown: Ints) -> Floats:
-    places, plan = place_features(observation.city, observation.hour), observation.plan
-    fleet, angle = max(len(observation.vehicles), 1), 2 * np.pi * observation.hour / 24
+    city, vehicles, plan = observation.city, observation.vehicles, observation.plan
+    fleet, angle = max(len(vehicles), 1), 2 * np.pi * observation.hour / 24
     new_orders = np.count_nonzero(observation.orders.age_min <= 1)
-    return _table(
-        len(shown),
-        *places[observation.vehicles.node[shown]].T,
-        *places[plan.end_node[shown]].T,
-        np.minimum(plan.free_seats[shown], 4) - 2,
-        plan.riders[shown] == 0,
-        plan.pickup_min[shown] / MINUTES,
-        np.minimum(observation.vehicles.ready_min[shown], MINUTES) / 2,
-        plan.empty_min[shown] / MINUTES - 1,
-        plan.detour_min[shown].max(axis=1, initial=0) / MINUTES,
+    shared = [
         np.sin(angle),
         np.cos(angle),
-        4 * (observation.city.travel.hour_factor[observation.hour] - 1),
+        4 * (city.travel.hour_factor[observation.hour] - 1),
         2 * np.tanh(4 * new_orders / fleet) - 1,
         4 * np.count_nonzero(plan.available) / fleet - 2,
+    ]
+    return vehicle_rows(
+        shown,
+        place_features(city, observation.hour),
+        (vehicles.node, vehicles.ready_min),
+        (plan.end_node, plan.free_seats, plan.riders, plan.pickup_min, plan.empty_min, plan.detour_min),
+        np.array(shared, dtype=np.float32),
     )
 
 
 def _riders(observation: PoolingObservation, shown: Ints) -> Floats:
-    riders, plan = observation.riders, observation.plan
-    left = plan.dropoff_min[shown]
-    minutes = np.stack([left, left + riders.assigned_min[shown], plan.detour_min[shown]], axis=-1)
-    destination = observation.city.grid.unit_xy[riders.destination[shown]]
-    return np.concatenate([destination, minutes / (2 * MINUTES)], axis=-1, dtype=np.float32)
+    xy, riders, plan = observation.city.grid.unit_xy, observation.riders, observation.plan
+    return rider_rows(shown, xy, riders.destination, riders.assigned_min, plan.dropoff_min, plan.detour_min)
 
 
 def _orders(observation: PoolingObservation) -> Floats:
     places, orders = place_features(observation.city, observation.hour), observation.orders
+    ends = places.take(orders.origin, axis=0), places.take(orders.destination, axis=0)
     trip = (observation.order_direct_min / MINUTES - 1, observation.order_km / 2 - 1, np.tanh(orders.age_min / 3))
-    return _table(len(orders), *places[orders.origin].T, *places[orders.destination].T, *trip)
+    return np.concatenate([*ends, _table(len(orders), *trip)], axis=1)
 
 
 def _pairs(observation: PoolingObservation, pairs: PairTable) -> Floats:
-    """What the pair brings now, and the plan that it leaves the vehicle with."""
     city, plan, orders = observation.city, observation.plan, observation.orders
-    # `take` with positions of the machine's own width is several times faster than indexing with int32.
-    vehicle, order = pairs.vehicle.astype(np.intp), pairs.order.astype(np.intp)
-    old_end, destination = plan.end_node.take(vehicle), orders.destination.take(order)
-    is_last = pairs.slot == plan.riders.take(vehicle)
-    delay_min = pairs.added_min - pairs.pickup_min - observation.order_direct_min.take(order)
-    return _table(
-        len(pairs),
-        *place_features(city, observation.hour).take(np.where(is_last, destination, old_end), axis=0).T,
-        pairs.reward / REWARD - 1,
-        2 * pairs.pickup_min / MINUTES - 1,
-        pairs.added_min / MINUTES - 2,
-        pairs.busy_min / MINUTES - 1,
-        delay_min / MINUTES,
-        (plan.empty_min.take(vehicle) + pairs.busy_min) / MINUTES - 2,
-        city.travel.drive_min[old_end, destination] / MINUTES - 1,
-        pairs.late,
-        is_last,
-        pairs.slot == 0,
-        plan.free_seats.take(vehicle) == orders.seats.take(order),
+    minutes = pairs.pickup_min, pairs.added_min, pairs.busy_min
+    return pair_rows(
+        place_features(city, observation.hour),
+        city.travel.drive_min,
+        (plan.end_node, plan.free_seats, plan.riders, plan.empty_min),
+        (orders.destination, orders.seats, observation.order_direct_min),
+        (pairs.vehicle, pairs.order, pairs.reward, *minutes, pairs.late, pairs.slot),
     )
 
 
 def _zones(observation: PoolingObservation, zones: int) -> Floats:
     """Each zone's place, and how the whole fleet and the waiting orders are spread over the zones."""
-    plan, orders, zone = observation.plan, observation.orders, zone_of_nodes(observation.city, zones)
+    plan, orders = observation.plan, observation.orders
     fixed = zone_features(observation.city, observation.hour, zones)
-    here, end, origin = zone[observation.vehicles.node], zone[plan.end_node], zone[orders.origin]
-    is_idle, is_soon, is_new = plan.riders == 0, plan.empty_min < 15, orders.age_min <= 1
-    groups = [
-        (here, is_idle),
-        (here, plan.available & ~is_idle),
-        (here, plan.free_seats / 2),
-        (here, plan.pickup_min / 5),
-        (end, is_soon & ~is_idle),
-        (end, ~is_soon),
-        (origin, 4 * is_new),
-        (origin, 2 * ~is_new),
-        (zone[orders.destination], np.full(len(orders), 2)),
-    ]
-    counts = np.stack([np.bincount(where, weight, minlength=len(fixed)) for where, weight in groups], axis=1)
+    counts = zone_counts(
+        zone_of_nodes(observation.city, zones),
+        len(fixed),
+        observation.vehicles.node,
+        (plan.end_node, plan.free_seats, plan.riders, plan.available, plan.pickup_min, plan.empty_min),
+        (orders.origin, orders.destination, orders.age_min),
+    )
     per_vehicle = counts * len(fixed) / max(len(observation.vehicles), 1)
-    return np.hstack([fixed, np.log1p(np.minimum(4 * per_vehicle, 40)) - 0.5]).astype(np.float32)
+    return np.concatenate([fixed, np.log1p(np.minimum(4 * per_vehicle, 40)) - 0.5], axis=1, dtype=np.float32)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -31,13 +32,17 @@ class SetBert(nn.Module):
         layer: Any
         for layer in self.encoder.layer:
             attention, merge = layer.attention.self, layer.attention.output
-            by_head = (sets, length, attention.num_attention_heads, attention.attention_head_size)
-            query, key, value = (
-                project(rows).view(by_head).transpose(1, 2)
-                for project in (attention.query, attention.key, attention.value)
-            )
+            projections = attention.query, attention.key, attention.value
+            weight, bias = torch.cat([x.weight for x in projections]), torch.cat([x.bias for x in projections])
+            by_head = (sets, length, 3, attention.num_attention_heads, attention.attention_head_size)
+            query, key, value = functional.linear(rows, weight, bias).view(by_head).transpose(1, 3).unbind(2)
             heard = functional.scaled_dot_product_attention(query, key, value, may_attend)
             rows = merge.LayerNorm(rows + merge.dense(heard.transpose(1, 2).reshape(-1, width)))
-            hidden = functional.gelu(layer.intermediate.dense(rows))
+            hidden = _gelu(layer.intermediate.dense(rows))
             rows = layer.output.LayerNorm(rows + layer.output.dense(hidden))
         return rows.view(sets, length, width)
+
+
+def _gelu(rows: Tensor) -> Tensor:
+    """On a CPU, torch hands contiguous rows to oneDNN, which compiles code for each new size that a batch brings."""
+    return functional.gelu(rows.T).T if rows.requires_grad else functional.gelu(rows)

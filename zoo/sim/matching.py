@@ -45,14 +45,9 @@ def best_in_groups(group: Ints, groups: int, merit: Floats, count: int) -> Bools
     """[items] whether each is among the `count` of the highest merit in its group."""
     if len(group) != len(merit):
         raise ZooError(f"Cannot rank {len(group)} pairs by {len(merit)} values.")
-    kept = np.zeros(len(group), dtype=np.bool_)
-    if count > 0:
-        group = _indices(group, groups)
-        start = offsets_of(np.minimum(np.bincount(group, minlength=groups), count))
-        top = np.empty(start[-1], np.int64)
-        _fill_best(group, np.array(merit, dtype=np.float64), start, top)
-        kept[top] = True
-    return kept
+    if count <= 0:
+        return np.zeros(len(group), dtype=np.bool_)
+    return _keep_best(_indices(group, groups), groups, np.array(merit, dtype=np.float64), min(count, len(group)))
 
 
 def _indices(values: Ints, count: int) -> Ints:
@@ -152,17 +147,32 @@ def _augment_all(
 
 
 @kernel
-def _fill_best(group: Ints, merit: Floats, start: Ints, top: Ints) -> None:
-    """Group g keeps its best items so far in `top[start[g] : start[g + 1]]`, best first."""
-    end = start.copy()
+def _keep_best(group: Ints, groups: int, merit: Floats, count: int) -> Bools:
+    """Find the `count` highest merits of each group that has more items, then keep the items that reach them."""
+    size = np.zeros(groups, np.int64)
+    for g in group:
+        size[g] += 1
+    is_crowded = size > count
+    row_of = np.cumsum(is_crowded) - 1
+    top = np.full((is_crowded.sum(), count), -np.inf)  # lowest first
     for item in range(len(group)):
-        g = group[item]
-        if end[g] < start[g + 1]:
-            end[g] += 1
-        elif not merit[item] > merit[top[end[g] - 1]]:
-            continue
-        place = end[g] - 1
-        while place > start[g] and merit[top[place - 1]] < merit[item]:
-            top[place] = top[place - 1]
-            place -= 1
-        top[place] = item
+        g, value = np.uint32(group[item]), merit[item]
+        if is_crowded[g] and value > top[row_of[g], 0]:
+            # An insertion without branches, which the processor would guess wrongly.
+            row = np.uint32(row_of[g])
+            for place in range(count - 1):
+                top[row, place] = min(top[row, place + 1], max(top[row, place], value))
+            top[row, count - 1] = max(top[row, count - 1], value)
+    least, ties_left = np.full(groups, -np.inf), size
+    for g in np.flatnonzero(is_crowded):
+        least[g], ties_left[g] = top[row_of[g], 0], 0
+        for value in top[row_of[g]]:
+            ties_left[g] += value == least[g]
+    kept = np.empty(len(group), np.bool_)
+    for item in range(len(group)):
+        g = np.uint32(group[item])
+        kept[item] = merit[item] > least[g]
+        if merit[item] == least[g] and ties_left[g] > 0:  # the earlier of equals wins
+            kept[item] = True
+            ties_left[g] -= 1
+    return kept

@@ -49,6 +49,6 @@ def vehicle_loss(q: Tensor, target: Tensor, frames: Segments, shared_weight: flo
     That error is mostly luck with demand. It changes no decision, yet it would dominate a batch of a few frames.
     """
     is_known = ~target.isnan()
-    count = frames.sum(is_known.float())
-    shared = frames.sum((q - target.nan_to_num()) * is_known).square() / count.clamp(min=1)
-    return td_loss(q, target) - (1 - shared_weight) * shared.sum() / count.sum().clamp(min=1)
+    error, count = (q - target.nan_to_num()) * is_known, frames.sum(is_known.float())
+    shared = frames.sum(error).square() / count.clamp(min=1)
+    return (error.square().sum() - (1 - shared_weight) * shared.sum()) / count.sum().clamp(min=1)

@@ -44,13 +44,13 @@ class ZoneContext(nn.Module):
         tokens = self.bert(self.token(inputs).unflatten(0, frames.zones.shape[:2]))
         at_now, at_end, at_origin, at_destination = self.answer(tokens.flatten(0, 1)).chunk(4, dim=1)
         return (
-            vehicles + at_now.index_select(0, now) + at_end.index_select(0, end),
-            orders + at_origin.index_select(0, origin) + at_destination.index_select(0, destination),
+            at_now.index_select(0, now).add_(vehicles).add_(at_end.index_select(0, end)),
+            at_origin.index_select(0, origin).add_(orders).add_(at_destination.index_select(0, destination)),
         )
 
 
 def _means(rows: Tensor, zone: Tensor, zones: int) -> Tensor:
     """[zones, width] mean row of each zone, shrunk toward zero where it has few."""
     rows = rows.float()
-    count = rows.new_ones(zones).index_add(0, zone, rows.new_ones(len(zone)))
-    return rows.new_zeros(zones, rows.shape[1]).index_add(0, zone, rows) / count[:, None]
+    count = rows.new_ones(zones).index_add_(0, zone, rows.new_ones(len(zone)))
+    return rows.new_zeros(zones, rows.shape[1]).index_add_(0, zone, rows) / count[:, None]

@@ -31,13 +31,13 @@ class Critic(nn.Module):
         self.team = value_head(heads * width, width, TEAM_SCALE)
         self.pair = Readout(width, 1.0)
 
-    def forward(self, matched: Tensor, sets: Segments) -> tuple[Tensor, Tensor]:
-        """[matches, features] to a value for each of the [frames] and each of the [matches]."""
-        tokens = torch.cat([self.constant.expand(sets.sets, 1, -1), sets.pad(self.token(matched))], dim=1)
-        mask = nn.functional.pad(sets.mask, (1, 0), value=True)
+    def forward(self, matched: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+        """[frames, matches, features] to [frames] values and [frames, matches] values. `mask` is False on padding."""
+        tokens = torch.cat([self.constant.expand(len(matched), 1, -1), self.token(matched)], dim=1)
+        mask = nn.functional.pad(mask, (1, 0), value=True)
         tokens = self.bert(tokens, mask)
-        weights = self.attention(tokens).masked_fill(~mask[..., None], -torch.inf).softmax(dim=1)
-        return self.team((weights.mT @ tokens).flatten(1)), sets.unpad(self.pair(tokens[:, 1:]))
+        weights = self.attention(tokens).masked_fill(~mask[..., None], -torch.inf).mT.softmax(dim=2)
+        return self.team((weights @ tokens).flatten(1)), self.pair(tokens)[:, 1:]
 
 
 class TwinCritics(nn.Module):
@@ -50,12 +50,13 @@ class TwinCritics(nn.Module):
 
     def forward(self, estimate: Estimate, frames: Frames, chosen: Tensor, sets: Segments) -> CriticValues:
         """`chosen` [matches] holds the matchings of the first `sets.sets` frames. No gradient reaches the actor."""
-        vehicles, orders = estimate.vehicles[frames.pair_vehicle[chosen]], estimate.orders[frames.pair_order[chosen]]
-        matched = torch.cat([vehicles, orders, frames.pairs[chosen]], dim=1).detach()
-        (first_pooled, first_correction), (second_pooled, second_correction) = (x(matched, sets) for x in self.twins)
+        vehicles = estimate.vehicles.detach().index_select(0, frames.pair_vehicle.index_select(0, chosen))
+        orders = estimate.orders.detach().index_select(0, frames.pair_order.index_select(0, chosen))
+        matched, mask = sets.pad(torch.cat([vehicles, orders, frames.pairs.index_select(0, chosen)], dim=1)), sets.mask
+        (first_pooled, first_correction), (second_pooled, second_correction) = (x(matched, mask) for x in self.twins)
         pooled = torch.stack([first_pooled, second_pooled])
-        correction = torch.stack([first_correction, second_correction])
+        correction = sets.unpad(torch.stack([first_correction, second_correction], dim=2)).T
         if not self.credits_pairs:
             return CriticValues(pooled, torch.zeros_like(correction))
-        credit = estimate.score[chosen].detach() + correction
+        credit = estimate.score.detach().index_select(0, chosen) + correction
         return CriticValues(pooled + sets.sum(credit.T).T / frames.fleet_size[: sets.sets], credit)

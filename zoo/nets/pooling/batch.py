@@ -7,10 +7,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from zoo.arrays import Ints, offsets_of
+from zoo.arrays import Ints
 from zoo.features.pooling import Frame
 from zoo.nets.devices import CPU, send
+from zoo.nets.precision import full_precision
 from zoo.nets.segments import Segments
+from zoo.sim.jit import kernel
 
 
 class PackedRiders(NamedTuple):
@@ -62,11 +64,11 @@ def collate(frames: Sequence[Frame], device: torch.device = CPU) -> Frames:
         return join_indices([getattr(frame, name) for frame in frames], into)
 
     vehicles, orders, zones, riders = sizes("vehicles"), sizes("orders"), sizes("zones"), features("riders")
-    rider_vehicle, slot, mirror, rider_sizes = _pack_riders(np.concatenate([frame.rider_count for frame in frames]))
+    packed, rider_sizes = _pack_riders(np.concatenate([frame.rider_count for frame in frames]), riders.shape[1])
     positions = {
         "vehicle_sets": Segments.layout(vehicles),
         "vehicle_zones": indices("vehicle_zones", zones),
-        "riders": np.stack([rider_vehicle * riders.shape[1] + slot, rider_vehicle, mirror]),
+        "riders": packed,
         "order_sets": Segments.layout(orders),
         "order_zones": indices("order_zones", zones),
         "neighbours": indices("neighbours", sizes("fleet")),
@@ -75,11 +77,12 @@ def collate(frames: Sequence[Frame], device: torch.device = CPU) -> Frames:
     }
     sent = dict(zip(positions, send(device, *positions.values()), strict=True))
     seat, vehicle_of_rider, mirrored_rider = sent["riders"]
+    rider_features = riders.flatten(0, 1).index_select(0, seat)
     return Frames(
         vehicles=features("vehicles"),
         vehicle_sets=Segments.of(vehicles, sent["vehicle_sets"]),
         vehicle_zones=sent["vehicle_zones"],
-        riders=PackedRiders(riders.flatten(0, 1).index_select(0, seat), vehicle_of_rider, mirrored_rider, rider_sizes),
+        riders=PackedRiders(rider_features, vehicle_of_rider, mirrored_rider, rider_sizes.tolist()),
         orders=features("orders"),
         order_sets=Segments.of(orders, sent["order_sets"]),
         order_zones=sent["order_zones"],
@@ -97,21 +100,36 @@ def collate(frames: Sequence[Frame], device: torch.device = CPU) -> Frames:
 def join_features(tables: Sequence[Any], device: torch.device) -> Tensor:
     """Arrays, or tensors on the device, end to end in float32."""
     if isinstance(tables[0], Tensor):
-        with torch.autocast(device.type, enabled=False):  # bf16 autocast refuses to join float16
+        with full_precision(tables[0]):  # bf16 autocast refuses to join float16
             return torch.cat(list(tables)).float()
-    return torch.from_numpy(np.concatenate(tables)).to(device, non_blocking=True).float()
+    # A lone table needs no copy, unless it is read-only, which a tensor cannot be.
+    joined = tables[0] if len(tables) == 1 and tables[0].flags.writeable else np.concatenate(tables)
+    return torch.from_numpy(joined).to(device, non_blocking=True).float()
 
 
 def join_indices(indices: Sequence[Ints], sizes: Ints) -> Ints:
     """Indices into tables of these sizes, as indices into the tables laid end to end."""
-    return np.concatenate([own + start for own, start in zip(indices, offsets_of(sizes)[:-1], strict=True)])
+    if len(indices) == 1:
+        return indices[0]
+    starts = np.cumsum(sizes) - sizes
+    return np.concatenate([own + start for own, start in zip(indices, starts, strict=True)])
 
 
-def _pack_riders(count: Ints) -> tuple[Ints, Ints, Ints, list[int]]:
-    """From [vehicles] their numbers of riders: each packed rider's vehicle, slot and mirror, and each slot's size."""
-    fullest_first = np.argsort(-count, kind="stable")
-    sizes = np.array([np.count_nonzero(count > slot) for slot in range(count.max(initial=0))], dtype=np.int64)
-    slot, rank = Segments.layout(sizes)
-    vehicle = fullest_first[rank]
-    mirror = offsets_of(sizes)[count[vehicle] - 1 - slot] + rank
-    return vehicle, slot, mirror, sizes.tolist()
+@kernel
+def _pack_riders(count: Ints, slots: int) -> tuple[Ints, Ints]:
+    """From [vehicles] their numbers of riders: [3, riders] each one's seat, vehicle and mirror, and [slots] sizes."""
+    sizes = np.zeros(slots + 1, np.int64)
+    for riders in count:
+        for slot in range(riders):
+            sizes[slot] += 1
+    start = np.cumsum(sizes) - sizes
+    next_rank = sizes.copy()  # vehicles with n riders follow the `sizes[n]` fuller ones
+    packed = np.empty((3, sizes.sum()), np.int64)
+    for vehicle, riders in enumerate(count):
+        rank = next_rank[riders]
+        next_rank[riders] += 1
+        for slot in range(riders):
+            at = start[slot] + rank
+            packed[0, at], packed[1, at] = vehicle * slots + slot, vehicle
+            packed[2, at] = start[riders - 1 - slot] + rank
+    return packed, sizes[sizes > 0]

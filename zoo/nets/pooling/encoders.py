@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from zoo.nets.mlp import mlp
 from zoo.nets.pooling.batch import Frames
 from zoo.nets.pooling.recurrent import RiderLSTM
+from zoo.nets.precision import full_precision
 
 
 class GatedMLP(nn.Module):
@@ -48,10 +49,10 @@ class PlainEncoder(nn.Module):
 
 
 def with_riders(state: Tensor, recurrent: nn.Module, join: nn.Linear, frames: Frames) -> Tensor:
-    """[vehicles, width] `state`, plus for a loaded vehicle what `join` makes of the recurrent layer's last states."""
+    """Adds to [vehicles, width] `state`, in place, what `join` makes of the recurrent layer's last states."""
     if not frames.riders.sizes:
         return state
     # Many CPUs have no bf16 recurrent layers.
-    with torch.autocast(state.device.type, enabled=False):
+    with full_precision(state):
         last = recurrent(frames.riders)
-    return state.index_add(0, frames.riders.loaded, join(last).to(state.dtype))
+    return state.index_add_(0, frames.riders.loaded, join(last).to(state.dtype))
