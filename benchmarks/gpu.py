@@ -14,17 +14,18 @@ import numpy as np
 import torch
 
 import zoo
-from tests.building import run_of
+from tests.building import MODELS, run_of
 from zoo.city import draw_days
 from zoo.evaluation.compare import mean_metrics, play
 from zoo.hub.folder import save_model
-from zoo.settings.compose import choices, read_config
+from zoo.settings.compose import read_config
 from zoo.sim.scenarios import scenario_from
 from zoo.training.fit import Fit
 
 PRECISIONS = ("bf16-mixed", "16-mixed", "32-true")
 TIMED = {
-    "nondbrem": "datamodule.replays=1",
+    "nondbrem": "",
+    "nondbrem scenario=hailing": "datamodule.replays=1",
     "triple_bert": "model.pretrain_epochs=0",
     "triple_bert_paper": "model.pretrain_epochs=0 datamodule.batches_per_epoch=2",
 }
@@ -41,7 +42,7 @@ def check(model: str) -> str:
     """Train and resume on the GPU. The saved model must then earn on the CPU about what it earns there."""
     torch.set_num_threads(1)
     for precision in PRECISIONS:
-        arguments = [f"model={model}", "debug=smoke", "trainer.accelerator=cuda", f"trainer.precision={precision}"]
+        arguments = f"model={model} debug=smoke trainer.accelerator=cuda trainer.precision={precision}".split()
         with tempfile.TemporaryDirectory() as out:
             build(arguments, out, 0.05).fit()
             run = build([*arguments, "trainer.max_epochs=3"], out, 0.05)
@@ -60,7 +61,7 @@ def check(model: str) -> str:
 
 def epoch_seconds(model: str, accelerator: str) -> float:
     """Of the second epoch, which neither warms up nor validates."""
-    arguments = [f"model={model}", *TIMED[model].split(), f"trainer.accelerator={accelerator}"]
+    arguments = f"model={model} {TIMED[model]} trainer.accelerator={accelerator}".split()
     with tempfile.TemporaryDirectory() as out:
         run = build([*arguments, "trainer.max_epochs=3", "validation.every=3"], out, 1.0)
         run.validation.jobs = run.validation.jobs[:1]
@@ -75,7 +76,7 @@ if __name__ == "__main__":
     print(f"{torch.cuda.get_device_name()}, torch {torch.__version__}, {torch.get_num_threads()} CPU threads")
     if "check" in parts:
         with ProcessPoolExecutor(os.cpu_count(), get_context("spawn")) as pool:
-            print(*pool.map(check, choices("model")), sep="\n")
+            print(*pool.map(check, MODELS), sep="\n")
     if "time" in parts:
         print("| One epoch, seconds | CPU | GPU | Ratio |\n|---|---|---|---|")
         for model in TIMED:

@@ -27,6 +27,8 @@ from zoo.sim.scenarios import load_scenario
 # The scarce fleet has this share of the vehicle time that the training days' orders need.
 SCARCITY = 0.8
 SHORT_TRAINING = [
+    "model=nondbrem",
+    "scenario=hailing",
     "trainer.max_epochs=12",
     "validation.every=4",
     "datamodule.batches_per_epoch=80",
@@ -95,7 +97,7 @@ def gps(log: str, *settings: str) -> None:
             ]
         )
         print(f"A scarce fleet, scenario.supply={supply}:")
-        training = ["model=nondbrem", f"scenario.supply={supply}", f"datamodule.folder={folder}", *SHORT_TRAINING]
+        training = [*SHORT_TRAINING, f"scenario.supply={supply}", f"datamodule.folder={folder}"]
         if command(["train", *data, *training, *settings, f"out={folder / 'run'}"]):
             sys.exit(1)
         for rule, gain in json.loads((folder / "run" / "results.json").read_text())["paired"]["nondbrem"].items():

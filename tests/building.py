@@ -4,8 +4,13 @@ import os
 
 from zoo.data.dataset import Dataset
 from zoo.evaluation.display import make_console
-from zoo.settings.compose import read_config
+from zoo.settings.compose import choices, read_config
 from zoo.training.building import build_fit
+
+CELLS = "nondbrem scenario=hailing"
+# What follows `model=` to reach each model file. Alone, `nondbrem` names the street's.
+MODELS = [CELLS if name == "nondbrem" else name for name in choices("model")]
+MODELS += [f"{name} scenario=street" for name in choices("model/street")]
 
 
 def run_of(arguments, city, scenario, train, validation, out):

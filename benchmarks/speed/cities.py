@@ -20,7 +20,8 @@ from zoo.sim.hailing.log import first_come_log
 from zoo.sim.scenarios import load_scenario, scenario_from
 
 PAPER_DAYS, ORDERS_PER_SHIFT = 56, 400 / 56
-TRAINING = ["trainer.max_epochs=3", "validation.every=3", "data.test_days=14", "data.validation_days=1"]
+TRAINING = ["model=nondbrem", "scenario=hailing", "trainer.max_epochs=3", "validation.every=3"]
+TRAINING += ["data.test_days=14", "data.validation_days=1"]
 # A vehicle takes an order every 40 minutes of its daily shift, each from near the end of the last one.
 RIDES = """
     create macro chance(key, salt) as hash(key, salt) % 1000000 / 1e6;
@@ -118,7 +119,7 @@ def _training(arguments: list[str]) -> list[Cost]:
     from zoo.training.building import build_fit
 
     __import__("zoo.training.fit")  # Lightning's import is not part of any stage
-    config, stages = read_config("train", ["model=nondbrem", *TRAINING, *arguments, f"out={new_path().parent}"]), {}
+    config, stages = read_config("train", [*TRAINING, *arguments, f"out={new_path().parent}"]), {}
     read = _stage(stages, "read", partial(read_data, config["data"]))
     dataset = _stage(stages, "fit", partial(split_dataset, *read, config["data"], None))
     del read

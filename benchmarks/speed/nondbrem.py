@@ -39,6 +39,7 @@ def _training(model: str, quick: bool) -> Table:
     """A whole epoch through Lightning, target updates included. It is the second of three, which has no validation."""
     scale = 0.02 if quick else 1
     days, arguments = [day_at(scale, number) for number in range(4)], [f"model={model}", "datamodule.replays=1"]
+    arguments += ["scenario=hailing"]
     arguments += ["trainer.max_epochs=3", "validation.every=3", *(["datamodule.batches_per_epoch=2"] if quick else [])]
     run = run_of(arguments, CITY, scenario_at("hailing", scale), days, [day_at(0.01)], new_path())
     run.fit()

@@ -1,4 +1,4 @@
-"""One training update of each model, through Lightning, with the drawing of its batch."""
+"""One training update of each hailing and pooling model, through Lightning, with the drawing of its batch."""
 
 import time
 from collections.abc import Iterator
@@ -10,9 +10,10 @@ from lightning.pytorch import Callback
 
 from benchmarks.speed.inputs import CITY, day_at, scenario_at
 from benchmarks.speed.measure import Cost, Table, cost, figure, new_path
+from tests.building import MODELS
 from zoo.data.dataset import Dataset
 from zoo.evaluation.display import make_console
-from zoo.settings.compose import choices, read_config
+from zoo.settings.compose import read_config
 from zoo.training.building import build_fit
 
 TOO_SLOW = "triple_bert_paper"  # has a section of its own
@@ -33,7 +34,8 @@ class _Stopwatch(Callback):
 
 def updates(quick: bool) -> Iterator[Table]:
     table = Table("updates", "Model", "Batch", "A tenth of the size", "Update", "Growth", "Peak memory")
-    configs = [read_config("train", [f"model={name}"]) for name in choices("model") if name != TOO_SLOW]
+    models = [model for model in MODELS if model != TOO_SLOW and "scenario=street" not in model]
+    configs = [read_config("train", f"model={model}".split()) for model in models]
     for config in sorted(configs, key=lambda each: each["scenario"]["task"]):
         spent = [_update(config, scale) for scale in ((0.02,) if quick else (0.1, 1))]
         small, large = spent[0], spent[-1]

@@ -8,7 +8,7 @@ start_minute: null # 1080: evaluation windows start at 18:00...
 span_minutes: null # 120: ...and tile two hours
 orders_per_minute: null # 125 if `thin`: a window's orders are thinned at random to this average
 thin: true
-orders_per_vehicle: 3.75 # in 30 minutes; sizes the fleet of other cities
+orders_per_vehicle: 3.75 # in 30 minutes; sizes the fleet, unless `vehicles` does
 minutes: 30 # of one window
 start_near_demand: false # vehicles start at uniformly random nodes; true: where orders do
 capacity: 3

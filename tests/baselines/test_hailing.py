@@ -105,6 +105,18 @@ def test_days_played_in_step_end_as_they_do_alone(model, tmp_path):
         assert outcome.metrics["income"] == pytest.approx(simulator.finish().metrics["income"])
 
 
+def test_a_subclasss_own_score_decides_in_rollouts(tmp_path):
+    policy = started(tmp_path, "model=il")[0].policy
+
+    class Declining(type(policy)):
+        def score(self, observation, rng):
+            return np.where(observation.destination == 0, super().score(observation, rng), -np.inf)
+
+    policy.__class__ = Declining
+    for outcome in rollouts([SCENARIO.simulator(CITY, day, 0) for day in DAYS], policy, [RNG(0), RNG(1)]):
+        assert set(outcome.orders.destination[np.isfinite(outcome.assigned_min)]) == {0}
+
+
 def test_played_days_survive_a_safe_load(tmp_path):
     (_, source), (_, other) = started(tmp_path, "model=il"), started(tmp_path, "model=polarb")
     torch.save(source.state_dict(), tmp_path / "state")

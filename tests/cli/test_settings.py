@@ -14,6 +14,7 @@ import pytest
 import yaml
 
 import zoo
+from tests.building import MODELS
 from tests.made_up import town_trips
 from zoo.cli.main import COMMANDS, main
 from zoo.data.dataset import training_dataset
@@ -21,7 +22,7 @@ from zoo.errors import ZooError
 from zoo.evaluation.display import make_console
 from zoo.settings.arguments import as_arguments, value_of
 from zoo.settings.classes import annotations_of, checked_block
-from zoo.settings.compose import choices, read_config
+from zoo.settings.compose import read_config
 from zoo.settings.ranges import Range
 from zoo.settings.schema import checked_config
 from zoo.sim.scenarios import scenario_from
@@ -46,6 +47,16 @@ WRONG += [[], [None], ["a"], [-1, 0], [[1]], {}, {"a": 1}, [{"a": 1}], {"_target
         (f"{SEATS} model.policy.actor.width=wide", "model.policy.actor.width must be"),
         (f"{SEATS} model.pretrain.learning_rate=[1,-1]", "model.pretrain.learning_rate must be above 0"),
         (f"{SEATS} model.policy.view.zones=null", "model.policy.view.zones must be a whole number"),
+        ("train model=polarb scenario=street", "Use scenario=hailing. The polarb of this scenario is a rule"),
+        ("train model=nondbrem_paper scenario=street", "does not train in the scenario street. Use scenario=hailing."),
+        ("train model=nondbrem scenario=pooling", "Use scenario=hailing or scenario=street."),
+        ("train model=triple_bert scenario=hailing", "Use scenario=pooling or scenario=street."),
+        ("train model=nondbrem model.hidden=[8]", "add scenario=hailing"),
+        ("train datamodule.replays=1", "add scenario=hailing"),
+        ("train scenario.period_min=5", "add scenario=hailing"),
+        ("train model.hiden=[8]", "--help` lists them.\n"),
+        (f"{SEATS} scenario.start_minute=1380 scenario.span_minutes=90", "span_minutes=90 run past midnight"),
+        ("eval scenario=pooling scenario.start_minute=1420", "scenario.minutes=30 run past midnight"),
         ("train logger.kind=wanb", "logger.kind must be one of csv, wandb"),
         ("train logger.project=mine", "logger.project needs logger=wandb"),
         ("train logger=wandb logger.projct=mine", "logger.projct"),
@@ -67,6 +78,21 @@ def test_it_is_refused_before_the_data_is_read(command, cause, tmp_path, capsys)
     assert main([*command.split(), "data.path=nowhere.csv", f"out={tmp_path}/out"]) == 1
     error = capsys.readouterr().err
     assert cause in error and error.count("\n") == 1 and not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "task"),
+    [
+        ("model=nondbrem", "street"),
+        ("model=nondbrem init=null", "street"),
+        ("model=nondbrem init=nondbrem-manhattan", "hailing"),
+        ("init=nondbrem-manhattan datamodule.replays=1", "hailing"),
+        ("init=nondbrem-manhattan scenario=street", "street"),
+        ("model=triple_bert init=iddqn-manhattan", "pooling"),
+    ],
+)
+def test_without_a_scenario_a_model_is_fine_tuned_in_its_own_task(arguments, task):
+    assert run_config(arguments.split())["scenario"]["task"] == task
 
 
 def test_no_means_no():
@@ -157,8 +183,8 @@ def test_no_value_of_any_training_setting_ends_in_a_traceback(town, tmp_path, mo
     made = cache(lambda values: scenario_from(json.loads(values)))  # most cases share their scenario
     monkeypatch.setattr("zoo.training.building.scenario_from", lambda values: made(json.dumps(values)))
     dice, seen, outcomes = random.Random(0), set(), {"refused": 0, "built": 0}
-    for model in choices("model"):
-        base = new_config([f"model={model}", "debug=smoke", f"out={tmp_path}"])
+    for model in MODELS:
+        base = new_config([*f"model={model}".split(), "debug=smoke", f"out={tmp_path}"])
         scenario = scenario_from(base["scenario"]).resolve(town.city)
         for key in keys_of(base):
             name = (base["scenario"]["task"], key) if key[0] == "scenario" else key

@@ -34,6 +34,9 @@ def gps(tmp_path_factory):
     ("names", "expected"),
     [
         ("first_come tval", "street"),
+        ("polarb", "street"),
+        ("tval polarb-manhattan", "hailing"),
+        ("polarb polarb-manhattan", "street"),
         ("first_come hindsight", "hailing"),
         ("first_come il-manhattan", "hailing"),
         ("nearest planner il-manhattan", "street"),
@@ -45,6 +48,18 @@ def gps(tmp_path_factory):
 )
 def test_without_a_scenario_the_first_that_all_can_play_is_taken(names, expected):
     assert shared_scenario([zoo.load(x) if "-" in x else x for x in names.split()]).name == expected
+
+
+def test_a_name_gives_the_rule_of_the_scenario_and_never_a_model(town_city):
+    def kinds(policies, scenario):
+        return [type(x).__name__ for x in plan_comparison(policies, scenario, {}, {}, town_city).policies.values()]
+
+    small = zoo.load_scenario("street", vehicles=2, minutes=10)
+    assert kinds(["polarb", "tval"], small) == ["StreetPolarB", "StreetTVal"]
+    assert kinds([zoo.load("tval", town_city, "hailing")], small) == ["TVal"] == kinds(["tval"], "hailing")
+    assert zoo.load("polarb-manhattan").task == "hailing"
+    with pytest.raises(zoo.ZooError, match="polarb is a street policy"):
+        kinds(["polarb"], "hailing")
 
 
 def test_a_policy_object_plays_the_street_unless_it_was_loaded_for_another(town_city):

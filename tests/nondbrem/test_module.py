@@ -34,7 +34,7 @@ class NoisePerSample:
 @pytest.mark.parametrize("model", ["nondbrem", "nondbrem_paper", "nondbcq"])
 def test_losses_and_gradients_equal_the_per_tuple_algorithm(model, tmp_path):
     settings = [f"model={model}", "model.beta_floor=0.7", "model.filter_samples=3", "datamodule.batch_size=150"]
-    run = run_of(settings, CITY, SCENARIO, distinct_days(2), [], tmp_path)
+    run = run_of([*settings, "scenario=hailing"], CITY, SCENARIO, distinct_days(2), [], tmp_path)
     module, source = run.method, run.source
     source.setup()
     source.start_epoch(module, RNG(0))
@@ -63,6 +63,7 @@ def test_the_filter_declines_the_order_that_the_log_never_saw(tmp_path):
     city, scenario = line_city(3, edge_min=20.0, rates=[1, 0, 0]), replace(SCENARIO, vehicles=5)
     usual = [(minute, 0, 0, 10 + RNG(minute).random()) for minute in range(0, 1440, 6)]
     settings = [
+        "scenario=hailing",
         "trainer.max_epochs=1",
         "datamodule.batches_per_epoch=80",
         "datamodule.batch_size=64",

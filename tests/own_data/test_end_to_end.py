@@ -13,6 +13,7 @@ from zoo.data.dataset import Dataset, evaluation_dataset, training_dataset
 from zoo.data.summary import summary_lines
 from zoo.errors import ZooError
 from zoo.evaluation.playable import check_playable
+from zoo.settings.compose import read_config
 from zoo.sim.hailing import scenario as hailing
 from zoo.sim.scenarios import load_scenario
 
@@ -21,9 +22,8 @@ def test_a_model_of_real_tuples_reloads_with_its_fleet(tmp_path, capsys):
     town_log().to_csv(tmp_path / "log.csv", index=False)
     data, run, again = ["data=gps", f"data.path={tmp_path / 'log.csv'}"], tmp_path / "run", tmp_path / "again"
     tuples = f"datamodule.folder={tmp_path / 'tuples'}"
-    assert (
-        main(["train", "debug=smoke", *data, tuples, "datamodule.replays=3", "scenario.supply=0.5", f"out={run}"]) == 0
-    )
+    cells = ["scenario=hailing", "scenario.supply=0.5"]
+    assert main(["train", "debug=smoke", *data, *cells, tuples, "datamodule.replays=3", f"out={run}"]) == 0
     assert "simulated, nondbrem" in capsys.readouterr().out
     assert len(list((tmp_path / "tuples").iterdir())) == 2  # the training days, neither of them replayed
     assert main(["eval", *data, "data.split=test", f"policies=[{run}]", "episodes=1", f"out={again}"]) == 0
@@ -45,6 +45,26 @@ def test_the_summary_accounts_for_every_row():
     text = "\n".join(" ".join(line) for line in summary_lines(summary))
     for fact in ("Train 7 days, 2024-03-01 to 2024-03-07", "Validation 2024-03-08", "nodes", "held-out", "tariff is"):
         assert fact in text
+
+
+def test_the_summary_says_where_offline_models_learn_from_the_drivers(tmp_path):
+    def notes(**data):
+        return " ".join(training_dataset(data, None).summary["notes"])
+
+    town_log().to_parquet(path := tmp_path / "log.parquet")
+    trips = zoo.trips.read_gps(path).trips
+    assert "drivers did in the cells, and on the street" in notes(source="gps", path=path)
+    assert "drivers did on the street" in (with_ids := notes(path=trips)) and "of nearest on the street" in with_ids
+    assert "drivers did" not in notes(path=trips.drop(columns="vehicle_id"))
+
+
+def test_an_end_in_the_year_9999_keeps_every_day(town_file):
+    def days(end):
+        data = read_config("eval", [f"data.path={town_file}", f"data.end={end}"])["data"]
+        return [day.label for day in evaluation_dataset(data, None).test]
+
+    assert days("9999-12-31") == [f"2024-03-0{day}" for day in range(1, 5)]
+    assert days("2024-03-02") == ["2024-03-01", "2024-03-02"]
 
 
 def test_eval_replays_a_thin_day_but_not_the_eve_of_the_first():
@@ -87,7 +107,7 @@ def test_limits_are_refused_before_training(town_file, tmp_path, capsys, monkeyp
         "scenario.vehicles=1001": "from 1 to 1,000",
         "scenario.supply=100": "limit is 1,000",
     }.items():
-        assert main(["train", f"data.path={town_file}", setting, f"out={tmp_path / 'run'}"]) == 1
+        assert main(["train", "scenario=hailing", f"data.path={town_file}", setting, f"out={tmp_path / 'run'}"]) == 1
         assert cause in capsys.readouterr().err and not (tmp_path / "run").exists()
 
 

@@ -8,7 +8,7 @@ from zoo.city import draw_days, load_city
 from zoo.errors import ZooError
 from zoo.rules.pooling import Myopic
 from zoo.sim.rollout import rollout
-from zoo.sim.scenarios import load_scenario, scenario_from, scenario_values
+from zoo.sim.scenarios import load_scenario, reopened, scenario_from, scenario_values, stored_scenario, with_changes
 
 
 def street_with_demand(orders_by_hour):
@@ -30,6 +30,22 @@ def test_the_benchmark_windows():
     assert windows("pooling") == [(start, 3750, 1000) for start in (1080, 1110, 1140, 1170)]
     assert windows("pooling", minutes=120, vehicles=50) == [(1080, 15_000, 50)]
     assert sum(orders for _, orders, _ in windows("pooling_rush")) == ((day.minute >= 1080) & (day.minute < 1200)).sum()
+    assert windows("pooling", orders_per_vehicle=5)[0] == (1080, 3750, 750)
+    assert [start for start, _, _ in windows("pooling", span_minutes=480, minutes=240)] == [960, 1200]
+    assert [start for start, _, _ in windows("pooling", start_minute=1370)] == [1370, 1400]
+
+
+@pytest.mark.parametrize("fields", [{"start_minute": 1380, "span_minutes": 61}, {"start_minute": 1411}])
+def test_a_span_past_midnight_is_refused(fields):
+    with pytest.raises(ZooError, match="run past midnight"):
+        load_scenario("pooling", **fields)
+
+
+def test_a_stored_scenario_plays_as_it_did_though_its_settings_had_no_effect():
+    city = load_city("manhattan")
+    values = scenario_values(load_scenario("pooling").resolve(city)) | {"orders_per_vehicle": 5, "start_minute": 1380}
+    opened = with_changes(reopened(stored_scenario(values), city), {"capacity": 2})
+    assert scenario_values(opened.resolve(city)) == values | {"capacity": 2}
 
 
 @pytest.mark.parametrize(

@@ -164,7 +164,8 @@ def test_windows_without_orders(tmp_path, plots):
 
 
 def test_the_service_chart_of_a_window_that_midnight_cuts_short(tmp_path, plots):
-    scenario = load_scenario("pooling", vehicles=1, capacity=1, start_minute=1432, span_minutes=60)
+    # A stored model may hold such a window, though nobody can choose one now.
+    scenario = replace(load_scenario("pooling", vehicles=1, capacity=1), start_minute=1432, span_minutes=60)
     # The one vehicle takes the first order, and is still driving it when the second expires.
     run(tmp_path, {"nearest": Nearest()}, scenario, day_of([1432.5, 1434.5], [5, 0], [11, 1]), seeds=(0, 1))
     demand, served = plots["service"].figure.axes

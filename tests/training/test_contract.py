@@ -6,12 +6,12 @@ import pytest
 import torch
 
 import zoo
-from tests.building import run_of
+from tests.building import CELLS, MODELS, run_of
 from tests.made_up import town_trips
 from zoo.data.dataset import training_dataset
 from zoo.evaluation.compare import play
 from zoo.hub.folder import save_model
-from zoo.settings.compose import choices, read_config
+from zoo.settings.compose import read_config
 from zoo.sim.scenarios import scenario_from
 
 
@@ -21,12 +21,12 @@ def town():
 
 
 def smoke_run(model, town, out, *more):
-    arguments = [f"model={model}", "debug=smoke", *more]
-    scenario = scenario_from(read_config("train", arguments)["scenario"]).resolve(town.city)
+    arguments = [*f"model={model}".split(), "debug=smoke", *more]
+    scenario = scenario_from(read_config("train", arguments)["scenario"]).for_days(town.city, town.train)
     return run_of(arguments, town.city, scenario, town.train, town.validation, out)
 
 
-@pytest.mark.parametrize("model", choices("model"))
+@pytest.mark.parametrize("model", MODELS)
 def test_it_trains_in_bf16_acts_legally_and_survives_saving(model, town, tmp_path):
     run = smoke_run(model, town, tmp_path, "trainer.precision=bf16-mixed")
     policy = run.method.policy
@@ -54,7 +54,7 @@ def test_it_trains_in_bf16_acts_legally_and_survives_saving(model, town, tmp_pat
 
 
 def test_the_best_epoch_is_kept_and_not_the_last(town, tmp_path, monkeypatch):
-    run, weights = smoke_run("nondbrem", town, tmp_path, "trainer.max_epochs=3"), []
+    run, weights = smoke_run(CELLS, town, tmp_path, "trainer.max_epochs=3"), []
     incomes = iter([100.0, 110.0, 130.0, 120.0])  # the rule's, then each epoch's
 
     def scripted(policy, rank, ranks):
@@ -68,9 +68,14 @@ def test_the_best_epoch_is_kept_and_not_the_last(town, tmp_path, monkeypatch):
 
 
 def test_a_model_of_other_sizes_is_refused_as_a_start(town, tmp_path):
-    small = smoke_run("nondbrem", town, tmp_path, "model.hidden=[8]").method.policy
+    small = smoke_run(CELLS, town, tmp_path, "model.hidden=[8]").method.policy
     with pytest.raises(zoo.ZooError, match="other layers or sizes"):
-        smoke_run("nondbrem", town, tmp_path).start_from("small", small)
+        smoke_run(CELLS, town, tmp_path).start_from("small", small)
+
+
+def test_a_model_of_the_cells_is_refused_as_a_start_on_the_street(town, tmp_path):
+    with pytest.raises(zoo.ZooError, match="scenario=hailing"):
+        smoke_run("nondbrem", town, tmp_path).start_from("cells", smoke_run(CELLS, town, tmp_path).method.policy)
 
 
 @pytest.mark.parametrize(
@@ -94,7 +99,7 @@ def test_several_devices_get_the_strategy_that_stages_need():
 
 
 def test_a_budget_in_steps_ends_with_a_validation(town, tmp_path):
-    run = smoke_run("nondbrem", town, tmp_path, "trainer.max_steps=2", "validation.every=5")
+    run = smoke_run(CELLS, town, tmp_path, "trainer.max_steps=2", "validation.every=5")
     run.fit()
     assert run.facts()["validation"]["epoch"] == 1
 
@@ -103,7 +108,7 @@ def test_gradients_are_clipped_after_unscaling(town, tmp_path):
     from lightning.pytorch.plugins import MixedPrecision
 
     # Lightning's own fp16 plugin and loss scaler, on the CPU.
-    run, norms = smoke_run("nondbrem", town, tmp_path, "trainer.max_epochs=1"), []
+    run, norms = smoke_run(CELLS, town, tmp_path, "trainer.max_epochs=1"), []
     plugin = MixedPrecision("16-mixed", "cpu", torch.amp.GradScaler("cpu", init_scale=64.0))
     run.trainer.strategy.precision_plugin, run.method.max_gradient_norm = plugin, 0.01
     adam = run.method.adam

@@ -54,3 +54,10 @@ def test_an_update_of_nondbrem_never_waits_and_sends_four_arrays(tmp_path):
     scenario, days = load_scenario("hailing", resolution=8, period_min=60), draw_days(city, [0])
     run = run_of(["model=nondbrem", "scenario=hailing", "debug=smoke"], city, scenario, days, days, tmp_path)
     assert_traffic(traffic_of_updates(run), count=6, copies=4)
+
+
+def test_an_update_of_the_streets_nondbrem_never_waits_and_sends_one_array(tmp_path):
+    city = line_city(4, edge_min=2.0, rates=[4, 2, 1, 0.1])
+    scenario, days = load_scenario("street", vehicles=4, minutes=60, km_cost=0.5), draw_days(city, [0])
+    run = run_of(["model=nondbrem", "debug=smoke"], city, scenario, days, days, tmp_path)
+    assert_traffic(traffic_of_updates(run), count=6, copies=1)

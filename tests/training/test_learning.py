@@ -57,8 +57,8 @@ def test_a_hailing_model_learns_to_pass_over_a_dear_trip_to_a_dead_end(model, tm
         orders += [(60 * hour, 0, 0, 10) for hour in range(20, 24)]
         return day_of(orders, np.datetime64("2024-01-01") + number)
 
-    settings = [f"model={model}", "trainer.max_epochs=10", "validation.every=2", "datamodule.batches_per_epoch=25"]
-    settings += ["datamodule.batch_size=128", *HAILING[model].split()]
+    settings = [f"model={model}", "scenario=hailing", "trainer.max_epochs=10", "validation.every=2"]
+    settings += ["datamodule.batches_per_epoch=25", "datamodule.batch_size=128", *HAILING[model].split()]
     run = run_of(settings, city, scenario, [day(number) for number in range(20)], [day(20)], tmp_path)
     run.fit()
     learned, bound, greedy = (

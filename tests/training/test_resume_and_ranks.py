@@ -17,13 +17,16 @@ from zoo.training.migrations import CHECKPOINT_FORMAT
 ROOT = Path(__file__).parents[2]
 # The stop falls in the last epoch, so Triple-BERT resumes once at the switch of stages and once inside stage 2.
 CASES = {
-    "nondbrem": ["model=nondbrem", "trainer.max_epochs=3"],
+    "nondbrem": ["model=nondbrem", "scenario=hailing", "trainer.max_epochs=3"],
+    "street-nondbrem": ["model=nondbrem", "trainer.max_epochs=3"],
+    "street-il": ["model=il", "scenario=street", "trainer.max_epochs=3"],
     "il": ["model=il", "trainer.max_epochs=3"],
     "hybrid_sac": ["model=hybrid_sac", "trainer.max_epochs=3"],
     "stage-1": ["model=iddqn", "trainer.max_epochs=3"],
     "switch": ["model=triple_bert", "trainer.max_epochs=2"],
     "stage-2": ["model=triple_bert", "trainer.max_epochs=3"],
 }
+ON_TWO_NODES = [name for name in CASES if name not in ("switch", "street-il")]
 
 
 @pytest.fixture(scope="module")
@@ -44,7 +47,14 @@ def assert_same_run(folder, name):
 
 
 @pytest.mark.parametrize(
-    ("name", "stop", "code"), [("nondbrem", "SIGINT", 130), ("switch", "SIGTERM", 143), ("stage-2", "SIGINT", 130)]
+    ("name", "stop", "code"),
+    [
+        ("nondbrem", "SIGINT", 130),
+        ("street-nondbrem", "SIGTERM", 143),
+        ("street-il", "SIGINT", 130),
+        ("switch", "SIGTERM", 143),
+        ("stage-2", "SIGINT", 130),
+    ],
 )
 def test_one_process_resumes_bit_for_bit(name, stop, code, town, tmp_path, monkeypatch, no_report):
     monkeypatch.setattr("zoo.training.checkpoint.MOST_TIME_SAVING", np.inf)
@@ -67,9 +77,7 @@ def two_nodes(town, tmp_path_factory):
         "trainer.devices=1",
         "trainer.num_nodes=2",
     ]
-    cases = json.dumps(
-        {name: [*own, *shared, "validation.episodes=2"] for name, own in CASES.items() if name != "switch"}
-    )
+    cases = json.dumps({name: [*CASES[name], *shared, "validation.episodes=2"] for name in ON_TWO_NODES})
     launch = [
         sys.executable,
         "-m",
@@ -94,7 +102,7 @@ def two_nodes(town, tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("name", ["nondbrem", "il", "hybrid_sac", "stage-1", "stage-2"])
+@pytest.mark.parametrize("name", ON_TWO_NODES)
 def test_ranks_share_weights_and_metrics_but_not_data(two_nodes, name):
     first, second = (probed(two_nodes, f"{name}-unbroken", rank) for rank in range(2))
     logged = pd.read_csv(two_nodes / f"{name}-unbroken/metrics.csv").iloc[-1]
@@ -104,7 +112,7 @@ def test_ranks_share_weights_and_metrics_but_not_data(two_nodes, name):
         assert logged[metric] == pytest.approx(np.mean(values + second["seen"][metric]), rel=1e-4, abs=1e-6)
 
 
-@pytest.mark.parametrize("name", ["nondbrem", "il", "hybrid_sac", "stage-1", "stage-2"])
+@pytest.mark.parametrize("name", ON_TWO_NODES)
 def test_two_processes_resume_bit_for_bit(two_nodes, name):
     assert_same_run(two_nodes, name)
 

@@ -58,7 +58,7 @@ def split_dataset(
     if parts is not None:
         city = city or _fit_for(parts, log, data)
         days = {part: _place(city, own, log) for part, own in parts.items()}
-        return _dataset(city, days, trips, _gps_notes(city, log, days["train"]))
+        return _dataset(city, days, trips, [*_driver_notes(days["train"]), *_gps_notes(city, log, days["train"])])
     note = f"Under {MIN_DAYS_TO_SPLIT} days of trips: training and validation days are drawn from the city."
     city = city or _fit(trips, log, data)
     days = {part: simulated_days(city, part) for part in ("train", "validation")}
@@ -138,6 +138,17 @@ def _place(city: City, trips: "pd.DataFrame", log: "GpsLog | None") -> list[Day]
     return with_shifts_of_rides(city, days, trips) if log is None else with_drivers(city, days, log)
 
 
+def _driver_notes(train: Sequence[Day]) -> list[str]:
+    """The cells need a GPS log. The street also takes the shifts of trips with vehicle ids."""
+    if all(day.shifts is None and day.drivers is None for day in train):
+        return []
+    in_cells = "in the cells, and " if any(day.drivers is not None for day in train) else ""
+    return [
+        f"Offline models learn from what the logged drivers did {in_cells}on the street without scenario.vehicles.",
+        "tval reads a simulated log instead: of nearest on the street, and of first_come in the cells.",
+    ]
+
+
 def _gps_notes(city: City, log: "GpsLog | None", train: Sequence[Day]) -> list[str]:
     if log is None:
         return []
@@ -145,8 +156,6 @@ def _gps_notes(city: City, log: "GpsLog | None", train: Sequence[Day]) -> list[s
     served_by = log.trips["vehicle_id"].dropna()
     unknown = int((~served_by.isin(log.shifts["vehicle_id"].unique())).sum())
     applies = {
-        "Offline models learn from what the logged drivers did.": logged,
-        "tval and busiest_destination read a simulated log instead, which suits the cells better.": logged,
         f"The GPS log misses {len(train) - logged} of the training days, which are replayed.": logged < len(train),
         f"{unknown:,} orders were served by vehicles that the GPS log lacks, so its fleet is too small.": unknown,
         "The city has no logged shifts, so scenario=hailing sizes its fleet from the demand.": city.fleet is None,

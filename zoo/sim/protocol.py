@@ -1,7 +1,7 @@
 """What a task provides (a scenario and its simulator) and what a policy must do."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, NoReturn, Protocol, Self, TypeVar
@@ -85,6 +85,9 @@ class Scenario(ABC):
     @abstractmethod
     def simulators(self, city: City, day: Day, seed: int) -> Iterator[Simulator]:
         """The evaluation episodes of one day. The same arguments give the same episodes."""
+
+    def check_choice(self, fields: Collection[str]) -> None:  # noqa: B027
+        """Refuse values of these fields that a user may not choose, though a stored model or run may hold them."""
 
     def accepts(self, task: str) -> bool:
         """Whether the policies of that task can play here."""

@@ -16,7 +16,7 @@ from zoo.storage import shipped
 
 def load_scenario(name: str, /, **overrides: Any) -> Any:
     """A named scenario with some fields changed, as in `load_scenario("pooling", minutes=120)`."""
-    return scenario_from(_named_values(name) | overrides)
+    return _chosen(_named_values(name), overrides)
 
 
 def scenario_from(values: dict[str, Any]) -> Any:
@@ -34,10 +34,15 @@ def scenario_from(values: dict[str, Any]) -> Any:
 def stored_scenario(values: dict[str, Any]) -> Any:
     """A scenario that another release may have saved. Fields that it lacks take today's values."""
     task_named(values["task"])
-    today = _named_values(values["name"] if values["name"] in _named_files() else values["task"])
+    today = usual_values(values["task"], values["name"])
     if values["version"] != today["version"]:
         values = {key: value for key, value in values.items() if key in today}
     return scenario_from(today | values)
+
+
+def usual_values(task: str, name: str) -> dict[str, Any]:
+    """Those of the scenario's file, or of its task's where this release has no such file."""
+    return _named_values(name if name in _named_files() else task)
 
 
 def scenario_values(scenario: Scenario) -> dict[str, Any]:
@@ -52,7 +57,7 @@ def scenario_values(scenario: Scenario) -> dict[str, Any]:
 
 
 def with_changes(scenario: Scenario, changes: Mapping[str, Any]) -> Scenario:
-    return scenario_from(scenario_values(scenario) | dict(changes)) if changes else scenario
+    return _chosen(scenario_values(scenario), changes) if changes else scenario
 
 
 def reopened(scenario: Scenario, city: City) -> Any:
@@ -68,6 +73,12 @@ def changed_fields(scenario: Scenario, city: City) -> dict[str, Any]:
     """Where a resolved scenario differs from the named one."""
     named = scenario_values(load_scenario(scenario.name).resolve(city))
     return {key: value for key, value in scenario_values(scenario).items() if value != named[key]}
+
+
+def _chosen(values: dict[str, Any], changes: Mapping[str, Any]) -> Any:
+    scenario = scenario_from(values | dict(changes))
+    scenario.check_choice(changes)
+    return scenario
 
 
 def _named_files() -> dict[str, Path]:

@@ -11,6 +11,7 @@ from rich.console import Console
 from zoo.city import City, Day
 from zoo.data.dataset import Dataset
 from zoo.errors import ZooError
+from zoo.rules import RULES
 from zoo.settings.classes import annotations_of, checked_block, class_of
 from zoo.settings.compose import choices, read_config
 from zoo.sim.protocol import Scenario
@@ -35,7 +36,7 @@ def checked_blocks(config: dict[str, Any]) -> dict[str, Any]:
     if not config["resume"] and config["name"] not in choices(f"model/{scenario.task}"):
         # Building a method in a scenario that refuses its policy would fail without saying why.
         own_task = getattr(annotations["model"].get("scenario"), "task", None) or _default_task(config["name"])
-        scenario.check_task(config["name"], own_task)
+        _check_trains_in(config["name"], own_task, scenario)
     blocks = {name: checked_block(name, config[name], annotations[name]) for name in BUILT}
     return config | blocks | {"trainer": checked_trainer_settings(config["trainer"])}
 
@@ -55,6 +56,19 @@ def build_parts(config: dict[str, Any], city: City, scenario: Scenario, days: Se
     method = _instantiate(config, "model", city, scenario)
     scenario.check_task(config["name"], method.policy.task)
     return method, _instantiate(config, "datamodule", city, scenario, days)
+
+
+def _check_trains_in(model: str, own_task: str, scenario: Scenario) -> None:
+    """A hailing model can play on the street, but it learns from the cells' tuples."""
+    if scenario.task == own_task or (own_task != "hailing" and scenario.accepts(own_task)):
+        return
+    tasks = [own_task, *(task for task in choices("scenario") if model in choices(f"model/{task}"))]
+    advice = " or ".join(f"scenario={task}" for task in tasks)
+    rule = f" The {model} of this scenario is a rule, which eval takes untrained."
+    raise ZooError(
+        f"model={model} does not train in the scenario {scenario.name}. Use {advice}."
+        + rule * (scenario.task in RULES.get(model, ()))
+    )
 
 
 def _default_task(model: str) -> str:

@@ -49,6 +49,11 @@ class Fit:
 
     def start_from(self, name: str, policy: LearnedPolicy) -> None:
         own = self.method.policy
+        if policy.task != own.task:
+            raise ZooError(
+                f"init={name} is a {policy.task} model, and this run trains a {own.task} one. "
+                f"To fine-tune it, give its own model= and scenario={policy.scenario.name}."
+            )
         own.scenario.check_policy(name, policy, own.city)
         try:
             self.method.start_from(policy)

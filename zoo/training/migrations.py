@@ -9,17 +9,21 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+from zoo.city import BUNDLED
 from zoo.errors import ZooError
+from zoo.hub.published import published_folders
+from zoo.sim.scenarios import usual_values
 
 Migration = Callable[[dict[str, Any]], None]
 
 
 def _drop_settings_without_effect(config: dict[str, Any]) -> None:
-    """Release 0.1 stored and ignored these; they are now refused."""
+    """Release 0.1 stored and ignored these; they are now refused, or obeyed."""
     if config["logger"]["kind"] != "wandb":
         config["logger"] = {"kind": "csv"}
     for name in ("check_val_every_n_epoch", "val_check_interval", "limit_val_batches", "num_sanity_val_steps"):
         config["trainer"].pop(name, None)
+    _keep_manhattans_fleet(config)
 
 
 def _keep_words_true(config: dict[str, Any]) -> None:
@@ -28,6 +32,19 @@ def _keep_words_true(config: dict[str, Any]) -> None:
     for block in blocks:
         blocks += [value for value in block.values() if isinstance(value, dict)]
         block.update({name: True for name, value in block.items() if value in ("no", "off")})
+
+
+def _keep_manhattans_fleet(config: dict[str, Any]) -> None:
+    """Release 0.1 ignored `orders_per_vehicle` on the bundled Manhattan, so the run has trained with the usual one."""
+    scenario, data, init = config["scenario"], config["data"], config["init"]
+    if config["city"] is not None:
+        is_manhattan = config["city"] == BUNDLED
+    elif init is not None:
+        is_manhattan = init in published_folders()
+    else:
+        is_manhattan = data["source"] == "neuradp" or (data["source"] == "trips" and data["path"] is None)
+    if is_manhattan and scenario["task"] == "pooling":
+        scenario["orders_per_vehicle"] = usual_values("pooling", scenario["name"])["orders_per_vehicle"]
 
 
 def _give_validation_its_own_state(checkpoint: dict[str, Any]) -> None:

@@ -5,9 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from zoo.errors import ZooError
+from zoo.hub.folder import read_description
+from zoo.hub.loading import model_folder
 from zoo.settings.arguments import key_of, value_of
 from zoo.settings.compose import read_config
 from zoo.settings.schema import checked_config
+from zoo.sim.scenarios import scenario_from
 from zoo.training.building import checked_blocks
 from zoo.training.folder import Run, resumable_out
 from zoo.training.migrations import CONFIG_FORMAT
@@ -21,12 +24,14 @@ def run_config(arguments: Sequence[str]) -> dict[str, Any]:
     folder = next((value_of(x) for x in reversed(arguments) if key_of(x) == "resume"), None)
     if folder is not None:
         return checked_blocks(_resumed_config(Path(str(folder)).expanduser(), arguments))
-    config = new_config(arguments)
-    if "study" in config:
-        raise ZooError("This experiment is a study of many runs. Start it with `dispatch-zoo train experiment=NAME`.")
-    if config["data"].get("split") is not None:
-        raise ZooError("data.split is for eval. Training splits the days by data.validation_days and data.test_days.")
-    config = checked_blocks(config)
+    try:
+        config = _checked_new_config(arguments)
+    except ZooError as error:
+        if _chooses_scenario(arguments) or not _is_valid([*arguments, "scenario=hailing"]):
+            raise
+        raise ZooError(
+            f"{error} These settings suit the paper's cells: to train there, add scenario=hailing."
+        ) from None
     run = Run(Path(config["out"]))
     if (run.folder / "config.yaml").is_file() and (stored := _stored_config(run)):
         logger = config["logger"] | {key: x for key, x in stored["logger"].items() if key == "id"}
@@ -38,6 +43,7 @@ def run_config(arguments: Sequence[str]) -> dict[str, Any]:
 
 def new_config(arguments: Sequence[str]) -> dict[str, Any]:
     """Paths are made absolute, so that the run can resume from any folder."""
+    arguments = [*arguments, *_scenario_of_init(arguments)]
     config: dict[str, Any] = {"format": CONFIG_FORMAT} | read_config("train", arguments)
     config["out"] = str(Path(config["out"]).expanduser() if config["out"] else resumable_out(config["name"], arguments))
     config["command"] = [argument for argument in arguments if key_of(argument) != "out"]
@@ -50,6 +56,39 @@ def new_config(arguments: Sequence[str]) -> dict[str, Any]:
         if config[key] is not None and Path(config[key]).expanduser().is_dir():
             config[key] = _absolute(config[key])
     return config
+
+
+def _checked_new_config(arguments: Sequence[str]) -> dict[str, Any]:
+    config = new_config(arguments)
+    if "study" in config:
+        raise ZooError("This experiment is a study of many runs. Start it with `dispatch-zoo train experiment=NAME`.")
+    if config["data"].get("split") is not None:
+        raise ZooError("data.split is for eval. Training splits the days by data.validation_days and data.test_days.")
+    scenario_from(config["scenario"]).check_choice(config["scenario"])
+    return checked_blocks(config)
+
+
+def _is_valid(arguments: Sequence[str]) -> bool:
+    try:
+        _checked_new_config(arguments)
+    except ZooError:
+        return False
+    return True
+
+
+def _chooses_scenario(arguments: Sequence[str]) -> bool:
+    return any(key_of(argument) in ("scenario", "experiment") for argument in arguments)
+
+
+def _scenario_of_init(arguments: Sequence[str]) -> list[str]:
+    """The argument that keeps a fine-tuned model in its own task, where the model's file would leave it."""
+    if _chooses_scenario(arguments) or "init" not in map(key_of, arguments):
+        return []
+    config = read_config("train", [argument for argument in arguments if key_of(argument) in ("model", "init")])
+    if not config["init"]:
+        return []
+    task = read_description(model_folder(config["init"]))["scenario"]["task"]
+    return [] if task == config["scenario"]["task"] else [f"scenario={task}"]
 
 
 def _resumed_config(folder: Path, arguments: Sequence[str]) -> dict[str, Any]:

@@ -24,6 +24,8 @@ class QPolicy(HailingPolicy, LearnedPolicy):
         return self.score_many([observation], [rng])[0]
 
     def act_many(self, observations: Sequence[HailingObservation], rngs: Sequence[np.random.Generator]) -> list[Ints]:
+        if any(getattr(type(self), name) is not getattr(QPolicy, name) for name in ("score", "choose", "act")):
+            return super().act_many(observations, rngs)  # the batch would pass over a subclass's own method
         scored = zip(observations, self.score_many(observations, rngs), strict=True)
         return [best_orders(observation, self.checked(observation, scores)) for observation, scores in scored]
 

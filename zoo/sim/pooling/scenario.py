@@ -1,6 +1,6 @@
 """The sizes, limits and reward of ride-pooling, and the windows that it is played on."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -12,6 +12,7 @@ from zoo.errors import ZooError
 from zoo.sim.checks import check_range, check_switches
 from zoo.sim.pooling.rules import PoolingRules
 from zoo.sim.pooling.simulator import MAX_WAITING_ORDERS, PoolingSimulator
+from zoo.sim.scenarios import usual_values
 
 MAX_VEHICLES = 100_000
 
@@ -51,8 +52,17 @@ class PoolingScenario(PoolingRules):
 
     def resolve(self, city: City) -> Self:
         """`orders_per_minute` stays None where every order is kept."""
-        sizes = self._benchmark_sizes() if city.is_benchmark else self._sizes_from_demand(city)
-        return replace(self, **{field: size for field, size in sizes.items() if getattr(self, field) is None})
+        return self._filled(self._benchmark_sizes(city) if city.is_benchmark else self._sizes_from_demand(city))
+
+    def check_choice(self, fields: Collection[str]) -> None:
+        if self.start_minute is None or {"start_minute", "span_minutes", "minutes"}.isdisjoint(fields):
+            return
+        for field, length in (("minutes", self.minutes), ("span_minutes", self.span_minutes or 0)):
+            if self.start_minute + length > DAY_MIN:
+                raise ZooError(
+                    f"scenario.start_minute={self.start_minute} and scenario.{field}={length} run past midnight. "
+                    f"Their sum can be at most {DAY_MIN}."
+                )
 
     def simulators(self, city: City, day: Day, seed: int) -> Iterator[PoolingSimulator]:
         scenario = self.resolve(city)
@@ -88,13 +98,21 @@ class PoolingScenario(PoolingRules):
         assert self.vehicles is not None
         return PoolingSimulator(city, self, orders, start, rng.choice(len(city.grid), self.vehicles, p=shares))
 
-    def _benchmark_sizes(self) -> dict[str, Any]:
-        return {
-            "vehicles": BENCHMARK_VEHICLES,
-            "start_minute": min(BENCHMARK_START_MINUTE, DAY_MIN - self.minutes),
+    def _filled(self, sizes: dict[str, Any]) -> Self:
+        if self.start_minute is not None:
+            sizes = sizes | {"span_minutes": min(sizes["span_minutes"], DAY_MIN - self.start_minute)}
+        return replace(self, **{field: size for field, size in sizes.items() if getattr(self, field) is None})
+
+    def _benchmark_sizes(self, city: City) -> dict[str, Any]:
+        """The benchmark's fleet goes with the named scenario's `orders_per_vehicle`; another value sizes its own."""
+        sizes = {
+            "start_minute": min(BENCHMARK_START_MINUTE, DAY_MIN - max(self.minutes, self.span_minutes or 0)),
             "span_minutes": BENCHMARK_SPAN_MINUTES,
             "orders_per_minute": BENCHMARK_ORDERS_PER_MINUTE if self.thin else None,
         }
+        if self.vehicles or self.orders_per_vehicle == usual_values(self.task, self.name)["orders_per_vehicle"]:
+            return sizes | {"vehicles": BENCHMARK_VEHICLES}
+        return sizes | {"vehicles": self._filled(sizes)._sizes_from_demand(city)["vehicles"]}
 
     def _sizes_from_demand(self, city: City) -> dict[str, Any]:
         """The busiest windows, less any that the data does not cover, and a fleet for their load."""
