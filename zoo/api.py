@@ -110,6 +110,7 @@ def plan_comparison(
     given_city = load_city(city) if isinstance(city, str | Path) else city
     if entries is None:
         asked = with_changes(chosen or load_scenario(DEFAULT_SCENARIO), changes)
+        asked.check_choice(changes)
         dataset = evaluation_dataset(data, given_city)
         resolved = scenario_for(asked, dataset)
         rules = {name: name for name in resolved.references}
@@ -122,6 +123,7 @@ def plan_comparison(
     }
     own = next((x for x in named.values() if isinstance(x, Policy) and x.city is not None), None)
     asked = with_changes(chosen or _without_code(shared_scenario(list(named.values())), changes), changes)
+    asked.check_choice(changes)
     for name, entry in named.items():
         if not can_play(entry, asked):
             asked.check_task(name, task_of(entry))

@@ -76,7 +76,7 @@ def test_a_fitted_city_serves_a_users_own_class(town_file, tmp_path, monkeypatch
         (["train", "data.path={town}", "city=manhattan"], "another place"),
         (["train", "resume={run}"], "has finished"),
         (["train", "resume={run}/model"], "not a training run"),
-        (["eval", "policies=[{run}]", "city=manhattan"], "only the cells"),
+        (["eval", "policies=[{run}]", "city=manhattan"], "only the places"),
         (["eval", "policies=[no.such.Policy]"], "Cannot import"),
         (["eval", "scenario.suply=2"], "no field 'suply'"),
         (["eval", "scenario.task=pooling"], "scenario=NAME"),

@@ -57,6 +57,7 @@ WRONG += [[], [None], ["a"], [-1, 0], [[1]], {}, {"a": 1}, [{"a": 1}], {"_target
         ("train model.hiden=[8]", "--help` lists them.\n"),
         (f"{SEATS} scenario.start_minute=1380 scenario.span_minutes=90", "span_minutes=90 run past midnight"),
         ("eval scenario=pooling scenario.start_minute=1420", "scenario.minutes=30 run past midnight"),
+        ("eval policies=[myopic] scenario.start_minute=1420", "run past midnight"),
         ("train logger.kind=wanb", "logger.kind must be one of csv, wandb"),
         ("train logger.project=mine", "logger.project needs logger=wandb"),
         ("train logger=wandb logger.projct=mine", "logger.projct"),
@@ -220,6 +221,7 @@ def test_no_key_of_a_command_ends_in_a_traceback(command, town_file, town_city, 
     dice, config = random.Random(0), read_config(command, ["out=x"] if command == "fit-city" else [])
     given = [f"data.path={town_file}"] * ("data" in config) + ["policies=[first_come]"] * ("policies" in config)
     given += [f"city={town_city}"] * ("city" in config)
+    given += ["scenario=street", "scenario.vehicles=5"] * (command == "train")  # spares the search for a fleet
     for number, key in enumerate(keys_of(config)):
         if len(key) == 1 or key[0] not in ("model", "datamodule"):  # the test above has those
             value = dice.choice(WRONG)

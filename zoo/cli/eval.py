@@ -7,7 +7,7 @@ from zoo.evaluation.compare import episode_seeds
 from zoo.evaluation.cores import check_workers
 from zoo.evaluation.display import make_console, show_comparison, show_set_up
 from zoo.settings.compose import read_config
-from zoo.sim.scenarios import scenario_from, scenario_values
+from zoo.sim.scenarios import chosen_scenario, scenario_values
 from zoo.storage import check_unused, claim_folder
 from zoo.training.folder import default_out
 
@@ -18,7 +18,7 @@ def run(arguments: list[str]) -> None:
     check_unused(out)
     check_workers(config["workers"])
     seeds, fields = episode_seeds(config["episodes"], config["seed"]), config.get("scenario") or {}
-    scenario, changes = (scenario_from(fields), {}) if "task" in fields else (None, fields)
+    scenario, changes = (chosen_scenario(fields), {}) if "task" in fields else (None, fields)
     plan = plan_comparison(config["policies"], scenario, changes, config["data"], config["city"])
     console = make_console()
     show_set_up(console, plan.dataset, plan.asked, plan.scenario)

@@ -21,7 +21,7 @@ from zoo.hub.kinds import KINDS
 from zoo.hub.loading import BUILT_IN_TASKS, is_class_path, load, load_named, model_folder
 from zoo.settings.compose import read_config
 from zoo.sim.protocol import Policy
-from zoo.sim.scenarios import scenario_from, scenario_values
+from zoo.sim.scenarios import chosen_scenario, scenario_values
 from zoo.storage import write_json
 
 
@@ -30,7 +30,7 @@ class Column:
         config = read_config("train", [f"experiment={study.name}", *study.given, *arguments.split()])
         self.dataset = evaluation_dataset(config["data"], load_city(config["city"]) if config["city"] else None)
         self.city, self.days = self.dataset.city, self.dataset.test
-        self.scenario = scenario_for(scenario_from(config["scenario"]), self.dataset)
+        self.scenario = scenario_for(chosen_scenario(config["scenario"]), self.dataset)
         self.seeds, self.folder, self.wants_td = episode_seeds(config["episodes"]), folder, "td_online" in study.metrics
         self.is_timed = any(metric.endswith("_ms") for metric in study.metrics)
         self.setting = [

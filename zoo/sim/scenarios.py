@@ -16,7 +16,7 @@ from zoo.storage import shipped
 
 def load_scenario(name: str, /, **overrides: Any) -> Any:
     """A named scenario with some fields changed, as in `load_scenario("pooling", minutes=120)`."""
-    return _chosen(_named_values(name), overrides)
+    return chosen_scenario(_named_values(name) | overrides)
 
 
 def scenario_from(values: dict[str, Any]) -> Any:
@@ -29,6 +29,13 @@ def scenario_from(values: dict[str, Any]) -> Any:
     if values["name"] in _named_files():
         values = values | {"version": _named_values(values["name"])["version"]}
     return kind(**{key: value for key, value in values.items() if key != "task"})
+
+
+def chosen_scenario(values: dict[str, Any]) -> Any:
+    """As `scenario_from`, for values that a user gives now."""
+    scenario = scenario_from(values)
+    scenario.check_choice(values)
+    return scenario
 
 
 def stored_scenario(values: dict[str, Any]) -> Any:
@@ -57,7 +64,7 @@ def scenario_values(scenario: Scenario) -> dict[str, Any]:
 
 
 def with_changes(scenario: Scenario, changes: Mapping[str, Any]) -> Scenario:
-    return _chosen(scenario_values(scenario), changes) if changes else scenario
+    return scenario_from(scenario_values(scenario) | dict(changes)) if changes else scenario
 
 
 def reopened(scenario: Scenario, city: City) -> Any:
@@ -73,12 +80,6 @@ def changed_fields(scenario: Scenario, city: City) -> dict[str, Any]:
     """Where a resolved scenario differs from the named one."""
     named = scenario_values(load_scenario(scenario.name).resolve(city))
     return {key: value for key, value in scenario_values(scenario).items() if value != named[key]}
-
-
-def _chosen(values: dict[str, Any], changes: Mapping[str, Any]) -> Any:
-    scenario = scenario_from(values | dict(changes))
-    scenario.check_choice(changes)
-    return scenario
 
 
 def _named_files() -> dict[str, Path]:

@@ -28,15 +28,15 @@ def checked_blocks(config: dict[str, Any]) -> dict[str, Any]:
     from zoo.training.trainer import checked_trainer_settings
 
     scenario = scenario_from(config["scenario"])
-    for changes in config["validation"]["variants"]:
-        if "task" in changes:
-            raise ZooError("validation.variants cannot change the task.")
-        with_changes(scenario, changes)
     annotations = {name: annotations_of(class_of(name, config[name])) for name in BUILT}
     if not config["resume"] and config["name"] not in choices(f"model/{scenario.task}"):
         # Building a method in a scenario that refuses its policy would fail without saying why.
         own_task = getattr(annotations["model"].get("scenario"), "task", None) or _default_task(config["name"])
         _check_trains_in(config["name"], own_task, scenario)
+    for changes in config["validation"]["variants"]:
+        if "task" in changes:
+            raise ZooError("validation.variants cannot change the task.")
+        with_changes(scenario, changes)
     blocks = {name: checked_block(name, config[name], annotations[name]) for name in BUILT}
     return config | blocks | {"trainer": checked_trainer_settings(config["trainer"])}
 

@@ -10,7 +10,7 @@ from zoo.hub.loading import model_folder
 from zoo.settings.arguments import key_of, value_of
 from zoo.settings.compose import read_config
 from zoo.settings.schema import checked_config
-from zoo.sim.scenarios import scenario_from
+from zoo.sim.scenarios import chosen_scenario
 from zoo.training.building import checked_blocks
 from zoo.training.folder import Run, resumable_out
 from zoo.training.migrations import CONFIG_FORMAT
@@ -64,7 +64,7 @@ def _checked_new_config(arguments: Sequence[str]) -> dict[str, Any]:
         raise ZooError("This experiment is a study of many runs. Start it with `dispatch-zoo train experiment=NAME`.")
     if config["data"].get("split") is not None:
         raise ZooError("data.split is for eval. Training splits the days by data.validation_days and data.test_days.")
-    scenario_from(config["scenario"]).check_choice(config["scenario"])
+    chosen_scenario(config["scenario"])
     return checked_blocks(config)
 
 
