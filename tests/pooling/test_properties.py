@@ -36,7 +36,7 @@ def day(city):
 
 
 def play(city, day, policy, seed=0, record=None, **fields):
-    simulator = next(load_scenario("pooling", **fields).simulators(city, day, seed))
+    simulator = next(load_scenario("pooling", span_minutes=30, **fields).simulators(city, day, seed))
     return rollout(simulator, policy, np.random.default_rng(seed), record)
 
 

@@ -32,18 +32,19 @@ def test_the_benchmark_windows():
     assert sum(orders for _, orders, _ in windows("pooling_rush")) == ((day.minute >= 1080) & (day.minute < 1200)).sum()
     assert windows("pooling", orders_per_vehicle=5)[0] == (1080, 3750, 750)
     assert [start for start, _, _ in windows("pooling", span_minutes=480, minutes=240)] == [960, 1200]
-    assert [start for start, _, _ in windows("pooling", start_minute=1370)] == [1370, 1400]
+    assert [start for start, _, _ in windows("pooling", start_minute=1380, span_minutes=60)] == [1380, 1410]
 
 
-@pytest.mark.parametrize("fields", [{"start_minute": 1380, "span_minutes": 61}, {"start_minute": 1411}])
+@pytest.mark.parametrize("fields", [{"start_minute": 1380, "span_minutes": 61}, {"start_minute": 1321}])
 def test_a_span_past_midnight_is_refused(fields):
     with pytest.raises(ZooError, match="run past midnight"):
         load_scenario("pooling", **fields)
 
 
-def test_a_stored_scenario_plays_as_it_did_though_its_settings_had_no_effect():
+@pytest.mark.parametrize("fields", [{"orders_per_vehicle": 5}, {"start_minute": 1370}, {"span_minutes": 600}])
+def test_a_stored_scenario_plays_as_it_did_though_its_settings_had_no_effect(fields):
     city = load_city("manhattan")
-    values = scenario_values(load_scenario("pooling").resolve(city)) | {"orders_per_vehicle": 5, "start_minute": 1380}
+    values = scenario_values(load_scenario("pooling").resolve(city)) | fields
     opened = with_changes(reopened(stored_scenario(values), city), {"capacity": 2})
     assert scenario_values(opened.resolve(city)) == values | {"capacity": 2}
 

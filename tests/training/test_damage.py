@@ -105,14 +105,14 @@ def test_a_released_run_keeps_the_meaning_that_its_settings_had(tmp_path):
     assert resumed["model"]["known_reward"] is True and resumed["logger"] == {"kind": "csv"}
 
 
-@pytest.mark.parametrize(("city", "load"), [("manhattan", 3.75), ("city", 5)])
-def test_a_released_run_keeps_its_fleet_and_its_span(city, load, tmp_path):
+@pytest.mark.parametrize(("city", "load", "start"), [("manhattan", 3.75, 1080), ("city", 5, None)])
+def test_a_released_run_keeps_its_fleet_and_its_span(city, load, start, tmp_path):
     stored = Path(__file__).parents[1] / "released/v0.1/unfinished/triple_bert/config.yaml"
     config = yaml.safe_load(stored.read_text()) | {"city": city}
-    config["scenario"] |= {"vehicles": None, "orders_per_vehicle": 5, "start_minute": 1380}
+    config["scenario"] |= {"vehicles": None, "orders_per_vehicle": 5, "span_minutes": 600}
     (tmp_path / "config.yaml").write_text(yaml.safe_dump(config))
     resumed = run_config([f"resume={tmp_path}"])["scenario"]
-    assert (resumed["orders_per_vehicle"], resumed["start_minute"], resumed["span_minutes"]) == (load, 1380, 180)
+    assert (resumed["orders_per_vehicle"], resumed["start_minute"], resumed["span_minutes"]) == (load, start, 600)
 
 
 def test_a_moved_class_is_found_and_a_later_format_is_refused(unfinished, monkeypatch, capsys):

@@ -18,8 +18,8 @@ ROOT = Path(__file__).parents[2]
 # The stop falls in the last epoch, so Triple-BERT resumes once at the switch of stages and once inside stage 2.
 CASES = {
     "nondbrem": ["model=nondbrem", "scenario=hailing", "trainer.max_epochs=3"],
-    "street-nondbrem": ["model=nondbrem", "trainer.max_epochs=3"],
-    "street-il": ["model=il", "scenario=street", "trainer.max_epochs=3"],
+    "street-nondbrem": ["model=nondbrem", "scenario.vehicles=10", "trainer.max_epochs=3"],
+    "street-il": ["model=il", "scenario=street", "scenario.vehicles=10", "trainer.max_epochs=3"],
     "il": ["model=il", "trainer.max_epochs=3"],
     "hybrid_sac": ["model=hybrid_sac", "trainer.max_epochs=3"],
     "stage-1": ["model=iddqn", "trainer.max_epochs=3"],
@@ -123,6 +123,7 @@ def test_trainer_ddp_starts_its_own_processes_and_writes_once(town, tmp_path):
         ROOT / "train.py",
         "debug=smoke",
         *town,
+        "scenario.vehicles=10",
         "trainer=ddp",
         "trainer.accelerator=cpu",
         PROBED,

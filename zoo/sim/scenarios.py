@@ -73,7 +73,10 @@ def reopened(scenario: Scenario, city: City) -> Any:
     scenario = replace(scenario, **{key: usual[key] for key in scenario.follows_data})
     fillable = {key: None for key, value in usual.items() if value is None}
     filled = replace(scenario, **fillable).resolve(city)  # type: ignore[arg-type]
-    return replace(scenario, **{key: None for key in fillable if getattr(filled, key) == getattr(scenario, key)})  # type: ignore[arg-type]
+    opened = {key: None for key in fillable if getattr(filled, key) == getattr(scenario, key)}
+    # A field that stays can change what the city would fill in for the others.
+    refilled = replace(scenario, **opened).resolve(city)  # type: ignore[arg-type]
+    return replace(scenario, **{key: None for key in opened if getattr(refilled, key) == getattr(scenario, key)})  # type: ignore[arg-type]
 
 
 def changed_fields(scenario: Scenario, city: City) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from zoo.city import BUNDLED
+from zoo.city import BUNDLED, DAY_MIN
 from zoo.errors import ZooError
 from zoo.hub.published import published_folders
 from zoo.sim.scenarios import usual_values
@@ -23,7 +23,7 @@ def _drop_settings_without_effect(config: dict[str, Any]) -> None:
         config["logger"] = {"kind": "csv"}
     for name in ("check_val_every_n_epoch", "val_check_interval", "limit_val_batches", "num_sanity_val_steps"):
         config["trainer"].pop(name, None)
-    _keep_manhattans_fleet(config)
+    _keep_manhattans_sizes(config)
 
 
 def _keep_words_true(config: dict[str, Any]) -> None:
@@ -34,8 +34,8 @@ def _keep_words_true(config: dict[str, Any]) -> None:
         block.update({name: True for name, value in block.items() if value in ("no", "off")})
 
 
-def _keep_manhattans_fleet(config: dict[str, Any]) -> None:
-    """Release 0.1 ignored `orders_per_vehicle` on the bundled Manhattan, so the run has trained with the usual one."""
+def _keep_manhattans_sizes(config: dict[str, Any]) -> None:
+    """Release 0.1 let neither `orders_per_vehicle` size Manhattan's fleet, nor a long span move its start."""
     scenario, data, init = config["scenario"], config["data"], config["init"]
     if config["city"] is not None:
         is_manhattan = config["city"] == BUNDLED
@@ -45,6 +45,9 @@ def _keep_manhattans_fleet(config: dict[str, Any]) -> None:
         is_manhattan = data["source"] == "neuradp" or (data["source"] == "trips" and data["path"] is None)
     if is_manhattan and scenario["task"] == "pooling":
         scenario["orders_per_vehicle"] = usual_values("pooling", scenario["name"])["orders_per_vehicle"]
+        start = min(18 * 60, DAY_MIN - scenario["minutes"])
+        if scenario["start_minute"] is None and start + (scenario["span_minutes"] or 0) > DAY_MIN:
+            scenario["start_minute"] = start
 
 
 def _give_validation_its_own_state(checkpoint: dict[str, Any]) -> None:

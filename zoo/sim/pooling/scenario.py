@@ -57,7 +57,7 @@ class PoolingScenario(PoolingRules):
     def check_choice(self, fields: Collection[str]) -> None:
         if self.start_minute is None or {"start_minute", "span_minutes", "minutes"}.isdisjoint(fields):
             return
-        for field, length in (("minutes", self.minutes), ("span_minutes", self.span_minutes or 0)):
+        for field, length in (("minutes", self.minutes), ("span_minutes", self.span_minutes or BENCHMARK_SPAN_MINUTES)):
             if self.start_minute + length > DAY_MIN:
                 raise ZooError(
                     f"scenario.start_minute={self.start_minute} and scenario.{field}={length} run past midnight. "
@@ -99,8 +99,6 @@ class PoolingScenario(PoolingRules):
         return PoolingSimulator(city, self, orders, start, rng.choice(len(city.grid), self.vehicles, p=shares))
 
     def _filled(self, sizes: dict[str, Any]) -> Self:
-        if self.start_minute is not None:
-            sizes = sizes | {"span_minutes": min(sizes["span_minutes"], DAY_MIN - self.start_minute)}
         return replace(self, **{field: size for field, size in sizes.items() if getattr(self, field) is None})
 
     def _benchmark_sizes(self, city: City) -> dict[str, Any]:
