@@ -1,4 +1,6 @@
 import os
+from copy import deepcopy
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -19,6 +21,22 @@ def real_data():
 def private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("ZOO_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def compose_each_config_once():
+    """Hydra takes a tenth of a second for a config, and the tests ask for the same few hundreds of times."""
+    from zoo.settings import compose
+
+    plain = compose._compose
+    once = cache(lambda folder, command, overrides: plain(command, list(overrides)))
+
+    def remembered(command, overrides):
+        return deepcopy(once(compose.shipped("configs"), command, tuple(overrides)))
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(compose, "_compose", remembered)
         yield
 
 

@@ -57,6 +57,7 @@ def workspace(tmp_path_factory):
     for name in ("day.csv", "my_manhattan_trips.csv"):
         trips.to_csv(folder / name, index=False)
     log = town_log()
+    log["time"] += pd.Timedelta(hours=8)  # a smoke run on the street plays half an hour of the evening
     log.to_parquet(folder / "log.parquet")
     zoo.trips.read_gps(folder / "log.parquet").trips.to_csv(folder / "orders.csv", index=False)
     travel = city.travel
