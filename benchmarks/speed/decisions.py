@@ -31,9 +31,10 @@ def decisions(quick: bool) -> Iterator[Table]:
     for policy in sorted(policies, key=lambda each: each.task):
         name, repeats = f"`{policy.name}`", (1 if quick else 7) * (5 if policy.name == RULES["pooling"] else 1)
         fleets = [size // shrink for size in FLEETS[policy.task]]
-        small, large = (_decision(policy, state(policy.task, size).observe(), 2) for size in fleets)
+        own_task = policy.scenario.task  # a pooling network that was trained on the street keeps pooling's fleets
+        small, large = (_decision(policy, state(own_task, size).observe(), 2) for size in fleets)
         sizes.add(name, fleets[0], small.time, large.time, figure(large.seconds / small.seconds), large.memory)
-        task, vehicles = DISPATCHED[policy.task]
+        task, vehicles = DISPATCHED[own_task][0], DISPATCHED[policy.task][1]
         simulator = state(task, vehicles // shrink)
         decision, tables = _decision(simulator.player(policy), simulator.observe(), repeats), snapshot(simulator, CITY)
         plain, texts = (_call(policy, each, repeats) for each in (tables, Snapshot(*map(_with_text_ids, tables))))
