@@ -48,6 +48,8 @@ def test_it_learns_to_pass_over_a_dear_trip_to_a_dead_end(model, tmp_path):
     scenario = load_scenario("street", vehicles=2, minutes=120, max_wait_min=1, km_cost=0.5)
     day = day_of([(minute + 0.5, 0, to, price) for minute in range(120) for to, price in [(0, 10), (0, 10), (1, 40)]])
     settings = [f"model={model}", *SMALL.split(), "datamodule.behaviour=nearest", "trainer.max_epochs=8"]
+    if model in ("il", "kl"):  # with a single log, each day of their own play would replace all that they have seen
+        settings += ["datamodule.fleets=[1.0,1.0,1.0]", "datamodule.play_every=2"]
     run = run_of(settings, city, scenario, [day], [day], tmp_path)
     run.fit()
     learned, greedy = (
