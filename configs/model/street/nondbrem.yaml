@@ -4,7 +4,7 @@ model:
   _target_: zoo.models.nondbrem.street.module.StreetNondBREM
   value: {embedding: 8, hidden: [64, 64], twins: 1, heads: 4}
   gamma: 0.97
-  charges: {pickup: 0.15, bonus: 0.6, patience: 0.3}
+  charges: {pickup: 0.15, bonus: 1.2, patience: 0.3}
   moving: {margin: 1.0, rate: 0.3, rebalances: true}
   priced: true
   move_every: 5
