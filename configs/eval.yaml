@@ -9,7 +9,7 @@ defaults:
   - scenario: null
 
 policies: null  # rules, published names, model folders or my_module.MyPolicy; null: the published models and the rules
-city: null  # manhattan, or a folder from fit-city; null: a trained policy's own, else as in training
+city: null  # manhattan, manhattan-junctions, or a folder from fit-city; null: a trained policy's own, else as in training
 episodes: 5  # seeds for each day
 seed: 0  # the first of them
 workers: null  # the most processes that play; null: one for each core, within OMP_NUM_THREADS and the memory

@@ -12,7 +12,7 @@ defaults:
   - experiment: null
   - debug: null
 
-city: null  # manhattan, or a folder from fit-city; null: manhattan without data.path, else fitted from the training days
+city: null  # manhattan, manhattan-junctions, or a folder from fit-city; null: fitted to your trips, else the scenario's
 seed: 0
 episodes: 5  # seeds for each test day; 0: save the model untested
 out: null  # a new folder; null: under outputs/

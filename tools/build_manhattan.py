@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from zoo.city import BUNDLED, City
 from zoo.city.fit import FINEST_RESOLUTION, fit_demand_of, fit_travel_and_tariff
@@ -13,17 +14,24 @@ from zoo.trips import read_neuradp_nodes, read_trips
 TRAINING_DAYS = 4
 
 
+def in_cells(trips: pd.DataFrame, grid: Grid) -> pd.DataFrame:
+    for end in ("origin", "destination"):
+        cells = cells_at(trips[f"{end}_lat"].to_numpy(), trips[f"{end}_lon"].to_numpy(), grid.resolution)
+        trips = trips[np.isin(cells, grid.cells)]
+    return trips
+
+
+def training_requests(neuradp: Path) -> pd.DataFrame:
+    requests = read_trips(neuradp)
+    dates = requests["request_time"].dt.normalize()
+    return requests[dates.isin(dates.unique()[:TRAINING_DAYS])]
+
+
 def main(neuradp: Path, yellow: Path, out: Path) -> None:
     nodes = read_neuradp_nodes(neuradp)
     grid = Grid(np.unique(cells_at(nodes["lat"].to_numpy(), nodes["lon"].to_numpy(), FINEST_RESOLUTION)))
-    timed = read_trips(yellow)
-    for end in ("origin", "destination"):
-        cells = cells_at(timed[f"{end}_lat"].to_numpy(), timed[f"{end}_lon"].to_numpy(), grid.resolution)
-        timed = timed[np.isin(cells, grid.cells)]
-    travel, tariff, facts = fit_travel_and_tariff(grid, timed)
-    requests = read_trips(neuradp)
-    dates = requests["request_time"].dt.normalize()
-    demand = fit_demand_of(grid, requests[dates.isin(dates.unique()[:TRAINING_DAYS])])
+    travel, tariff, facts = fit_travel_and_tariff(grid, in_cells(read_trips(yellow), grid))
+    demand = fit_demand_of(grid, training_requests(neuradp))
     facts["source"] = (
         "Travel and tariff: NYC TLC yellow trips of 2015-12-01. "
         "Demand: days 1, 2, 3 and 6 of the NeurADP benchmark (Shah, Lowalekar and Varakantham 2020)."

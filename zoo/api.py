@@ -111,7 +111,7 @@ def plan_comparison(
     if entries is None:
         asked = with_changes(chosen or load_scenario(DEFAULT_SCENARIO), changes)
         asked.check_choice(changes)
-        dataset = evaluation_dataset(data, given_city)
+        dataset = evaluation_dataset(data, given_city, asked.bundled_city)
         resolved = scenario_for(asked, dataset)
         rules = {name: name for name in resolved.references}
         return _checked(_published_for(resolved, dataset.city) | rules, asked, resolved, dataset)
@@ -127,7 +127,7 @@ def plan_comparison(
     for name, entry in named.items():
         if not can_play(entry, asked):
             asked.check_task(name, task_of(entry))
-    dataset = evaluation_dataset(data, given_city or (own.city if own else None))
+    dataset = evaluation_dataset(data, given_city or (own.city if own else None), asked.bundled_city)
     return _checked(named, asked, scenario_for(asked, dataset), dataset)
 
 

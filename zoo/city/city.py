@@ -14,12 +14,14 @@ from zoo.city.demand import Demand
 from zoo.city.drivers import Fleet
 from zoo.city.grid import Grid
 from zoo.city.tariff import Tariff
-from zoo.city.travel import Travel
+from zoo.city.travel import CachedTravel, Travel
 from zoo.errors import ZooError
 from zoo.storage import atomic, check_unused, read_manifest, write_json
 
 FORMAT = 1
 BUNDLED = "manhattan"
+JUNCTIONS = "manhattan-junctions"
+BUNDLED_CITIES = (BUNDLED, JUNCTIONS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +44,10 @@ class City:
         """The scenarios' own fleet sizes and windows are meant for this city; others derive theirs."""
         return self.sha256 == load_city(BUNDLED).sha256
 
+    @property
+    def is_bundled(self) -> bool:
+        return self.sha256 == bundled_city(self.name).sha256
+
     def save(self, folder: Path) -> None:
         check_unused(folder)
         manifest = {"format": FORMAT, "name": self.name, "sha256": self.sha256, "facts": self.facts}
@@ -56,16 +62,21 @@ class City:
 
 
 def load_city(source: str | Path) -> City:
-    """The bundled `manhattan`, or a folder written by `dispatch-zoo fit-city`."""
-    return _bundled() if source == BUNDLED else _read(Path(source).expanduser())
+    """The bundled `manhattan` or `manhattan-junctions`, or a folder written by `dispatch-zoo fit-city`."""
+    return _bundled(source) if source in BUNDLED_CITIES else _read(Path(source).expanduser())
+
+
+def bundled_city(name: str) -> City:
+    """The one that a city of this name may be a copy of."""
+    return _bundled(name if name in BUNDLED_CITIES else BUNDLED)
 
 
 @cache
-def _bundled() -> City:
-    return _read(Path(__file__).with_name(BUNDLED))
+def _bundled(name: str) -> City:
+    return _read(Path(__file__).with_name(name), CachedTravel if name == JUNCTIONS else Travel)
 
 
-def _read(folder: Path) -> City:
+def _read(folder: Path, travel: type[Travel] = Travel) -> City:
     manifest = read_manifest(folder / "city.json", "city", FORMAT)
     try:
         stored = (folder / "figures.safetensors").read_bytes()
@@ -79,7 +90,7 @@ def _read(folder: Path) -> City:
         own = {key.split(".")[1]: x for key, x in figures.items() if key.startswith(f"{name}.")}
         return {key: x if x.ndim else x.item() for key, x in own.items()}
 
-    parts = Grid(**part("grid")), Travel(**part("travel")), Tariff(**part("tariff")), Demand(**part("demand"))
+    parts = Grid(**part("grid")), travel(**part("travel")), Tariff(**part("tariff")), Demand(**part("demand"))
     city = City(manifest["name"], *parts, manifest["facts"], Fleet(**part("fleet")) if part("fleet") else None)
     # The stored hash stays the city's name even if a later safetensors lays the bytes out differently.
     vars(city)["sha256"] = manifest["sha256"]

@@ -16,8 +16,12 @@ if TYPE_CHECKING:
 OUTSIDE = -1
 # A point belongs to the city up to this many cell spacings from the nearest centre.
 REACH = 1.5
+FAR_KM = 1e6
 PIXELS_PER_SPACING = 24
 MAX_PIXELS = 2**28
+# Cells finer than this do not tile a city: each marks a point, such as a junction.
+FINEST_HEXAGONS = 11
+POINTS_RESOLUTION = 9  # the hexagons that stand in for points, on maps and in saying how far a city reaches
 
 
 def cells_at(lat: Floats, lon: Floats, resolution: int) -> Ints:
@@ -42,10 +46,19 @@ class Grid:
     def resolution(self) -> int:
         return h3.get_resolution(int(self.cells[0]))
 
+    @property
+    def marks_points(self) -> bool:
+        return self.resolution > FINEST_HEXAGONS
+
     @cached_property
     def spacing_km(self) -> float:
-        """Distance between the centres of neighbours."""
-        return h3.average_hexagon_edge_length(self.resolution, "km") * 3**0.5
+        """Distance between the centres of neighbouring `hexagons`."""
+        return h3.average_hexagon_edge_length(self.hexagons[0].resolution, "km") * 3**0.5
+
+    @cached_property
+    def hexagons(self) -> tuple["Grid", Ints]:
+        """The finest grid that tiles the city, and [cells] each cell's position in it."""
+        return self.coarsen(POINTS_RESOLUTION) if self.marks_points else (self, np.arange(len(self)))
 
     @cached_property
     def lat_lon(self) -> Floats:  # [cells, 2]
@@ -72,6 +85,8 @@ class Grid:
 
     def locate(self, lat: Floats, lon: Floats) -> Ints:
         """[points] the nearest cell, or `OUTSIDE`. Answers are remembered per pixel, a 24th of a cell wide."""
+        if self.marks_points:
+            return self._nearest_points(lat, lon)
         corner, pixel_km, memory = self._raster
         places = self.project(lat, lon)
         for km, first, size in zip(places, corner, memory.shape, strict=True):
@@ -90,6 +105,15 @@ class Grid:
             remembered[new] = np.where(np.isfinite(km), nearest, OUTSIDE) + 2
             found = remembered[pixel]
         return np.subtract(found, 2, dtype=np.int32)
+
+    def _nearest_points(self, lat: Floats, lon: Floats) -> Ints:
+        """Points may lie closer together than a pixel is wide, so each distinct place is looked up exactly."""
+        import pandas as pd
+
+        xy_km = np.nan_to_num(np.stack(self.project(lat, lon), axis=1), nan=FAR_KM, posinf=FAR_KM, neginf=FAR_KM)
+        place, distinct = pd.factorize(xy_km.astype(np.float64).view(np.complex128).ravel())
+        km, nearest = self.tree.query(np.c_[distinct.real, distinct.imag], distance_upper_bound=REACH * self.spacing_km)
+        return np.where(np.isfinite(km), nearest, OUTSIDE).astype(np.int32)[place]
 
     @cached_property
     def middle(self) -> tuple[float, float]:

@@ -1,11 +1,14 @@
 """The travel graph between a city's nodes, and its fastest paths."""
 
-from dataclasses import dataclass
+import hashlib
+from dataclasses import dataclass, fields
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from zoo.arrays import Floats, Ints
+from zoo.storage import atomic, cache_folder
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,14 +33,15 @@ class Travel:
     @cached_property
     def km(self) -> Floats:
         """[from, to] float32 length of the fastest path."""
-        hop = self.next_hop
-        nodes = np.arange(len(hop))
-        edge_km = np.zeros(hop.shape, dtype=np.float32)
+        edge_km = np.zeros(self.next_hop.shape, dtype=np.float32)
         edge_km[self.tail, self.head] = self.edge_km
-        km = edge_km[nodes[:, None], hop]
-        while (hop != nodes).any():  # each pass doubles the stretch of every path that is summed
-            km, hop = km + km[hop, nodes], hop[hop, nodes]
-        return km
+        km_to = np.take_along_axis(edge_km, self.next_hop, axis=1).T.copy()  # [to, from]
+        for goal, (km, hop) in enumerate(zip(km_to, self.next_hop.T.copy(), strict=True)):
+            hop = hop.astype(np.intp)
+            while (hop != goal).any():  # each pass doubles the stretch of every path that is summed
+                km += km.take(hop)
+                hop = hop.take(hop)
+        return km_to.T.copy()
 
     def minutes(self, origin: Ints, destination: Ints, hour: Ints | int) -> Floats:
         """[trips] direct time, boarding included."""
@@ -55,3 +59,35 @@ class Travel:
         minutes, hop = dijkstra(csr_array((self.edge_min, ends), shape=(nodes, nodes)), return_predecessors=True)
         np.fill_diagonal(hop, np.arange(nodes))
         return np.ascontiguousarray(minutes.T, dtype=np.float32), np.ascontiguousarray(hop.T, dtype=np.int16)
+
+
+class CachedTravel(Travel):
+    """A large graph that never changes. Its paths are worked out once, and every process maps the same files."""
+
+    @property
+    def km(self) -> Floats:
+        return self._matrices[2]
+
+    @property
+    def _fastest_paths(self) -> tuple[Floats, Ints]:
+        return self._matrices[0], self._matrices[1]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    @cached_property
+    def _matrices(self) -> list[Any]:
+        edges = hashlib.sha256(np.concatenate([self.tail, self.head, self.edge_min, self.edge_km]).data).hexdigest()
+        files = {name: cache_folder("paths") / f"{edges[:16]}-{name}.npy" for name in ("drive_min", "next_hop", "km")}
+
+        def mapped() -> list[Any]:  # copy-on-write, as numba would compile each kernel again for read-only arrays
+            return [np.asarray(np.load(file, mmap_mode="c")) for file in files.values()]
+
+        try:
+            return mapped()
+        except (FileNotFoundError, EOFError, ValueError):  # missing or cut short
+            plain = Travel(**self.__getstate__())
+            for name, file in files.items():
+                with atomic(file) as draft:
+                    np.save(draft, getattr(plain, name))
+            return mapped()

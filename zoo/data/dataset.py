@@ -41,15 +41,22 @@ def fingerprint(city: City, days: Sequence[Day]) -> str:
     return digest.hexdigest()
 
 
-def training_dataset(data: Mapping[str, Any], city: City | None) -> Dataset:
-    """Split by date. Without a `city`, one is fitted from the training days alone."""
-    return split_dataset(*read_data(data), data, city)
+def training_dataset(data: Mapping[str, Any], city: City | None, bundled: str = BUNDLED) -> Dataset:
+    """Split by date. Without a `city`, one is fitted from the training days alone.
+
+    Simulated days and NeurADP's need no fit: they are played in the `bundled` city.
+    """
+    return split_dataset(*read_data(data), data, city, bundled)
 
 
 def split_dataset(
-    trips: "pd.DataFrame | None", log: "GpsLog | None", data: Mapping[str, Any], city: City | None
+    trips: "pd.DataFrame | None",
+    log: "GpsLog | None",
+    data: Mapping[str, Any],
+    city: City | None,
+    bundled: str = BUNDLED,
 ) -> Dataset:
-    city = city or _default_city(data, trips)
+    city = city or _default_city(data, trips, bundled)
     if trips is None:
         assert city is not None
         return _dataset(city, {part: simulated_days(city, part) for part in SIMULATED}, None, [])
@@ -65,17 +72,17 @@ def split_dataset(
     return _dataset(city, days | {"test": _place(city, trips, log)}, trips, [note, *_gps_notes(city, log, [])])
 
 
-def evaluation_dataset(data: Mapping[str, Any], city: City | None) -> Dataset:
+def evaluation_dataset(data: Mapping[str, Any], city: City | None, bundled: str = BUNDLED) -> Dataset:
     """Every given day is a test day, unless `data.split` names the part that training would make of them."""
     if (part := data.get("split")) is not None:
         if part not in list(SIMULATED):
             raise ZooError(f"data.split is one of {', '.join(SIMULATED)}, not {part!r}.")
-        whole = training_dataset(data, city)
+        whole = training_dataset(data, city, bundled)
         return Dataset(whole.city, [], [], getattr(whole, part), whole.summary)
     if given := [name for name in ("test_days", "validation_days") if data.get(name) is not None]:
         raise ZooError(f"An evaluation replays every day, so data.{given[0]} needs data.split=test.")
     trips, log = read_data(data)
-    city = city or _default_city(data, trips)
+    city = city or _default_city(data, trips, bundled)
     if trips is None:
         assert city is not None
         return _dataset(city, {"test": simulated_days(city, "test")}, None, [])
@@ -104,8 +111,8 @@ def _split(trips: "pd.DataFrame", data: Mapping[str, Any]) -> "dict[str, pd.Data
     return {"train": trips.iloc[:first], "validation": trips.iloc[first:second], "test": trips.iloc[second:]}
 
 
-def _default_city(data: Mapping[str, Any], trips: "pd.DataFrame | None") -> City | None:
-    return load_city(BUNDLED) if trips is None or data.get("source") == "neuradp" else None
+def _default_city(data: Mapping[str, Any], trips: "pd.DataFrame | None", bundled: str) -> City | None:
+    return load_city(bundled) if trips is None or data.get("source") == "neuradp" else None
 
 
 def _fit(trips: "pd.DataFrame", log: "GpsLog | None", data: Mapping[str, Any]) -> City:

@@ -17,6 +17,7 @@ from zoo.experiments.launch import Job, run_jobs
 from zoo.experiments.plan import Study
 from zoo.hub.folder import read_description
 from zoo.hub.loading import model_folder
+from zoo.sim.tasks import task_named
 from zoo.storage import cache_folder
 from zoo.training.building import checked_blocks
 from zoo.training.folder import Run
@@ -47,8 +48,9 @@ def plan_runs(study: Study, root: Path) -> dict[str, list[PlannedRun]]:
     def plan(label: str, arguments: str, seed: int) -> PlannedRun:
         own = [f"scenario={study.scenario}", *study.shared.split(), *study.given, *arguments.split()]
         config: dict[str, Any] = new_config([*own, *([f"seed={seed}"] if seed else [])]) | {"episodes": 0}
-        if (source := digest(config["data"], config["city"])) not in days:
-            data = training_dataset(config["data"], load_city(config["city"]) if config["city"] else None)
+        bundled = task_named(config["scenario"]["task"]).scenario_class.bundled_city
+        if (source := digest(config["data"], config["city"], bundled)) not in days:
+            data = training_dataset(config["data"], load_city(config["city"]) if config["city"] else None, bundled)
             days[source] = fingerprint(data.city, [*data.train, *data.validation])
         trainer = {key: value for key, value in config["trainer"].items() if key != "accelerator"}
         start = config["init"] and read_description(model_folder(config["init"]))["sha256"]

@@ -1,4 +1,4 @@
-"""A model folder: `weights.safetensors`, `model.json`, and `city/` unless the city is the bundled one."""
+"""A model folder: `weights.safetensors`, `model.json`, and `city/` unless the city is a bundled one."""
 
 import hashlib
 import json
@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from safetensors import SafetensorError, safe_open
 
-from zoo.city import BUNDLED, City, load_city
+from zoo.city import City, load_city
+from zoo.city.city import bundled_city
 from zoo.errors import ZooError
 from zoo.hub.kinds import KINDS
 from zoo.sim.scenarios import scenario_values, stored_scenario
@@ -35,7 +36,7 @@ def save_model(folder: Path, policy: "LearnedPolicy", about: dict[str, Any]) -> 
     """`about` is for people: the model's name, hyper-parameters, data, budget and scores."""
     from safetensors.torch import save
 
-    city = {"name": policy.city.name, "sha256": policy.city.sha256, "bundled": policy.city.is_benchmark}
+    city = {"name": policy.city.name, "sha256": policy.city.sha256, "bundled": policy.city.is_bundled}
     sealed = {
         "kind": policy.kind,
         "settings": policy.settings,
@@ -75,7 +76,7 @@ def verify(folder: Path) -> tuple[dict[str, Any], City]:
         raise ZooError(f"{weights} is not a safetensors file: {error}") from None
     if seal != _seal(description):
         raise ZooError(f"{folder / 'model.json'} was altered: it no longer describes the weights beside it.")
-    city = load_city(BUNDLED if description["city"]["bundled"] else folder / "city")
+    city = bundled_city(description["city"]["name"]) if description["city"]["bundled"] else load_city(folder / "city")
     if city.sha256 != description["city"]["sha256"]:
         raise ZooError(f"{folder} was trained on another fit of the city {city.name!r} than the one it finds.")
     return description, city

@@ -4,7 +4,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from zoo.city import BUNDLED, City, load_city
+from zoo.city import City, load_city
 from zoo.errors import ZooError
 from zoo.hub.folder import check_pin, load_model
 from zoo.hub.published import published_folders
@@ -35,7 +35,7 @@ def load(
     an address again.
     """
     if source in BUILT_IN_TASKS:
-        policy = _built_in(str(source), city or BUNDLED, scenario or BUILT_IN_TASKS[str(source)])
+        policy = _built_in(str(source), city, scenario or BUILT_IN_TASKS[str(source)])
         policy.is_plain_rule, policy.takes_default_scenario = city is None and scenario is None, scenario is None
     else:
         policy = load_model(model_folder(source, revision, sha256, refresh))
@@ -104,9 +104,10 @@ def _transfer(name: str, policy: Policy, city: City | str | Path | None, scenari
         policy.city, policy.plays_in = city, resolved
 
 
-def _built_in(name: str, city: City | str | Path, scenario: Scenario | str) -> Policy:
-    city = load_city(city) if isinstance(city, str | Path) else city
-    resolved = (load_scenario(scenario) if isinstance(scenario, str) else scenario).resolve(city)
+def _built_in(name: str, city: City | str | Path | None, scenario: Scenario | str) -> Policy:
+    asked = load_scenario(scenario) if isinstance(scenario, str) else scenario
+    city = city if isinstance(city, City) else load_city(city or asked.bundled_city)
+    resolved = asked.resolve(city)
     if name not in BOUNDS:
         return make_rule(name, city, resolved)
     bound = BOUNDS[name]()

@@ -10,7 +10,7 @@ import numpy as np
 from gymnasium import spaces
 
 from zoo.arrays import Floats
-from zoo.city import BUNDLED, City, Day, draw_days, load_city
+from zoo.city import City, Day, draw_days, load_city
 from zoo.data.dataset import SIMULATED, evaluation_dataset
 from zoo.errors import ZooError
 from zoo.sim.protocol import Scenario, Simulator
@@ -54,9 +54,11 @@ class DispatchEnv(gymnasium.Env[Tables, Any]):
         self._days: list[Day] = []
         if data is not None:
             settings = dict(data) if isinstance(data, Mapping) else {"path": data}
-            dataset = evaluation_dataset(settings | {"split": settings.get("split") or "train"}, given)
+            dataset = evaluation_dataset(
+                settings | {"split": settings.get("split") or "train"}, given, chosen.bundled_city
+            )
             given, self._days = dataset.city, list(dataset.test)
-        self.city = given or load_city(BUNDLED)
+        self.city = given or load_city(chosen.bundled_city)
         self._typical_days = self._days or draw_days(self.city, [0])
         self.scenario: Any = chosen.for_days(self.city, self._typical_days)
         self.max_orders = max_orders or self._rows_needed()

@@ -65,6 +65,7 @@ class Scenario(ABC):
     objective: ClassVar[str]  # the metric that policies compete on
     rules: ClassVar[tuple[str, ...]]  # gains are measured over the first
     follows_data: ClassVar[tuple[str, ...]] = ()  # fields that a model does not bring to other data
+    bundled_city: ClassVar[str] = BUNDLED  # where it is played by default, on simulated days and NeurADP's
 
     name: str
     version: int
@@ -127,8 +128,8 @@ class Policy(ABC, Generic[Observation, Assignment]):
         return [self.act(observation, rng) for observation, rng in zip(observations, rngs, strict=True)]
 
     def city_and_scenario(self) -> tuple[City, Any]:
-        """The city and scenario that it dispatches in: its own, or else the bundled Manhattan and its task's."""
-        city = self.city or load_city(BUNDLED)
+        """The city and scenario that it dispatches in: its own, or else its task's."""
+        city = self.city or load_city(task_named(self.task).scenario_class.bundled_city)
         return city, self.scenario or _default_scenario(self.task, city)
 
     def dispatch(

@@ -55,7 +55,7 @@ class LoggedDay:
 
 @dataclass(frozen=True)
 class Task:
-    scenario_class: type
+    scenario_class: type[Any]
     observation_class: type
     # The scenario of a policy that has none of its own.
     default_scenario: Callable[[], Any]

@@ -48,7 +48,7 @@ class Clock:
         return (self._now.to_datetime64() - np.asarray(times.tz_convert(None))) / MINUTE
 
     def _zone(self, given: dt.tzinfo) -> dt.tzinfo:
-        if self._city.is_benchmark:
+        if self._city.is_bundled:
             return ZoneInfo(BUNDLED_ZONE)
         if given.tzname(None) == "UTC":
             raise ZooError(

@@ -30,8 +30,7 @@ def view(scenario: PoolingScenario, city: City, days: Sequence[Day]) -> TaskView
         return outcome.dropoff_min - outcome.pickup_min - city.travel.minutes(orders.origin, orders.destination, hour)
 
     return TaskView(
-        city.grid,
-        np.arange(len(city.grid)),
+        *city.grid.hexagons,
         episode=f"a window of {scenario.minutes} minutes ({len(starts)} a day), with {scenario.vehicles:,} vehicles",
         starts=starts,
         span=(starts[0], end),

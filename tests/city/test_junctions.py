@@ -1,0 +1,47 @@
+import pickle
+from dataclasses import asdict
+
+import numpy as np
+import pytest
+
+import zoo
+from zoo.city import JUNCTIONS, load_city
+from zoo.city.grid import OUTSIDE
+from zoo.city.travel import CachedTravel
+from zoo.data.dataset import evaluation_dataset
+from zoo.earth import straight_km
+from zoo.hub.folder import save_model
+
+
+def test_a_place_goes_to_the_nearest_junction():
+    grid, rng = load_city(JUNCTIONS).grid, np.random.default_rng(0)
+    assert (grid.locate(*grid.lat_lon.T) == np.arange(4091)).all()
+    lat, lon = (grid.lat_lon[rng.integers(len(grid), size=200)] + rng.normal(0, 5e-4, (200, 2))).T
+    km = straight_km(lat[:, None], lon[:, None], *grid.lat_lon.T)
+    assert km[np.arange(200), grid.locate(lat, lon)] == pytest.approx(km.min(axis=1), rel=0.01)
+    assert (grid.locate(np.array([40.64, np.nan, np.inf]), np.array([-73.78, -73.98, -73.98])) == OUTSIDE).all()
+
+
+def test_cached_paths_are_the_graphs_own_and_a_cut_file_is_made_anew(town_city, tmp_path, monkeypatch):
+    monkeypatch.setenv("ZOO_CACHE", str(tmp_path))
+    plain = load_city(town_city).travel
+    assert (CachedTravel(**asdict(plain)).km == plain.km).all()
+    (file,) = tmp_path.glob("paths/*-next_hop.npy")
+    file.write_bytes(file.read_bytes()[:500])
+    cached = CachedTravel(**asdict(plain))
+    assert (cached.next_hop == plain.next_hop).all() and cached.drive_min.flags.c_contiguous
+    assert b"_matrices" not in (pickled := pickle.dumps(cached))
+    assert (pickle.loads(pickled).drive_min == plain.drive_min).all()
+
+
+def test_a_model_names_the_junction_city_and_carries_no_copy(tmp_path):
+    policy = zoo.load("deeppool-manhattan")
+    policy.city = load_city(JUNCTIONS)
+    save_model(tmp_path / "model", policy, {})
+    assert not (tmp_path / "model" / "city").exists()
+    assert zoo.load(tmp_path / "model").city is load_city(JUNCTIONS)
+
+
+def test_own_trips_get_their_own_city_whatever_the_scenarios(town_file):
+    assert evaluation_dataset({"path": town_file}, None, JUNCTIONS).city.name == "town"
+    assert evaluation_dataset({}, None, JUNCTIONS).city.name == JUNCTIONS
