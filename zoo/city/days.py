@@ -1,6 +1,6 @@
 """Days of orders on a city's nodes: real trips placed on it, or days drawn from its demand."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
@@ -122,3 +122,12 @@ def _place_day(city: City, trips: "pd.DataFrame", first_row: int) -> Day:
     ride_min = ((trips["dropoff_time"].to_numpy() - trips["pickup_time"].to_numpy()) / np.timedelta64(1, "m"))[inside]
     is_plausible = (ride_min > 0) & (ride_min <= LONGEST_RIDE_MIN)
     return replace(day, ride_min=np.where(is_plausible, ride_min, np.nan).astype(np.float32))
+
+
+def training_window(days: Sequence[Day], rng: np.random.Generator, minutes: int | None = None) -> tuple[Day, int]:
+    """A random order's day, so that a stray, thin one is seldom drawn; and that order's minute, if `minutes` fit."""
+    sizes = np.array([len(day) for day in days])
+    if not sizes.any():
+        raise ZooError("There are no orders to train on.")
+    day = days[rng.choice(len(days), p=sizes / sizes.sum())]
+    return day, 0 if minutes is None else max(0, min(int(rng.choice(day.minute)), DAY_MIN - minutes))

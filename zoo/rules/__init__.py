@@ -48,8 +48,8 @@ RULES: dict[str, dict[str, Maker]] = {
     "tval": {"hailing": _hailing_tval, "street": _fitted("street:StreetTVal")},
     "tval_tuned": {"hailing": partial(_hailing_tval, gamma=0.999)},
     "nearest": {"pooling": _plain("pooling:Nearest")},
-    "myopic": {"pooling": _plain("pooling:Myopic")},
-    "time_priced": {"pooling": _plain("pooling:TimePriced")},
+    "myopic": {"pooling": _plain("pooling:Myopic"), "pooling_day": _plain("pooling_day:MostRequests")},
+    "time_priced": {"pooling": _plain("pooling:TimePriced"), "pooling_day": _plain("pooling_day:RoutePriced")},
     "planner": {"street": _fitted("planner:Planner")},
     "polarb": {"street": _fitted("street:StreetPolarB")},
     "random": {"hailing": lambda city, scenario: RandomOrders()}

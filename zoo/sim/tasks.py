@@ -21,6 +21,7 @@ from zoo.errors import ZooError
 RECORDS = {
     "hailing": "zoo.sim.hailing.task:TASK",
     "pooling": "zoo.sim.pooling.task:TASK",
+    "pooling_day": "zoo.sim.pooling_day.task:TASK",
     "street": "zoo.sim.street.task:TASK",
 }
 

@@ -16,10 +16,13 @@ UNASSIGNED = -1
 class Engine:
     """It knows no scenario: the simulator says when time passes, and the observation what is allowed."""
 
-    def __init__(self, orders: Day, seats: Ints, start_node: Ints, slots: int) -> None:
-        """`seats` is [orders]; `start_node` is [vehicles] where each stands; a route holds up to `slots` riders."""
+    def __init__(self, orders: Day, seats: Ints, start_node: Ints, slots: int, pickups: int = 1) -> None:
+        """`seats` is [orders]; `start_node` is [vehicles] where each stands.
+
+        A route holds up to `slots` riders, of whom `pickups` may be waiting to be fetched.
+        """
         self.orders, self.slots = orders, slots
-        vehicles, stops = len(start_node), slots + 2  # the drop-offs, one pick-up, and the mark of the end
+        vehicles, stops = len(start_node), slots + pickups + 1  # with the mark of the end
         self.routes = routes.Routes(
             np.array(start_node, dtype=np.int32),
             np.zeros(vehicles),
@@ -65,7 +68,7 @@ class Engine:
             promised = seen.pickup_min(taken.vehicle.copy(), taken.order.copy())
             approach_min = np.maximum(promised - openings.in_min[taken.vehicle], 0)
         driving_min = by_road if ride_min is None else np.maximum(ride_min - seen.roads.boarding_min, 0)
-        places = openings.passed.take(taken.vehicle), taken.slot
+        places = seen.places(taken)
         routes.book(self.routes, self.bookings, taken.vehicle, order, *places, approach_min, driving_min, now)
         self.vehicle[order], self.is_open[order] = taken.vehicle, False
 

@@ -26,6 +26,7 @@ class Terms(NamedTuple):
     added_cost: float = 0.0
     excess_cost: float = 0.0
     excess_after_min: float = np.inf
+    max_delay_min: float = np.inf  # of a drop-off, beyond a direct trip begun at the assignment; general insertion only
 
 
 class Openings(NamedTuple):

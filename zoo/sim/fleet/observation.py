@@ -14,6 +14,7 @@ from zoo.sim.fleet import insertion, routes
 from zoo.sim.fleet.insertion import Openings, Terms
 from zoo.sim.fleet.pairs import Assignment, PairTable
 from zoo.sim.fleet.records import Orders, PickupTimes, Plan, Riders, Stops, Vehicles, read_only
+from zoo.sim.fleet.schedule import Schedule, schedule_of
 from zoo.sim.jit import kernel
 
 MAX_PAIRS = 150_000_000
@@ -27,6 +28,7 @@ class FleetObservation(ABC):
     """
 
     unavailable: ClassVar[str]  # why a vehicle may take no order, in words
+    fetches_several: ClassVar[bool] = False  # a vehicle with a pick-up pending may take another order
 
     city: City
     scenario: Any
@@ -64,16 +66,17 @@ class FleetObservation(ABC):
         return routes.roads_of(self.city.travel, self.hour)
 
     @cached_property
+    def schedule(self) -> Schedule:
+        return schedule_of(self.roads, self.terms, self.vehicles, self.riders, self._stops)
+
+    @cached_property
     def plan(self) -> Plan:
         vehicles, riders = self.vehicles, self.riders
-        stops = self.stops or read_only(
-            routes.stops_of_riders(riders.seats, riders.origin, riders.destination, riders.aboard_min)
-        )
         own: Any = vehicles.node, vehicles.ready_min, vehicles.capacity
         aboard: Any = riders.seats, riders.origin, riders.aboard_min
-        is_fetching, *times = routes.timetable(self.roads, *own, *stops, *aboard)
+        is_fetching, *times = routes.timetable(self.roads, *own, *self._stops, *aboard)
         count, free_seats, _, empty_min = times[:4]
-        return Plan.adopt(self._has_room(count, free_seats, empty_min) & ~is_fetching, *times)
+        return Plan.adopt(self._has_room(count, free_seats, empty_min) & (self.fetches_several | ~is_fetching), *times)
 
     @cached_property
     def pairs(self) -> PairTable:
@@ -103,12 +106,15 @@ class FleetObservation(ABC):
     def pickup_min(self, vehicle: Ints, order: Ints) -> Floats:
         """[pairs] minutes from now, for int32 positions. Infinite for a pair that `pickup_times` does not list."""
         if (given := self.pickup_times) is None:
-            start = self.terms.least_approach_min, self.openings.node, self.openings.in_min
-            return insertion.road_pickup_min(self.roads, *start, self.orders.origin, vehicle, order)
+            return self._road_pickup_min(vehicle, order)
         listed = given.vehicle.astype(np.int64) * len(self.orders) + given.order
         wanted, by_key = vehicle.astype(np.int64) * len(self.orders) + order, np.argsort(listed)
         row = np.append(by_key, -1)[np.searchsorted(listed[by_key], wanted)]
         return np.where(np.append(listed, -1)[row] == wanted, np.append(given.minutes, np.inf)[row], np.inf)
+
+    def places(self, pairs: PairTable) -> tuple[Ints, Ints]:
+        """[pairs] how many of the route's present stops would come before the new pick-up, and before its drop-off."""
+        return self.openings.passed.take(pairs.vehicle), pairs.slot
 
     @property
     def terms(self) -> Terms:
@@ -129,6 +135,15 @@ class FleetObservation(ABC):
     @abstractmethod
     def _fares(self) -> Floats:
         """[orders] float64 rewards before the costs of `terms`."""
+
+    @property
+    def _stops(self) -> Stops:
+        aboard = self.riders.seats, self.riders.origin, self.riders.destination, self.riders.aboard_min
+        return self.stops or Stops(*read_only(routes.stops_of_riders(*aboard)))
+
+    def _road_pickup_min(self, vehicle: Ints, order: Ints) -> Floats:
+        start = self.terms.least_approach_min, self.openings.node, self.openings.in_min
+        return insertion.road_pickup_min(self.roads, *start, self.orders.origin, vehicle, order)
 
     def _table(self, columns: insertion.Columns) -> PairTable:
         return PairTable((len(self.vehicles), len(self.orders)), *read_only(columns))

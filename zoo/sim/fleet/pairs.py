@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from zoo.arrays import Bools, Floats, Ints
-from zoo.sim.fleet.insertion import Columns
 from zoo.sim.matching import best_in_groups, match
 
 
@@ -63,7 +62,7 @@ class PairTable:
         return matrix
 
     def select(self, pairs: Ints | Bools) -> "PairTable":
-        return replace(self, **{name: getattr(self, name)[pairs] for name in Columns._fields})
+        return replace(self, **{name: getattr(self, name)[pairs] for name in vars(self) if name != "shape"})
 
     def best(self, merit: Floats, per_order: int, per_vehicle: int = 0) -> "PairTable":
         """The pairs that are among their order's or their vehicle's best by [pairs] `merit`."""

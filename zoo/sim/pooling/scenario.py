@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from zoo.city import DAY_MIN, City, Day
+from zoo.city.days import training_window
 from zoo.city.demand import SLOT_MIN
 from zoo.errors import ZooError
 from zoo.sim.checks import check_range, check_switches
@@ -77,10 +78,7 @@ class PoolingScenario(PoolingRules):
         """A window of a random day, from a random minute of the hours in which that day has orders."""
         scenario = self.resolve(city)
         scenario = scenario if minutes is None else replace(scenario, minutes=minutes)
-        sizes = np.array([len(day) for day in days])
-        if not sizes.any():
-            raise ZooError("There are no orders to train on.")
-        day = days[rng.choice(len(days), p=sizes / sizes.sum())]  # a stray, thin day is seldom drawn
+        day, _ = training_window(days, rng)
         has_orders = np.diff(np.searchsorted(day.minute, np.arange(0, DAY_MIN + 1, 60))) > 0  # [24]
         starts = np.flatnonzero(np.repeat(has_orders, 60))
         # A window that ran past the last order would teach that demand stops.

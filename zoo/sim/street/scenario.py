@@ -9,6 +9,7 @@ import numpy as np
 
 from zoo.arrays import Floats
 from zoo.city import DAY_MIN, City, Day, draw_days
+from zoo.city.days import training_window
 from zoo.city.demand import SLOT_MIN
 from zoo.errors import ZooError
 from zoo.sim.checks import check_range
@@ -101,13 +102,8 @@ class StreetScenario(StreetRules):
         self, city: City, days: Sequence[Day], rng: np.random.Generator, minutes: int | None = None
     ) -> StreetSimulator:
         """A random day, or `minutes` of it that start with a random one of its orders."""
-        sizes = np.array([len(day) for day in days])
-        if not sizes.any():
-            raise ZooError("There are no orders to train on.")
-        day, scenario = days[rng.choice(len(days), p=sizes / sizes.sum())], self
-        if minutes is not None:
-            start = max(0, min(int(rng.choice(day.minute)), DAY_MIN - minutes))
-            scenario = replace(self, start_minute=start, minutes=minutes)
+        day, start = training_window(days, rng, minutes)
+        scenario = self if minutes is None else replace(self, start_minute=start, minutes=minutes)
         return scenario.simulator(city, day, int(rng.integers(2**31)))
 
     def roster(self, city: City, day: Day, rng: np.random.Generator) -> Roster:

@@ -1,0 +1,94 @@
+"""The rules of general insertion, for the tasks that pool by it."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from zoo.arrays import Bools, Floats, Ints
+from zoo.sim.fleet import insertion
+from zoo.sim.fleet.approaches import approaches_within, vehicles_in_reach
+from zoo.sim.fleet.general_insertion import insert_anywhere, minutes_to
+from zoo.sim.fleet.insertion import ROUNDING_MIN, Openings, Requests
+from zoo.sim.fleet.observation import FleetObservation, check_pair_count
+from zoo.sim.fleet.pairs import PairTable
+from zoo.sim.fleet.records import read_only
+from zoo.sim.fleet.routes import group_by_node
+from zoo.sim.matching import match
+
+
+@dataclass(frozen=True, eq=False)
+class RoutePairs(PairTable):
+    before_pickup: Ints  # [pairs] int8, how many of the route's present stops would come before the new pick-up
+    before_dropoff: Ints  # [pairs] int8, and before the new drop-off
+
+    def match(self, scores: Floats) -> Ints:
+        return match(self.vehicle, self.order, scores, self.shape, any_ties=True)
+
+
+@dataclass(frozen=True, eq=False)
+class PooledObservation(FleetObservation):
+    """A vehicle may have several pick-ups pending, and drop riders off before one. Its scenario has `terms`,
+    `prune_above` and `candidates`. A given pick-up time is that of going there first, and no other place is sooner.
+    """
+
+    unavailable = "the vehicle is off shift, has no room in its route, or takes no part in this round"
+    fetches_several = True
+
+    in_round: Bools | None = field(default=None, kw_only=True)  # [vehicles] who may be matched; None: all
+
+    @cached_property
+    def openings(self) -> Openings:
+        """The earliest one of each route."""
+        vehicles = self.vehicles
+        (none_passed,) = read_only([np.zeros(len(vehicles), np.int32)])
+        return Openings(self._available, vehicles.node, vehicles.ready_min, vehicles.capacity, none_passed)
+
+    def places(self, pairs: Any) -> tuple[Ints, Ints]:
+        return pairs.before_pickup, pairs.before_dropoff
+
+    @cached_property
+    def _available(self) -> Bools:
+        """Worked out without `plan`, which a simple policy never needs."""
+        has_room = (self.vehicles.capacity > 0) & (self.riders.seats[:, -1] == 0)
+        return read_only([has_room if self.in_round is None else has_room & self.in_round])[0]
+
+    def _has_room(self, riders: Ints, free_seats: Ints, empty_min: Floats) -> Bools:
+        return self._available
+
+    def _candidates(self) -> tuple[Ints, Ints]:
+        vehicles, origin, takers = self.vehicles, self.orders.origin, self._available.nonzero()[0]
+        most = nearest = max(len(takers), 1)
+        if len(vehicles) > self.scenario.prune_above:
+            nearest = self.scenario.candidates
+            most = min(most, nearest * (most // nearest + 1).bit_length())
+        check_pair_count(most * len(origin), "scenario.prune_above or scenario.candidates")
+        vehicle, order = np.empty((2, most * len(origin) + 1), np.int32)  # room that is never written costs no memory
+        longest_min = self.terms.max_pickup_min + ROUNDING_MIN
+        count = vehicles_in_reach(
+            *(approaches_within(self.city.travel, longest_min), self.roads.factor),
+            *group_by_node(takers, vehicles.node, len(self.city.grid)),
+            *(longest_min - vehicles.ready_min, longest_min, origin, nearest, vehicle, order),
+        )
+        return vehicle[:count], order[:count]
+
+    def _road_pickup_min(self, vehicle: Ints, order: Ints) -> Floats:
+        # The same times as the base class's, read along the rows that the insertion reads next.
+        roads = self.roads._replace(drive_min=minutes_to(self.city.travel).T)
+        start = self.terms.least_approach_min, self.vehicles.node, self.vehicles.ready_min
+        return insertion.road_pickup_min(roads, *start, self.orders.origin, vehicle, order)
+
+    def _insert(self, vehicle: Ints, order: Ints) -> tuple[Any, Ints]:
+        orders, to_min = self.orders, minutes_to(self.city.travel)
+        requests = Requests(orders.origin, orders.destination, orders.seats, self._fares())
+        tried = vehicle, order, self.pickup_min(vehicle, order)
+        return insert_anywhere(self.roads, to_min, self.terms, self.schedule, self._available, requests, *tried)
+
+    def _table(self, columns: Any) -> PairTable:
+        return RoutePairs((len(self.vehicles), len(self.orders)), *read_only(columns))
+
+    def _limit_in_words(self, verdict: int) -> str:
+        if verdict == insertion.DETOUR:
+            return "wherever its stops go, a rider would miss a deadline"
+        return super()._limit_in_words(verdict)

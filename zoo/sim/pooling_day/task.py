@@ -1,0 +1,67 @@
+"""The benchmark task's record. `zoo.sim.tasks` says what each part is for."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from zoo.city import City, Day
+from zoo.sim.hailing.task import busiest_stretch, hours_with_orders
+from zoo.sim.pooling.task import match_scores
+from zoo.sim.pooling_day.observation import PoolingDayObservation, static_roads
+from zoo.sim.pooling_day.scenario import PoolingDayScenario
+from zoo.sim.protocol import Outcome, Simulator
+from zoo.sim.scenarios import load_scenario
+from zoo.sim.tasks import Task, TaskView
+
+CHECK_MINUTES = 30
+
+
+def view(scenario: PoolingDayScenario, city: City, days: Sequence[Day]) -> TaskView:
+    (first, last), roads = hours_with_orders(days), static_roads(city)
+
+    def detour_min(outcome: Outcome) -> Any:
+        direct = roads.boarding_min + roads.factor * roads.drive_min[outcome.orders.origin, outcome.orders.destination]
+        return outcome.dropoff_min - outcome.pickup_min - direct
+
+    return TaskView(
+        *city.grid.hexagons,
+        episode=f"a day with {scenario.vehicles:,} vehicles of {scenario.capacity} seats",
+        starts=[],
+        span=(max(first, scenario.start_minute), min(last, scenario.end_minute)),
+        span_name="a day",
+        ride_min=detour_min,
+        ride_name="Detour",
+        waits_caption="A wait runs from the request to the pick-up, and a detour is the time aboard beyond the direct "
+        "trip's. Lost orders are not counted.",
+    )
+
+
+def check_episode(scenario: PoolingDayScenario, city: City, day: Day) -> tuple[str, Callable[[], Simulator]]:
+    start = int(day.minute[busiest_stretch(day, CHECK_MINUTES).start]) if len(day) else 0
+    short = replace(scenario, start_minute=start, minutes=CHECK_MINUTES)
+    return f"the busiest {CHECK_MINUTES} minutes of {day.label}", partial(short.simulator, city, day, 0)
+
+
+def model_limits(scenario: Mapping[str, Any], city: str) -> list[str]:
+    return [
+        f"It was trained in {city} for {scenario['vehicles']:,} vehicles of {scenario['capacity']} seats, and pick-ups "
+        f"within {scenario['tau_s']:g} s. It runs on other fleets and cities, but these scores say nothing of them.",
+        "It is trained to serve the most requests. When vehicles are short it favours short trips in busy areas, and "
+        "turns others down, so it neither earns the most fares nor serves the city evenly.",
+        "Travel times do not change through the day, and boarding takes no time.",
+    ]
+
+
+TASK = Task(
+    scenario_class=PoolingDayScenario,
+    observation_class=PoolingDayObservation,
+    default_scenario=partial(load_scenario, "pooling_day"),
+    dispatcher="zoo.sim.pooling_day.dispatch:DISPATCHER",
+    view=view,
+    too_few_trips_advice="Give more trips, or widen scenario.start_minute and scenario.minutes.",
+    check_episode=check_episode,
+    match_scores=match_scores,
+    model_limits=model_limits,
+    default_models=("triple_bert",),  # a day takes seconds for each policy
+)
