@@ -6,7 +6,8 @@ version: 1
 # on the benchmark's days, and otherwise as many as `nearest` needs to serve about 90% of the orders.
 vehicles: null # a fixed fleet, on shift all day
 supply: 1.0 # thins or multiplies a fleet that follows the data
-capacity: 1 # orders aboard at a time
+capacity: 1 # seats. With 1, a vehicle carries one order at a time; with more, orders share rides
+count_passengers: true # in shared rides, an order takes a seat for each passenger; false: one seat
 idle: rebalance # what idle vehicles do if the policy gives no moves: rebalance, park or cruise
 demand: null # the orders that policies expect, as a multiple of the city's average day; null: as in the data
 
@@ -19,7 +20,8 @@ minutes: 1440
 max_wait_min: 5 # for a vehicle to be assigned
 max_pickup_min: 8
 least_pickup_min: 0.5
-recorded_durations: true # a ride takes as long as it did in the data, where that is recorded
+max_detour_min: 5 # that sharing may add to a rider's time aboard
+recorded_durations: true # a ride takes as long as it did in the data, where that is recorded and nobody shares it
 
 # Profit is the fares less `km_cost` for each km driven, empty or not.
 km_cost: null # null: `cost_share` of the city's mean fare per km

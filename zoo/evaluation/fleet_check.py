@@ -41,7 +41,7 @@ class FleetCheck:
             return
         km = np.nan if np.isnan(log.km) else outcome.metrics["km"]
         empty_km = km * outcome.metrics.get("empty_share", np.nan)
-        shift_min, ride_min = log.simulated_shift_min(outcome), outcome.dropoff_min - outcome.pickup_min
+        shift_min, ride_min = log.simulated_shift_min(outcome), log.simulated_ride_min(outcome)
         self.simulated[name].append(_totals(log, outcome.orders, shift_min, ride_min, empty_km, km))
 
     def figures(self) -> dict[str, Figures | dict[str, Figures]]:

@@ -30,6 +30,7 @@ COLUMNS = {
     "within_5_min": ("within 5 min", ".1%"),
     "empty_share": ("empty km", ".1%"),
     "pickup_min": ("pick-up min", ".1f"),
+    "shared_rate": ("shared", ".1%"),
     "detour_min": ("detour min", ".1f"),
     "decision_ms": ("decision ms", ".2f"),
 }

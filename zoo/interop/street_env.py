@@ -13,6 +13,7 @@ from zoo.errors import ZooError
 from zoo.interop.env import DispatchEnv, Tables, most_within, real_numbers
 from zoo.sim.fleet.pairs import Assignment, Moves
 from zoo.sim.jit import kernel
+from zoo.sim.street.pooled import BUSY_PER_FREE
 from zoo.sim.street.reach import RINGS
 
 NONE = -1  # in place of a vehicle or a node
@@ -38,7 +39,9 @@ class StreetEnv(DispatchEnv):
 
     @property
     def _scores_shape(self) -> tuple[int, ...]:
-        return self.max_orders, min(RINGS * self.scenario.candidates, self.vehicles)
+        return self.max_orders, min(
+            RINGS * self.scenario.candidates * (1 + BUSY_PER_FREE * self.scenario.is_pooled), self.vehicles
+        )
 
     def _action_space(self) -> spaces.Space:
         nodes = np.full(self.vehicles, len(self.city.grid) + 1)
@@ -54,7 +57,11 @@ class StreetEnv(DispatchEnv):
             "candidates": spaces.Box(NONE, self.vehicles - 1, self._scores_shape, np.int32),
             "reward": real_numbers(*self._scores_shape),
             "pickup_min": real_numbers(*self._scores_shape),
-        }
+        } | {name: real_numbers(*self._scores_shape) for name in self._pooled_tables}
+
+    @property
+    def _pooled_tables(self) -> tuple[str, ...]:
+        return ("added_min", "busy_min") if self.scenario.is_pooled else ()
 
     def _most_waiting(self, day: Day) -> int:
         return most_within(day, self.scenario.max_wait_min)
@@ -70,6 +77,9 @@ class StreetEnv(DispatchEnv):
         columns = pairs.order, pairs.vehicle, pairs.reward, pairs.pickup_min
         self._place_of_pair = _fill_pairs(candidates, reward, pickup_min, *columns)
         tables = {"minute": np.array([seen.minute], np.float32), "vehicles": vehicles, "candidates": candidates}
+        for name in self._pooled_tables:
+            tables[name], is_shown = np.zeros(self._scores_shape, np.float32), self._place_of_pair != NONE
+            tables[name].put(self._place_of_pair[is_shown], getattr(pairs, name)[is_shown])
         ends = xy.take(orders.origin, axis=0), xy.take(orders.destination, axis=0)
         trips = np.column_stack([*ends, seen.order_km, seen.order_direct_min, orders.price, orders.age_min])
         return tables | {"reward": reward, "pickup_min": pickup_min}, trips

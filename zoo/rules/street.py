@@ -29,14 +29,19 @@ SQUARES, SQUARE_KM = 5, 1.1
 
 
 def transitions(seen: StreetObservation, assignment: Assignment, gamma: float) -> tuple[Ints, Ints, Floats, Floats]:
-    """[available vehicles] the node of each and its next one, the minutes between them, and its discounted profit."""
+    """[free or matched vehicles] each one's node and its next, the minutes between, and its discounted profit."""
     taken, node = seen.pairs_of(assignment), seen.plan.end_node
     next_node, minutes, profit = node.copy(), np.full(len(node), seen.step_min), np.zeros(len(node))
     # A vehicle is on offer again at the last decision before its drop-off.
-    busy_min = seen.step_min * (np.ceil(taken.added_min / seen.step_min) - 1).clip(1)
-    next_node[taken.vehicle], minutes[taken.vehicle] = seen.orders.destination[taken.order], busy_min
+    added_min = np.where(seen.free[taken.vehicle], taken.added_min, taken.busy_min)
+    busy_min, is_last = (
+        seen.step_min * (np.ceil(added_min / seen.step_min) - 1).clip(1),
+        taken.slot == seen.plan.riders[taken.vehicle],
+    )
+    next_node[taken.vehicle[is_last]], minutes[taken.vehicle] = seen.orders.destination[taken.order[is_last]], busy_min
     profit[taken.vehicle] = spread_profit(taken.reward, busy_min, gamma)
-    own = seen.plan.available
+    own = seen.free.copy()
+    own[taken.vehicle] = True
     return node[own], next_node[own], minutes[own], profit[own]
 
 

@@ -52,6 +52,8 @@ class LoggedDay:
     empty_km: float = np.nan  # known only from GPS, and given only if the simulator counts km, like the next
     km: float = np.nan
     names_vehicles: bool = False  # the simulated vehicles are the log's own
+    # From an outcome: [orders] the minutes that each ride adds to its vehicle's time with a rider.
+    simulated_ride_min: Callable[[Any], Floats] = lambda outcome: outcome.dropoff_min - outcome.pickup_min
 
 
 @dataclass(frozen=True)

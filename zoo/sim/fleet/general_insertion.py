@@ -88,7 +88,7 @@ def _insert(
     vehicle, order, earliest_min = tried
     vehicle_out, order_out, reward_out, pickup_out, added_out, busy_out, late_out, slot_out, first_out, last_out = out
     allowed, unavailable, no_seats, too_far, too_late = verdicts
-    latest_pickup, count = terms.max_pickup_min + rounding_min / 2, 0
+    latest_pickup, least, count = terms.max_pickup_min + rounding_min / 2, terms.least_approach_min, 0
     for pair in range(len(order)):
         # An unsigned index spares numba its test for a negative one.
         v, o = np.uint32(vehicle[pair]), np.uint32(order[pair])
@@ -104,13 +104,16 @@ def _insert(
                 continue
             pickup = earliest_min[pair]
             if i:
-                pickup = max(pickup, leave[v, i] + factor * to_min[origin, np.uint32(node[v, i])])
+                pickup = max(pickup, leave[v, i] + max(factor * to_min[origin, np.uint32(node[v, i])], least))
             if pickup > latest_pickup:
                 break
             # The pick-up delays the stops behind it by `before`; with the drop-off, by `after` in all.
             cause, before = too_late, 0.0
             if i < last:
-                before = pickup + boarding + factor * drive[origin, np.uint32(node[v, i + 1])] - arrive[v, i + 1]
+                onward = factor * drive[origin, np.uint32(node[v, i + 1])]
+                if onward < least and dropped[v, i + 1] == dropped[v, i]:  # to another pick-up
+                    onward = least
+                before = pickup + boarding + onward - arrive[v, i + 1]
                 if before > spare[v, i + 1]:
                     continue
             latest_arrival = direct + min(terms.max_delay_min, pickup + terms.max_detour_min) + rounding_min / 2
@@ -122,7 +125,10 @@ def _insert(
                     break
                 after, end = 0.0, arrival
                 if j < last:
-                    after = arrival + factor * drive[goal, np.uint32(node[v, j + 1])] - arrive[v, j + 1]
+                    onward = factor * drive[goal, np.uint32(node[v, j + 1])]
+                    if onward < least and dropped[v, j + 1] == dropped[v, j]:
+                        onward = least
+                    after = arrival + onward - arrive[v, j + 1]
                     end = leave[v, last] + after
                 if after > spare[v, j + 1] or end > best_end + rounding_min:
                     continue

@@ -35,7 +35,7 @@ class Routes(NamedTuple):
     place: Ints  # [vehicles, stops] node
     order: Ints  # [vehicles, stops] position in `Bookings`
     leg_min: Floats  # [vehicles, stops] what is left of a drive whose time was given; NaN: the roads decide
-    km: Floats  # [vehicles, kinds] driven so far toward stops of each kind
+    km: Floats  # [vehicles, kinds] driven so far: as `DROPOFF` with a rider aboard, else by the kind of the next stop
 
 
 class Bookings(NamedTuple):
@@ -67,6 +67,7 @@ def book(
         _insert(routes, v, before_pickup[i], PICKUP, bookings.origin[o], o, approach_min[i])
         direct_min = ride_min[i] if before_dropoff[i] == before_pickup[i] else np.nan
         _insert(routes, v, before_dropoff[i] + 1, DROPOFF, bookings.destination[o], o, direct_min)
+        routes.leg_min[v, before_pickup[i] + 1 : before_dropoff[i] + 1] = np.nan  # the roads time a shared ride
         bookings.assigned[o], routes.ready[v] = now, max(routes.ready[v], now)
 
 
@@ -81,8 +82,11 @@ def _insert(routes: Routes, v: int, position: int, kind: int, place: int, order:
 
 
 @kernel
-def drive(routes: Routes, bookings: Bookings, roads: Roads, until: float) -> None:
-    """Follow every route up to the time `until`, recording pick-ups and drop-offs. An edge once begun is finished."""
+def drive(routes: Routes, bookings: Bookings, roads: Roads, until: float, least_approach_min: float) -> None:
+    """Follow every route up to the time `until`, recording pick-ups and drop-offs. An edge once begun is finished.
+
+    Where the way from a stop to a pick-up takes under `least_approach_min`, the vehicle first stands for the rest.
+    """
     node, ready, kind, place, order, leg_min, driven_km = routes
     drive_min, km, next_hop, factor, boarding_min = roads
     for v in range(len(node)):
@@ -102,7 +106,8 @@ def drive(routes: Routes, bookings: Bookings, roads: Roads, until: float) -> Non
                 clock += left_min if start == stop else 0.0
                 leg_min[v, 0] = pace * drive_min[at, stop]
             if at != start:
-                driven_km[v, kind[v, 0]] += km[start, stop] - km[at, stop]
+                is_loaded = kind[v, 0] == PICKUP and _has_rider_aboard(kind, v)
+                driven_km[v, DROPOFF if is_loaded else kind[v, 0]] += km[start, stop] - km[at, stop]
             if at != stop or clock > until:
                 break
             if kind[v, 0] == PICKUP:
@@ -113,7 +118,18 @@ def drive(routes: Routes, bookings: Bookings, roads: Roads, until: float) -> Non
             for later in range(1, kind.shape[1]):
                 kind[v, later - 1], place[v, later - 1] = kind[v, later], place[v, later]
                 order[v, later - 1], leg_min[v, later - 1] = order[v, later], leg_min[v, later]
+            if least_approach_min and kind[v, 0] == PICKUP:
+                clock += max(least_approach_min - factor * drive_min[at, place[v, 0]], 0.0)
         node[v], ready[v] = at, clock
+
+
+@kernel
+def _has_rider_aboard(kind: Ints, v: int) -> bool:
+    aboard, stop = 0, 0
+    while kind[v, stop] != NO_STOP:
+        aboard += 1 if kind[v, stop] == DROPOFF else -1
+        stop += 1
+    return aboard > 0
 
 
 @kernel

@@ -21,7 +21,6 @@ from zoo.sim.street.observation import StreetObservation
 from zoo.sim.street.points import Points, drive_min_between, km_between, local_pace, nearest_pairs
 from zoo.sim.street.policy import cells_of, player_of
 from zoo.sim.street.scenario import StreetScenario
-from zoo.sim.street.simulator import SLOTS
 
 NEAREST_BY_COORDINATES = 2  # vehicles for each order, beside those that the simulator would try
 # Below the least pick-up time, this share of a vehicle's lead still counts, so that the nearer one wins.
@@ -93,7 +92,7 @@ def observation_of(scenario: StreetScenario, present: Present, step_min: float, 
         scenario,
         clock.hour,
         Vehicles(fleet.node, fleet.ready_min + further_min, np.minimum(fleet.capacity, scenario.capacity)),
-        riders_in_slots(present, SLOTS),
+        riders_in_slots(present, scenario.slots),
         waiting_orders(present),
         elapsed_min=(clock.minute - scenario.start_minute) % DAY_MIN or DAY_MIN,
         minute=clock.minute,

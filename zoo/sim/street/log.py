@@ -138,5 +138,5 @@ def played_log(simulator: StreetSimulator, policy: Policy, rng: np.random.Genera
 
 
 def by_the_minute(scenario: Any) -> Any:
-    """Logs are kept a minute at a time, whatever the step of the scenario in which a policy is to act."""
-    return replace(scenario, step_s=60, max_wait_min=max(scenario.max_wait_min, 1))
+    """Logs are kept a minute at a time and of single rides, whatever the scenario in which a policy is to act."""
+    return replace(scenario, step_s=60, capacity=1, max_wait_min=max(scenario.max_wait_min, 1))

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from zoo.arrays import Bools
+from zoo.arrays import Bools, Floats
 from zoo.city import DAY_MIN, City, Day
 from zoo.city.drivers import UNSERVED
 from zoo.sim.protocol import Outcome
 from zoo.sim.street.scenario import SERVED, StreetScenario, is_benchmark_day
+from zoo.sim.street.sharing import overlaps
 from zoo.sim.tasks import LoggedDay
 
 # The rest may be rides whose vehicle or duration went unrecorded.
@@ -31,6 +32,10 @@ def logged_day(scenario: StreetScenario, city: City, day: Day) -> LoggedDay | No
             return 60 * outcome.metrics["shift_hours"]
         return scenario.vehicles * int(is_covered.sum())
 
+    def simulated_ride_min(outcome: Outcome) -> Floats:
+        joined_min = overlaps(outcome.vehicle, outcome.pickup_min, outcome.dropoff_min)[0] if scenario.is_pooled else 0
+        return outcome.dropoff_min - outcome.pickup_min - joined_min
+
     # The log's km are known only for the day as a whole.
     km = (log.empty_km, log.loaded_km) if end - start == DAY_MIN else (np.nan, np.nan)
     return LoggedDay(
@@ -41,6 +46,7 @@ def logged_day(scenario: StreetScenario, city: City, day: Day) -> LoggedDay | No
         empty_km=km[0],
         km=sum(km),
         names_vehicles=scenario.vehicles is None,
+        simulated_ride_min=simulated_ride_min,
     )
 
 

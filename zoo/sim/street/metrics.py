@@ -3,8 +3,10 @@
 import numpy as np
 
 from zoo.arrays import Bools, Floats, mean_or_nan, p95_or_nan
+from zoo.city.travel import Travel
 from zoo.sim.fleet.engine import Engine
 from zoo.sim.fleet.routes import DROPOFF
+from zoo.sim.street.sharing import overlaps
 
 # A shorter shift says little about what a driver earns in an hour.
 SHORTEST_SHIFT_MIN = 60
@@ -37,4 +39,17 @@ def street_metrics(
         "shift_hours": float(shift_min.sum() / 60),
         "hourly_earnings": mean_or_nan(hourly),
         "hourly_earnings_sd": float(hourly.std()) if len(hourly) else np.nan,
+    }
+
+
+def sharing_metrics(engine: Engine, travel: Travel, shift_hours: float) -> dict[str, float]:
+    """What several seats add. In `occupancy`, a minute with several riders counts once."""
+    orders, times, served = engine.orders, engine.bookings, engine.vehicle >= 0
+    joined_min, is_shared = (own[served] for own in overlaps(engine.vehicle, times.pickup, times.dropoff))
+    aboard_min, hour = (times.dropoff - times.pickup)[served], (times.pickup[served] // 60 % 24).astype(np.int64)
+    direct_min = travel.minutes(orders.origin[served], orders.destination[served], hour)
+    return {
+        "occupancy": float((aboard_min - joined_min).sum() / (60 * shift_hours or np.nan)),
+        "shared_rate": mean_or_nan(is_shared),
+        "detour_min": mean_or_nan(is_shared * np.maximum(aboard_min - direct_min, 0)),
     }

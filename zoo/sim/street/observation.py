@@ -1,4 +1,4 @@
-"""The street's rules on the engine: one order at a time, for vehicles that are free or come free within the step."""
+"""The street's rules with one seat: one order at a time, for vehicles that are free or come free within the step."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -38,6 +38,10 @@ class StreetObservation(FleetObservation):
         return Openings(plan.available, plan.end_node, plan.empty_min, self.vehicles.capacity, plan.riders)
 
     @cached_property
+    def free(self) -> Bools:  # [vehicles] on shift, and without a rider by the next decision
+        return self.plan.available
+
+    @cached_property
     def movable(self) -> Bools:  # [vehicles] on shift and without a rider
         return self.plan.available & (self.plan.riders == 0)
 
@@ -46,7 +50,7 @@ class StreetObservation(FleetObservation):
         return (self.minute + 1e-6) % every_min < self.step_min
 
     def approach_km(self, vehicle: Ints, order: Ints) -> Floats:  # [pairs]
-        return self.city.travel.km[self.plan.end_node[vehicle], self.orders.origin[order]]
+        return self.city.travel.km[self.openings.node[vehicle], self.orders.origin[order]]
 
     def parked(self, assignment: Assignment) -> Ints:
         """The vehicles that would stand still after this assignment."""
@@ -71,7 +75,7 @@ class StreetObservation(FleetObservation):
         return (self.vehicles.capacity > 0) & ((riders == 0) | (empty_min <= self.step_min))
 
     def _candidates(self) -> tuple[Ints, Ints]:
-        return candidates(self, self.scenario.candidates, turn=round(60 * self.minute))
+        return candidates(self, self.openings, self.scenario.candidates, turn=round(60 * self.minute))
 
     def _table(self, columns: Columns) -> PairTable:
         return StreetPairs((len(self.vehicles), len(self.orders)), *read_only(columns))

@@ -87,7 +87,7 @@ def in_cells(seen: StreetObservation, scenario: HailingScenario) -> HailingObser
     """The street as a hailing policy sees it. Its orders are the same, in the same order."""
     (cells, cell_of), plan, orders, period_min = scenario.cells(seen.city), seen.plan, seen.orders, scenario.period_min
     # Row 0 counts the idle, and the last row those beyond the policy's sight.
-    wait = np.where(plan.available, 0, np.ceil(plan.empty_min / period_min).clip(1, LOOKAHEAD + 1)).astype(np.int64)
+    wait = np.where(seen.free, 0, np.ceil(plan.empty_min / period_min).clip(1, LOOKAHEAD + 1)).astype(np.int64)
     wait[seen.vehicles.capacity == 0] = LOOKAHEAD + 1
     counts = np.bincount(wait * len(cells) + cell_of.take(plan.end_node), minlength=(LOOKAHEAD + 2) * len(cells))
     counts = counts.reshape(-1, len(cells))

@@ -9,6 +9,7 @@ import numpy as np
 
 from zoo.arrays import Floats, Ints
 from zoo.city.travel import Travel
+from zoo.sim.fleet.insertion import Openings
 from zoo.sim.fleet.observation import FleetObservation, check_pair_count
 from zoo.sim.fleet.routes import group_by_node
 from zoo.sim.jit import kernel
@@ -24,9 +25,9 @@ def nodes_by_approach(travel: Travel) -> tuple[Ints, Floats]:
     return node, np.take_along_axis(toward, node, axis=1)
 
 
-def candidates(seen: FleetObservation, nearest: int, turn: int) -> tuple[Ints, Ints]:
+def candidates(seen: FleetObservation, openings: Openings, nearest: int, turn: int) -> tuple[Ints, Ints]:
     """[pairs] vehicles and orders. Of the vehicles that stand ready at one node, `turn` decides which comes first."""
-    openings, origin, nodes = seen.openings, seen.orders.origin, len(seen.city.grid)
+    origin, nodes = seen.orders.origin, len(seen.city.grid)
     takers = _in_turn(openings.available, openings.in_min, turn)
     most = min(len(takers), RINGS * nearest + 1)
     check_pair_count(most * len(origin), "scenario.candidates")

@@ -13,11 +13,13 @@ from zoo.sim.fleet.insertion import Terms
 from zoo.sim.protocol import Scenario
 
 IDLE_RULES = ("rebalance", "park", "cruise")
+MAX_CAPACITY = 10
 
 
 @dataclass(frozen=True)
 class StreetRules(Scenario):
     capacity: int
+    count_passengers: bool
     idle: str
     demand: float | None
     step_s: int
@@ -26,6 +28,7 @@ class StreetRules(Scenario):
     max_wait_min: float
     max_pickup_min: float
     least_pickup_min: float
+    max_detour_min: float
     recorded_durations: bool
     km_cost: float | None
     cancellation: bool
@@ -35,8 +38,7 @@ class StreetRules(Scenario):
     candidates: int
 
     def __post_init__(self) -> None:
-        if type(self.capacity) is not int or self.capacity != 1:
-            raise ZooError("On the street, scenario.capacity is 1. For shared rides, use scenario=pooling.")
+        check_range(self, "capacity", 1, MAX_CAPACITY, whole=True)
         if self.idle not in IDLE_RULES:
             raise ZooError(f"scenario.idle is one of {', '.join(IDLE_RULES)}, not {self.idle!r}.")
         check_range(self, "demand", 1e-9, 1e9, optional=True)
@@ -46,22 +48,33 @@ class StreetRules(Scenario):
         check_range(self, "step_s", 5, int(60 * min(self.max_wait_min, 10)), whole=True)
         check_range(self, "max_pickup_min", 0.1, DAY_MIN)
         check_range(self, "least_pickup_min", 0, self.max_pickup_min)
+        check_range(self, "max_detour_min", 0, DAY_MIN)
         check_range(self, "km_cost", 0, 1e9, optional=True)
         check_range(self, "cancel_base", 0, 1)
         check_range(self, "cancel_per_km", 0, 10)
         check_range(self, "cancel_flat_km", 0, 50)
         check_range(self, "candidates", 1, 100_000, whole=True)
-        check_switches(self, "recorded_durations", "cancellation")
+        check_switches(self, "count_passengers", "recorded_durations", "cancellation")
 
     @property
     def end_minute(self) -> int:
         return min(self.start_minute + self.minutes, DAY_MIN)
+
+    @property
+    def is_pooled(self) -> bool:
+        return self.capacity > 1
+
+    @property
+    def slots(self) -> int:
+        """The riders that a route can hold: those aboard, and as many again who take their seats later."""
+        return 2 * self.capacity
 
     @cached_property
     def terms(self) -> Terms:
         assert self.km_cost is not None, "the scenario is not resolved"
         return Terms(
             float(self.max_pickup_min),
+            float(self.max_detour_min) if self.is_pooled else np.inf,
             least_approach_min=float(self.least_pickup_min),
             approach_km_cost=float(self.km_cost),
         )

@@ -8,18 +8,18 @@ from zoo.arrays import Floats, Ints
 from zoo.city import City, Day
 from zoo.errors import ZooError
 from zoo.sim.fleet.engine import Engine, check_backlog
-from zoo.sim.fleet.pairs import Assignment, Moves
+from zoo.sim.fleet.pairs import Assignment, Moves, PairTable
 from zoo.sim.fleet.routes import MOVE, roads_of
 from zoo.sim.protocol import Outcome, Policy, Simulator
-from zoo.sim.street.metrics import street_metrics
+from zoo.sim.street.metrics import sharing_metrics, street_metrics
 from zoo.sim.street.observation import StreetObservation
 from zoo.sim.street.policy import player_of
+from zoo.sim.street.pooled import PooledStreetObservation
 from zoo.sim.street.rebalancing import NO_MOVES
 from zoo.sim.street.roster import Roster
 from zoo.sim.street.rules import StreetRules
 
 MAX_WAITING_ORDERS = 200_000
-SLOTS = 2  # the rider who is about to get out, and the next one
 
 
 class IdleRule(Protocol):
@@ -35,7 +35,12 @@ class StreetSimulator(Simulator):
         """`idle` moves vehicles for a policy that does not. A rider cancels if [orders] `luck` is below the risk."""
         self.city, self.scenario, self.orders, self.roster = city, scenario, orders, roster
         self._idle, self._luck = idle, luck
-        self._engine = Engine(orders, np.ones(len(orders), np.int32), roster.node, SLOTS)
+        # A party that has more passengers than the vehicle has seats still rides, alone.
+        seats = orders.passengers.clip(1, scenario.capacity if scenario.count_passengers else 1)
+        self._engine = Engine(orders, seats, roster.node, scenario.slots, scenario.slots if scenario.is_pooled else 1)
+        self._observation = PooledStreetObservation if scenario.is_pooled else StreetObservation
+        # With one seat, the time that each pick-up was promised holds this already.
+        self._least_min = scenario.terms.least_approach_min if scenario.is_pooled else 0.0
         self._cancelled = np.zeros(len(orders), dtype=np.bool_)
         self._length = -(-60 * (scenario.end_minute - scenario.start_minute) // scenario.step_s)
         self._decisions = scenario.start_minute + np.arange(1, self._length + 2) * scenario.step_s / 60
@@ -74,26 +79,36 @@ class StreetSimulator(Simulator):
             cancels = self._luck[order] < self.scenario.cancel_probability(seen.approach_km(taken.vehicle, taken.order))
             self._cancelled[order[cancels]], self._engine.is_open[order[cancels]], rewards[cancels] = True, False, 0
             taken, order = taken.select(~cancels), order[~cancels]
-        recorded = self.orders.ride_min if self.scenario.recorded_durations else None
-        self._engine.book(seen, taken, order, seen.minute, None if recorded is None else recorded[order].astype(float))
+        self._engine.book(seen, taken, order, seen.minute, self._recorded_min(seen, taken, order))
         self._booked_profit += float(rewards.sum())
         self.last_moves = moves or NO_MOVES
         if moves is not None and len(moves):
             self._engine.send(moves.vehicle, moves.node, seen.minute)
         self._steps, self._observed = self._steps + 1, None
         self._engine.halt(self.roster.end_min < self._now if not self.done else np.True_)
-        self._engine.drive(seen.roads, self._now)
+        self._engine.drive(seen.roads, self._now, self._least_min)
         return rewards
 
     def finish(self) -> Outcome:
         engine, scenario, roster = self._engine, self.scenario, self.roster
         engine.halt(np.True_)
-        engine.drive(roads_of(self.city.travel, self._hour), np.inf)
+        engine.drive(roads_of(self.city.travel, self._hour), np.inf, self._least_min)
         self._steps, self._observed = self._length, None
         shifts = np.maximum(roster.start_min, scenario.start_minute), np.minimum(roster.end_min, scenario.end_minute)
         metrics = street_metrics(engine, self._cancelled, *shifts, scenario.terms.approach_km_cost)
+        if scenario.is_pooled:
+            metrics |= sharing_metrics(engine, self.city.travel, metrics["shift_hours"])
         times = engine.bookings.assigned, engine.bookings.pickup, engine.bookings.dropoff
         return Outcome(metrics, self.orders, engine.vehicle, *times, cancelled=self._cancelled, vehicle_ids=roster.ids)
+
+    def _recorded_min(self, seen: StreetObservation, taken: PairTable, order: Ints) -> Floats | None:
+        """[matches] NaN for a rider who would join others."""
+        if self.orders.ride_min is None or not self.scenario.recorded_durations:
+            return None
+        recorded = self.orders.ride_min[order].astype(float)
+        if self.scenario.is_pooled:
+            recorded[seen.schedule.free_seats[taken.vehicle, seen.places(taken)[0]] < self.scenario.capacity] = np.nan
+        return recorded
 
     @property
     def _now(self) -> float:
@@ -110,8 +125,9 @@ class StreetSimulator(Simulator):
             now, scenario, roster = self._now, self.scenario, self.roster
             waiting = self._engine.waiting(now, scenario.max_wait_min)
             is_working = (roster.start_min <= now) & (min(now, scenario.end_minute) <= roster.end_min)
-            vehicles, riders, orders, stops = self._engine.snapshot(now, is_working.astype(np.int32), waiting)
-            observation = StreetObservation(
+            capacity = np.multiply(is_working, scenario.capacity, dtype=np.int32)
+            vehicles, riders, orders, stops = self._engine.snapshot(now, capacity, waiting)
+            observation = self._observation(
                 *(self.city, scenario, self._hour, vehicles, riders, orders),
                 elapsed_min=now - scenario.start_minute,
                 stops=stops,

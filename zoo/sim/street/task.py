@@ -46,10 +46,11 @@ def check_episode(scenario: StreetScenario, city: City, day: Day) -> tuple[str, 
 
 
 def model_limits(scenario: Mapping[str, Any], city: str) -> list[str]:
+    seats = scenario["capacity"]
+    load = "one order at a time, and fetches it" if seats == 1 else f"up to {seats} orders at a time, and fetches each"
     return [
         f"It knows only the places and the usual demand of {city}. Another city needs its own model.",
-        f"A vehicle carries one order at a time, and fetches it from at most {scenario['max_pickup_min']} minutes "
-        "away, by the fitted travel times.",
+        f"A vehicle carries {load} from at most {scenario['max_pickup_min']} minutes away, by the fitted travel times.",
         "It is trained for the fleet's profit. When vehicles are short it passes over some orders, so it does not "
         "serve all parts of the city evenly.",
     ]

@@ -46,7 +46,9 @@ class Charges:
     def weights(self, seen: StreetObservation, values: Values) -> Floats:
         """[pairs] for the matching."""
         pairs, weights = seen.pairs, advantages(seen, self.applied(seen, values))
-        spare = np.count_nonzero(seen.plan.available) - len(seen.orders)
+        if seen.fetches_several:
+            weights += _sharing_gains(seen, values)
+        spare = np.count_nonzero(seen.free) - len(seen.orders)
         if spare > SPARE_SHARE * np.count_nonzero(seen.vehicles.capacity):
             lowest = weights.min(initial=0, where=np.isfinite(weights))
             weights = np.maximum(weights - lowest, 0) + 1e-3 * usual_ride(seen.city).fare_per_min
@@ -62,6 +64,17 @@ def advantages(seen: StreetObservation, values: Values) -> Floats:
     with_order = (values.worth - ride_profit(seen)).take(pairs.order) + pairs.reward
     without = values.waiting.take(seen.plan.end_node.take(pairs.vehicle))
     return with_order - values.per_min.take(pairs.order) * pairs.pickup_min - without
+
+
+def _sharing_gains(seen: StreetObservation, values: Values) -> Floats:
+    """[pairs] what `advantages` misses where an order joins a route: the vehicle is busy for another time than the
+    pick-up and the ride take, and if another rider gets out last, it comes free where it would have anyway."""
+    pairs, is_offered = seen.pairs, np.isfinite(values.worth)
+    after = np.where(is_offered, values.worth - ride_profit(seen), 0) + values.per_min * seen.order_direct_min
+    saved_min = pairs.pickup_min + seen.order_direct_min.take(pairs.order) - pairs.busy_min
+    ends_as_before = pairs.slot < seen.plan.riders.take(pairs.vehicle)
+    regained = values.waiting.take(seen.plan.end_node.take(pairs.vehicle)) - after.take(pairs.order)
+    return values.per_min.take(pairs.order) * saved_min + ends_as_before * regained
 
 
 def spread_profit(profit: Floats, minutes: Floats, gamma: float) -> Floats:
