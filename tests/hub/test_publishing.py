@@ -146,6 +146,13 @@ def test_users_text_stays_text_in_a_card(saved):
     assert r"# \<b\>\[a\](b)\_" in card and "\n# Heading" not in card
 
 
+def test_a_card_denies_cancellations_only_where_there_were_none():
+    description = described(published.published_folders()["nondbrem-manhattan-street"])
+    assert "no cancellations" in model_card("mine", "mine", description)
+    description["scenario"]["cancellation"] = True
+    assert "no cancellations" not in model_card("mine", "mine", description)
+
+
 def test_models_lists_the_published_ones_with_their_scores(run, tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(published, "shipped", lambda name: tmp_path / name)
     main(["publish", f"run={run}", f"out={tmp_path / 'checkpoints' / 'mine-line'}"])

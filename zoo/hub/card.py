@@ -81,7 +81,8 @@ def _scores(scores: Mapping[str, Any]) -> list[str]:
 
 def _limits(description: Mapping[str, Any]) -> list[str]:
     scenario, city = description["scenario"], description["city"]["name"]
-    shared = "The scores come from a simulator with fitted travel times, and no cancellations or drivers who refuse."
+    left_out = "drivers who refuse" if scenario.get("cancellation") else "cancellations or drivers who refuse"
+    shared = f"The scores come from a simulator with fitted travel times, and no {left_out}."
     return [shared, *task_named(scenario["task"]).model_limits(scenario, city)]
 
 
