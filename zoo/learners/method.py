@@ -19,6 +19,8 @@ class Method(LightningModule):
     as long as all that outlives an epoch is in the `state_dict` of the module, its optimisers or its data module.
     """
 
+    trains_on_one_thread = False
+
     def __init__(self, policy: LearnedPolicy, logged: list[str], max_gradient_norm: float | None) -> None:
         super().__init__()
         self.policy = policy

@@ -1,6 +1,7 @@
 """Train one method, and keep the weights that did best in validation."""
 
 from collections.abc import Mapping
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from zoo.data.dataset import Dataset, fingerprint
 from zoo.datamodules.base import TupleSource
 from zoo.errors import ZooError
 from zoo.evaluation.compare import episode_seeds
+from zoo.evaluation.cores import one_thread
 from zoo.learners.method import Method
 from zoo.learners.policy import LearnedPolicy
 from zoo.sim.scenarios import with_changes
@@ -65,9 +67,10 @@ class Fit:
     def fit(self) -> None:
         """Continues from `last.ckpt` if there is one. Afterwards the network holds its best weights."""
         last = self.out / "last.ckpt"
-        self.trainer.fit(
-            self.method, datamodule=self.source, ckpt_path=last if last.exists() else None, weights_only=True
-        )
+        with one_thread() if self.method.trains_on_one_thread else nullcontext():
+            self.trainer.fit(
+                self.method, datamodule=self.source, ckpt_path=last if last.exists() else None, weights_only=True
+            )
         if not self.validation.best:
             raise ZooError("Training ended before any validation of its last stage. Let it run for more epochs.")
         self.method.network.load_state_dict(self.validation.best["weights"])
@@ -76,6 +79,7 @@ class Fit:
         """The budget that was spent, and which epoch was kept."""
         last, best = self.epochs.history[-1], self.validation.best
         budget = {"epochs": last["epoch"], "seconds": round(last["seconds"]), "cpu_seconds": round(last["cpu_seconds"])}
-        budget |= {"processes": self.trainer.world_size, "threads": torch.get_num_threads()}
+        threads = 1 if self.method.trains_on_one_thread else torch.get_num_threads()
+        budget |= {"processes": self.trainer.world_size, "threads": threads}
         hardware = {"device": self.trainer.strategy.root_device.type, "precision": self.trainer.precision}
         return {"budget": budget | hardware, "validation": {"epoch": best["epoch"], "gain": best["gain"]}}

@@ -101,6 +101,8 @@ class StreetQ(Method):
 
     policy: ValuePolicy
     network: Any
+    # Its tensors are too small for more threads to help, and on a busy machine those wait for each other.
+    trains_on_one_thread = True
 
     def __init__(self, policy: ValuePolicy, config: StreetQConfig, logged: list[str]) -> None:
         super().__init__(policy, ["td_loss", "kl", "value", *logged], max_gradient_norm=10.0)
