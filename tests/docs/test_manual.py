@@ -98,7 +98,7 @@ def test_a_command_runs(command, workspace, tmp_path):
         assert main([name, *arguments]) == 0
     elif name == "train" and (study := read_config(name, arguments).get("study")):
         # Every run is planned and every test set up, and none is trained.
-        arguments = [re.sub(r"^data.path=.*", "data.path=trips.parquet", x) for x in arguments]
+        arguments = [re.sub(r"^data.path=(?!log.parquet).*", "data.path=trips.parquet", x) for x in arguments]
         tests = ["study.tests.Queens=''"] if "Queens" in study["tests"] else []
         assert main([name, *arguments, *tests, f"study.only=[{study['rows'][0]}]", f"out={tmp_path}"]) == 0
     else:

@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import sys
+from functools import partial
 
 import hydra
 import numpy as np
@@ -22,6 +23,11 @@ CALLBACKS = "lightning.pytorch.callbacks"
 class LogsItsOwn(Callback):
     def on_train_batch_end(self, trainer, method, outputs, batch, index):
         method.log("batch_number", float(index), on_step=False, on_epoch=True, batch_size=1)
+
+
+class LogsThreads(Callback):
+    def on_train_epoch_start(self, trainer, method):
+        method.log("threads", float(torch.get_num_threads()))
 
 
 @pytest.fixture
@@ -89,6 +95,14 @@ def test_train_gives_the_folder_the_policy_and_the_results(town_file, tmp_path, 
     again = zoo.evaluate({"nondbrem": run.policy}, data={"path": town_file, "split": "test"}, episodes=1)
     assert run.results.samples["nondbrem"]["income"] == again.samples["nondbrem"]["income"]
     assert run.metrics.index.tolist() == [1, 2]
+
+
+def test_a_street_value_method_trains_on_one_thread_and_gives_the_others_back(town_file, tmp_path, request):
+    request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
+    torch.set_num_threads(2)
+    settings = ["debug=smoke", "episodes=0", f"trainer.callbacks=[{{_target_:{__name__}.LogsThreads}}]"]
+    run = zoo.train("nondbrem", town_file, tmp_path, settings, quiet=True)
+    assert set(run.metrics["threads"]) == {1} and torch.get_num_threads() == 2
 
 
 def test_validation_in_step_scores_as_one_episode_after_another(town_file, monkeypatch):
