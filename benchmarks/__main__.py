@@ -15,7 +15,7 @@ import time
 import traceback
 from pathlib import Path
 
-from benchmarks.speed.measure import ROOT, in_fresh_process, run_section
+from benchmarks.speed.measure import ROOT, in_fresh_process, run_section, without_limits
 from zoo.storage import atomic
 
 PAGE = ROOT / "docs" / "speed.md"
@@ -79,7 +79,7 @@ def main() -> int:
             continue
         print(f"## {name} ({time.perf_counter() - started:.0f} s)", *tables, sep="\n\n", end="\n\n", flush=True)
         for table in [] if arguments.quick else tables:
-            write_into_page(table.name, str(table))
+            write_into_page(table.name, without_limits(str(table)))
             write_into_page("machine", machine())
     if failed:
         print(f"Failed: {' '.join(failed)}", file=sys.stderr)

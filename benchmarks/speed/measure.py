@@ -97,5 +97,10 @@ def at_most(value: float, target: float, unit: str = "") -> str:
     return _judged(f"{figure(value)}{unit}", value <= target, f"≤ {target:g}")
 
 
+def without_limits(text: str) -> str:
+    """The limits of `at_least` and `at_most` are for whoever runs the benchmarks. The page has only the figures."""
+    return re.sub(r"\*\*([^*|]+)\*\* \(misses [≤≥] [\d.]+\)| \([≤≥] [\d.]+\)", r"\1", text)
+
+
 def _judged(text: str, is_met: bool, target: str) -> str:
     return f"{text} ({target})" if is_met else f"**{text}** (misses {target})"
