@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from zoo.arrays import Bools, Floats, Ints
 from zoo.city import BUNDLED, City, Day, load_city
 from zoo.errors import ZooError
+from zoo.sim.journal import Journal
 from zoo.sim.tasks import task_named
 
 if TYPE_CHECKING:
@@ -34,6 +35,7 @@ class Outcome:
     timings: dict[str, float] = field(default_factory=dict)  # filled in by the rollout loop
     cancelled: Bools | None = None  # [orders] where riders may cancel
     vehicle_ids: NDArray[Any] | None = None  # [vehicles] as text, where the data names them
+    journal: Journal | None = None  # where single vehicles are tracked
 
 
 class Simulator(Protocol):

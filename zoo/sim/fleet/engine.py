@@ -9,6 +9,7 @@ from zoo.sim.fleet import routes
 from zoo.sim.fleet.observation import FleetObservation
 from zoo.sim.fleet.pairs import PairTable
 from zoo.sim.fleet.records import Orders, Riders, Stops, Vehicles, read_only
+from zoo.sim.journal import Journal
 
 UNASSIGNED = -1
 
@@ -36,6 +37,7 @@ class Engine:
         self.bookings = routes.Bookings(origin, destination, seats, *np.full((3, len(orders)), np.nan))
         self.vehicle = np.full(len(orders), UNASSIGNED)  # [orders]
         self.is_open = np.ones(len(orders), dtype=np.bool_)  # [orders] neither assigned nor cancelled
+        self._lines = [self._line(np.arange(vehicles), 0.0)]
 
     def waiting(self, now: float, max_wait_min: float) -> Ints:
         """The open orders that were requested before `now`, and no more than `max_wait_min` before."""
@@ -62,6 +64,7 @@ class Engine:
         A pick-up takes the time that the observation promised. `ride_min` is [matches] how long each rider stays
         aboard if nobody else is fetched meanwhile; where it is NaN, the roads decide.
         """
+        self._lines.append(self._line(taken.vehicle, now))
         openings, by_road = seen.openings, np.full(len(taken), np.nan)
         approach_min = by_road
         if not seen.fetches_several and (seen.pickup_times is not None or seen.terms.least_approach_min):
@@ -79,6 +82,7 @@ class Engine:
     def send(self, vehicle: Ints, node: Ints, now: float) -> None:
         """Start moves, for vehicles without riders. One sent to its own node stops there."""
         own = self.routes
+        self._lines.append(self._line(vehicle, now, is_move=True))
         own.kind[vehicle, 0], own.place[vehicle, 0], own.leg_min[vehicle, 0] = routes.MOVE, node, np.nan
         own.ready[vehicle] = np.maximum(own.ready[vehicle], now)
 
@@ -89,6 +93,17 @@ class Engine:
 
     def drive(self, roads: routes.Roads, until: float, least_approach_min: float = 0.0) -> None:
         routes.drive(self.routes, self.bookings, roads, until, least_approach_min)
+
+    def journal(self, start_min: Floats | float, end_min: Floats | float) -> Journal:
+        """Of a finished episode. The arguments are the shifts: [vehicles], or one for all."""
+        fleet = np.arange(len(self.routes.node))
+        vehicle, node, ready_min, told_min, is_move = zip(*self._lines, self._line(fleet, 0.0), strict=True)
+        sizes = [len(own) for own in vehicle]
+        lines = *map(np.concatenate, (vehicle, node, ready_min)), np.repeat(told_min, sizes), np.repeat(is_move, sizes)
+        return Journal._make([*lines, np.full(len(fleet), start_min, float), np.full(len(fleet), end_min, float)])
+
+    def _line(self, vehicle: Ints, now: float, is_move: bool = False) -> tuple[Ints, Ints, Floats, float, bool]:
+        return vehicle.astype(np.int32), self.routes.node.take(vehicle), self.routes.ready.take(vehicle), now, is_move
 
 
 def check_backlog(orders: Day, decisions: Floats, max_wait_min: float, limit: int, advice: str) -> None:

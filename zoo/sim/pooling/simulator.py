@@ -75,7 +75,9 @@ class PoolingSimulator(Simulator):
             "detour_p95_min": p95_or_nan(detour),
             "confirmation_min": mean_or_nan(assigned - orders.minute[served]),
         }
-        return Outcome(metrics, orders, self._engine.vehicle, times.assigned, times.pickup, times.dropoff)
+        journal = self._engine.journal(self.start_minute, self.start_minute + self.scenario.minutes)
+        minutes = times.assigned, times.pickup, times.dropoff
+        return Outcome(metrics, orders, self._engine.vehicle, *minutes, journal=journal)
 
     @property
     def _now(self) -> float:

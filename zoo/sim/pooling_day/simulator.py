@@ -78,7 +78,8 @@ class PoolingDaySimulator(Simulator):
             "km": float(km.sum()),
             "riders_aboard": float(aboard.sum() / vehicle_min),
         }
-        return Outcome(metrics, orders, engine.vehicle, times.assigned, times.pickup, times.dropoff)
+        journal = engine.journal(self.scenario.start_minute, self.scenario.end_minute)
+        return Outcome(metrics, orders, engine.vehicle, times.assigned, times.pickup, times.dropoff, journal=journal)
 
     def _present(self) -> tuple[PoolingDayObservation, Ints]:
         """The observation, and [orders] the position of each of its orders in the episode."""

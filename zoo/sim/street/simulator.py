@@ -99,7 +99,12 @@ class StreetSimulator(Simulator):
         if scenario.is_pooled:
             metrics |= sharing_metrics(engine, self.city.travel, metrics["shift_hours"])
         times = engine.bookings.assigned, engine.bookings.pickup, engine.bookings.dropoff
-        return Outcome(metrics, self.orders, engine.vehicle, *times, cancelled=self._cancelled, vehicle_ids=roster.ids)
+        return Outcome(
+            *(metrics, self.orders, engine.vehicle, *times),
+            cancelled=self._cancelled,
+            vehicle_ids=roster.ids,
+            journal=engine.journal(*shifts),
+        )
 
     def _recorded_min(self, seen: StreetObservation, taken: PairTable, order: Ints) -> Floats | None:
         """[matches] NaN for a rider who would join others."""
