@@ -100,6 +100,15 @@ def test_vehicles_come_before_shifts_and_supply_thins_or_multiplies_them(tmp_pat
     assert len(roster_of(replace(day, is_benchmark=True), MANHATTAN)) == 20
 
 
+def test_thinning_keeps_the_same_share_of_each_hours_shifts_and_more_supply_only_adds_to_them(tmp_path):
+    rides = [(f"cab {cab}", 80 + 300 * (cab % 4), 0, 150 + 300 * (cab % 4), 1) for cab in range(200)]
+    (day,) = ride_days(tmp_path, rides)
+    for seed in range(5):
+        fewer, more = (shifts_of(day, supply=supply, seed=seed) for supply in (0.4, 0.6))
+        assert np.unique([start for _, start, *_ in fewer], return_counts=True)[1] == pytest.approx([20] * 4, abs=2)
+        assert set(fewer) < set(more)
+
+
 def test_the_benchmarks_days_get_its_fleet():
     (drawn,) = draw_days(MANHATTAN, [0], 0.01)
     real = replace(drawn, is_simulated=False, is_benchmark=True)

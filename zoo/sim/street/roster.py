@@ -9,11 +9,13 @@ from numpy.typing import NDArray
 from zoo.arrays import Floats, Ints
 from zoo.city import DAY_MIN, City, Day
 from zoo.city.demand import SLOT_MIN
+from zoo.city.drivers import Shifts
 from zoo.errors import ZooError
 from zoo.sim.street.tracks import track_of
 
 MAX_VEHICLES = 200_000
 START_MIN = 60  # a fleet starts where the orders of this first stretch usually do
+GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,12 +50,24 @@ def logged_roster(day: Day, supply: float, start_minute: int, rng: np.random.Gen
         node = np.where((last >= 0) & (track.minute[last] >= shifts.start_min), track.node[last], node)
     copy, row = np.divmod(np.arange(_checked(max(1, round(supply * logged)))), logged)
     is_partial = copy == int(supply)
-    row[is_partial] = np.sort(rng.choice(logged, np.count_nonzero(is_partial), replace=False))
+    if is_partial.any():
+        row[is_partial] = _evenly_through_the_day(shifts, np.count_nonzero(is_partial), rng)
     ids = [
         f"{name}#{n + 1}" if n else str(name)
         for name, n in zip(shifts.vehicle_ids[shifts.vehicle[row]], copy, strict=True)
     ]
     return Roster(node[row], shifts.start_min[row], shifts.end_min[row], np.array(ids, dtype=object))
+
+
+def _evenly_through_the_day(shifts: Shifts, count: int, rng: np.random.Generator) -> Ints:
+    """[count] shifts, each as likely as any other, that keep the same share of the fleet on shift at every hour.
+
+    A plain draw can leave the peak short by chance. Multiples of the golden ratio fill a circle evenly, so those in
+    any arc are an even sample of the shifts in order of time, and a longer arc only adds to it.
+    """
+    by_time = np.lexsort((shifts.end_min, shifts.start_min // 60))
+    on_circle = (rng.random() + GOLDEN_RATIO * np.arange(len(by_time))) % 1
+    return np.sort(by_time[np.argsort(on_circle)[:count]])
 
 
 def _checked(vehicles: int) -> int:
