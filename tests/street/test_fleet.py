@@ -105,7 +105,7 @@ def test_thinning_keeps_the_same_share_of_each_hours_shifts_and_more_supply_only
     (day,) = ride_days(tmp_path, rides)
     for seed in range(5):
         fewer, more = (shifts_of(day, supply=supply, seed=seed) for supply in (0.4, 0.6))
-        assert np.unique([start for _, start, *_ in fewer], return_counts=True)[1] == pytest.approx([20] * 4, abs=2)
+        assert np.bincount([int(start // 300) for _, start, *_ in fewer]) == pytest.approx([20] * 4, abs=2)
         assert set(fewer) < set(more)
 
 
