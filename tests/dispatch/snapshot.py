@@ -7,6 +7,7 @@ import pandas as pd
 
 from zoo.arrays import Floats, Ints
 from zoo.city import City
+from zoo.sim.fleet.routes import DROPOFF, PICKUP
 
 
 class Snapshot(NamedTuple):
@@ -25,8 +26,7 @@ def snapshot(simulator: Any, city: City) -> Snapshot:
     minute = seen.minute if hasattr(seen, "minute") else simulator.start_minute + seen.elapsed_min
     now = pd.Timestamp(simulator.orders.date) + pd.Timedelta(minutes=minute)
     vehicles = {"vehicle_id": np.arange(len(fleet)), **_at(city, fleet.node)}
-    # On the street, the next rider may be booked before the last gets out.
-    vehicles |= {"capacity": np.maximum(fleet.capacity, aboard.seats.sum(axis=1)), "ready_min": fleet.ready_min}
+    vehicles |= {"capacity": fleet.capacity, "ready_min": fleet.ready_min}
     orders = _trips(city, 0, waiting.origin, waiting.destination, waiting.seats)
     orders |= {"request_time": _before(now, waiting.age_min), "price": waiting.price}
     used = np.nonzero(aboard.seats)
@@ -47,3 +47,11 @@ def _at(city: City, node: Ints, prefix: str = "") -> dict[str, Any]:
 
 def _before(now: pd.Timestamp, minutes: Floats) -> Any:
     return now - pd.to_timedelta(np.round(minutes * 60e9), unit="ns")
+
+
+def stops_of(seen: Any) -> pd.DataFrame:
+    """The argument `stops` that goes with the snapshot of this observation."""
+    rider_id = len(seen.orders) + np.cumsum(seen.riders.seats > 0).reshape(seen.riders.seats.shape) - 1
+    vehicle, _ = at = np.isin(seen.stops.kind, (PICKUP, DROPOFF)).nonzero()
+    kind = np.where(seen.stops.kind[at] == PICKUP, "pickup", "dropoff")
+    return pd.DataFrame({"vehicle_id": vehicle, "order_id": rider_id[vehicle, seen.stops.rider[at]], "kind": kind})

@@ -43,10 +43,19 @@ def test_full_vehicles_and_those_on_the_way_to_a_pickup_take_nothing():
     assert pairs(rule("nearest").dispatch(vehicles, [order("a", 4, 9)], NOW, riders)) == {"v": "a"}
 
 
-def test_passengers_take_seats_if_the_scenario_says_so():
-    vehicles, orders = [vehicle("car", 4), vehicle("van", 0, capacity=7)], [order("a", 4, 9, passengers=5)]
-    assert pairs(rule("nearest", count_passengers=True).dispatch(vehicles, orders, NOW)) == {"van": "a"}
-    assert pairs(rule("nearest").dispatch(vehicles, orders, NOW)) == {"car": "a"}
+@pytest.mark.parametrize("policy", [rule("nearest"), rule("nearest", prune_above=0, candidates=1), rule("first_come")])
+def test_a_party_gets_the_one_van_behind_many_small_cars(policy):
+    vehicles = [*(vehicle(number, 4, capacity=3) for number in range(200)), vehicle("van", 1, capacity=6)]
+    orders = [order("six", 4, 9, passengers=6), order("three", 4, 9, passengers=3), order("ten", 4, 9, passengers=10)]
+    matches = policy.dispatch(vehicles, orders, NOW)
+    assert pairs(matches)["van"] == "six" and len(matches) == 2
+    assert matches.attrs["unmatched"] == {"ten": "no free vehicle has enough seats"}
+
+
+@pytest.mark.parametrize(("aboard", "party", "served"), [(2, 1, 1), (2, 2, 0), (5, 1, 0)])
+def test_passengers_aboard_keep_their_seats(aboard, party, served):
+    tables = [vehicle("v", 4)], [order("a", 4, 9, passengers=party)], NOW, [rider("r", "v", 3, 9, 3, passengers=aboard)]
+    assert len(rule("nearest").dispatch(*tables)) == served
 
 
 def test_the_new_dropoff_has_a_place_in_the_route():

@@ -68,7 +68,6 @@ def test_empty_tables_give_an_empty_result(name, empty):
     [
         ("vehicles", 1, {"vehicle_id": "v0"}, r"vehicles row 1 \(vehicle_id 'v0'\): duplicate vehicle_id"),
         ("vehicles", 1, {"vehicle_id": None}, "vehicles row 1.*vehicle_id is missing"),
-        ("vehicles", 1, {"lat": np.nan}, "vehicles row 1 .*'v1'.*NaN"),
         ("vehicles", 1, {"lat": np.inf}, "vehicles row 1.*not a latitude"),
         ("vehicles", 1, {"lat": "north"}, "vehicles row 1.*lat is not a number"),
         ("vehicles", 1, {"lat": at(5)["lon"], "lon": at(5)["lat"]}, "vehicles row 1.*swapped"),
@@ -105,9 +104,10 @@ def test_a_faulty_row_is_named(name, table, row, change, message):
         ({"window_min": 0}, "window_min"),
         ({"orders": "orders.csv"}, "orders must be"),
         (
-            {"vehicles": [{"vehicle_id": 1, "latitude": 0, "lon": 0}]},
-            "no column lat. Its columns: vehicle_id, latitude",
+            {"vehicles": [{"vehicle_id": 1, "y": 0, "lon": 0}]},
+            "no column lat. Its columns: vehicle_id, y",
         ),
+        ({"stops": {}}, "general insertion"),
         ({"vehicles": [vehicle([1], 0)]}, "hashable"),
         ({"vehicles": pd.DataFrame({"vehicle_id": range(100_001)})}, "limit for one call is 100,000"),
     ],
@@ -129,16 +129,82 @@ def test_another_citys_data_is_refused(name):
 @both_tasks
 def test_strays_are_reported_and_stop_nothing(name, caplog):
     given = tables()
-    given["vehicles"][:0] = [vehicle("lost", 0, lat=0, lon=0), vehicle("leaving", 0)]
-    given["orders"][:0] = [order("airport", 0, 1, destination_lat=48.5), order("early", 0, 1, request_time=ago(-9))]
+    given["vehicles"][:0] = [vehicle("lost", 0, lat=48.5), vehicle("leaving", 0)]
+    given["orders"][:0] = [order("abroad", 0, 1, destination_lat=52.5), order("early", 0, 1, request_time=ago(-9))]
     given["riders"] += [rider("s", "leaving", 0, 1, 1, destination_lat=48.5), rider("t", "lost", 0, 1, 1)]
     matches = rule(name).dispatch(now=NOW, **given)
     assert pairs(matches) == {"v0": "a", "v1": "b"}
     assert matches.attrs["skipped"] == {
         "vehicles": {"lost": "outside the city", "leaving": "a rider's trip leaves the city"},
-        "orders": {"airport": "outside the city", "early": "requested after now"},
+        "orders": {"abroad": "outside the city", "early": "requested after now"},
     }
+    assert matches.attrs["unmatched"] == matches.attrs["skipped"]["orders"]
     assert "outside the city (1)" in caplog.text
+
+
+@both_tasks
+@pytest.mark.parametrize(
+    "fix", [{"lat": np.nan}, {"lat": None, "lon": None}, {"lat": "", "lon": ""}, {"lat": 0, "lon": 0}]
+)
+def test_vehicles_without_a_fix_are_listed_and_stop_nothing(name, fix):
+    given, lost = tables(), [vehicle(number, 0, **fix) for number in range(5)]
+    given["riders"].append(rider("s", 3, 0, 1, 1))
+    matches = rule(name).dispatch(now=NOW, **given | {"vehicles": lost + given["vehicles"]})
+    assert pairs(matches) == {"v0": "a", "v1": "b"}
+    assert matches.attrs["skipped"]["vehicles"] == dict.fromkeys(range(5), "no GPS fix")
+    assert rule(name).dispatch(lost, given["orders"], NOW).attrs["unmatched"] == dict.fromkeys(
+        "ab", "no vehicle is free"
+    )
+
+
+@both_tasks
+@pytest.mark.parametrize("empty", [{}, *({"pickup_time": x} for x in (None, "", " ", np.nan, pd.NaT))])
+@pytest.mark.parametrize("beside_others", [False, True])
+def test_an_empty_pickup_time_means_that_the_rider_is_still_waiting(name, empty, beside_others):
+    given, waiting = tables(), rider("s", "v0", 1, 2)
+    del waiting["pickup_time"]
+    given["riders"] = given["riders"] * beside_others + [waiting | empty]
+    assert "v0" not in pairs(rule(name).dispatch(now=NOW, window_min=60, **given))
+
+
+@pytest.mark.parametrize(
+    ("of_vehicle", "of_order"),
+    [
+        *(({name: 0}, {}) for name in ("Capacity", " capacity", "CAPACITY", "seats")),
+        *(({name: 99}, {}) for name in ("ready_minutes", "readyMin", "Ready mins")),
+        *(({}, {name: 4}) for name in ("Passengers", "passenger_count", "partySize")),
+    ],
+)
+def test_another_spelling_of_a_column_is_understood(of_vehicle, of_order):
+    assert rule("nearest").dispatch([vehicle("v", 0, **of_vehicle)], [order("a", 0, 1, **of_order)], NOW).empty
+
+
+def test_required_columns_may_be_spelled_otherwise_and_unrelated_ones_are_left_alone():
+    car = {"vehicleId": "v", "Latitude": at(0)["lat"], "lng": at(0)["lon"], "status": "free", "city": "Wien", 7: 1}
+    trip = order("a", 0, 1, Fare=7, passenger_id=81, passenger_name="A", passenger_rating=5, priority=1, place="x")
+    assert rule("highest_price").dispatch([car], [trip], NOW).to_numpy().tolist() == [["v", "a", 0.5, 7]]
+
+
+@pytest.mark.parametrize(
+    ("table", "theirs", "ours"),
+    [
+        *(("vehicles", name, "capacity") for name in ("capacty", "free_seats", "max_capacity", "seat_count")),
+        *(("vehicles", name, "ready_min") for name in ("ready", "ready_s", "ready_at", "redy_min", "ready_in_min")),
+        *(("orders", name, "passengers") for name in ("passenger", "pasengers", "pax", "n_passengers", "seats")),
+        *(("orders", name, "price") for name in ("price_usd", "prices", "estimated_fare")),
+        *(("riders", name, "pickup_time") for name in ("picked_up_at", "pickup_datetime")),
+    ],
+)
+def test_a_column_that_only_resembles_ours_is_refused(table, theirs, ours):
+    given = tables()
+    given[table] = pd.DataFrame(given[table]).drop(columns=ours, errors="ignore").assign(**{theirs: 1})
+    with pytest.raises(zoo.ZooError, match=f"{table} has a column {theirs}, and none named {ours}"):
+        rule("nearest").dispatch(now=NOW, **given)
+
+
+def test_two_spellings_of_one_column_are_refused():
+    with pytest.raises(zoo.ZooError, match="more than one column capacity: capacity and Capacity"):
+        rule("nearest").dispatch([vehicle("v", 0, capacity=1, Capacity=2)], [], NOW)
 
 
 @both_tasks

@@ -33,6 +33,7 @@ class City:
     demand: Demand
     facts: dict[str, Any] = field(default_factory=dict)  # how the fit went, for people
     fleet: Fleet | None = None  # only from a GPS log
+    timezone: str | None = None  # its IANA name, if the trips told it
 
     @cached_property
     def sha256(self) -> str:
@@ -51,6 +52,7 @@ class City:
     def save(self, folder: Path) -> None:
         check_unused(folder)
         manifest = {"format": FORMAT, "name": self.name, "sha256": self.sha256, "facts": self.facts}
+        manifest |= {"timezone": self.timezone} if self.timezone else {}
         with atomic(folder) as draft:
             write_json(draft / "city.json", manifest)
             (draft / "figures.safetensors").write_bytes(self._figures())
@@ -91,7 +93,8 @@ def _read(folder: Path, travel: type[Travel] = Travel) -> City:
         return {key: x if x.ndim else x.item() for key, x in own.items()}
 
     parts = Grid(**part("grid")), travel(**part("travel")), Tariff(**part("tariff")), Demand(**part("demand"))
-    city = City(manifest["name"], *parts, manifest["facts"], Fleet(**part("fleet")) if part("fleet") else None)
+    fleet = Fleet(**part("fleet")) if part("fleet") else None
+    city = City(manifest["name"], *parts, manifest["facts"], fleet, manifest.get("timezone"))
     # The stored hash stays the city's name even if a later safetensors lays the bytes out differently.
     vars(city)["sha256"] = manifest["sha256"]
     return city

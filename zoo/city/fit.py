@@ -47,7 +47,7 @@ def fit_city(
     travel, tariff, facts = fit_travel_and_tariff(grid, trips, roads)
     facts["dates"] = [str(time.date()) for time in trips["request_time"].iloc[[0, -1]]]
     fleet = None if shifts is None else fit_fleet(shifts, np.unique(trips["request_time"].to_numpy().astype("M8[D]")))
-    return City(name, grid, travel, tariff, fit_demand_of(grid, trips), facts, fleet)
+    return City(name, grid, travel, tariff, fit_demand_of(grid, trips), facts, fleet, trips.attrs.get("timezone"))
 
 
 def choose_grid(trips: pd.DataFrame, resolution: int | None) -> Grid:

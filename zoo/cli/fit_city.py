@@ -31,6 +31,7 @@ def run(arguments: list[str]) -> None:
     print(f"{len(trips):,} trips kept. Dropped: {dropped_text(trips.attrs['dropped'])}")
     print(f"{len(city.grid):,} nodes at H3 resolution {city.grid.resolution}")
     print(f"{city.demand.orders_per_day:,.0f} orders a day")
+    print(f"Time zone: {city.timezone or 'not known; data.timezone sets it'}")
     print(f"Tariff: {tariff.base:.2f} + {tariff.per_km:.2f} per km + {tariff.per_min:.2f} per minute")
     if facts["travel_error"] is not None:
         print(f"Travel times miss {facts['held_out_trips']:,} held-out trips by {facts['travel_error']:.1%} (median)")

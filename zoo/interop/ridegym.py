@@ -1,8 +1,6 @@
 """Our pooling policies in the simulator of `ride-gym` (the `bench` extra), which shares no code with ours."""
 
-import copy
 import pickle
-from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -29,9 +27,7 @@ class RideGymAgent:
     def __init__(self, policy: Policy, env: Any, start: Any) -> None:
         if policy.task != "pooling":
             raise ZooError(f"ride-gym simulates pooling, and this is a {policy.task} policy.")
-        self._policy, self._env, self._start = copy.copy(policy), env, pd.Timestamp(start)
-        # There, every passenger takes a seat.
-        self._policy.scenario = replace(policy.city_and_scenario()[1], count_passengers=True)
+        self._policy, self._env, self._start = policy, env, pd.Timestamp(start)
         self.assigned_at: dict[int, float] = {}  # by order; ride-gym keeps no such time
 
     def act(self) -> dict[int, dict[str, list[int]]]:

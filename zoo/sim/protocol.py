@@ -135,21 +135,59 @@ class Policy(ABC, Generic[Observation, Assignment]):
         return city, self.scenario or _default_scenario(self.task, city)
 
     def dispatch(
-        self, vehicles: Any, orders: Any, now: Any, riders: Any = None, seed: int = 0, window_min: float | None = None
+        self,
+        vehicles: Any,
+        orders: Any,
+        now: Any,
+        riders: Any = None,
+        seed: int = 0,
+        window_min: float | None = None,
+        *,
+        eta: Any = None,
+        stops: Any = None,
     ) -> "pd.DataFrame":
         """Match the caller's own tables (pandas, polars, Arrow or lists of dicts). Safe to call from several threads.
 
-        `vehicles`: `vehicle_id, lat, lon`, and optionally `capacity, ready_min`.
-        `orders`: `order_id, request_time, origin_lat, origin_lon, destination_lat, destination_lon`, and optionally
-        `price, passengers`.
-        `riders`: orders already assigned, in drop-off order, with `vehicle_id, assigned_time, pickup_time`.
-        `window_min`: the minutes between calls. Outside pooling, a vehicle that comes free within them may be matched.
+        Args:
+            vehicles: `vehicle_id, lat, lon`, and optionally `capacity, ready_min, target_lat, target_lon`.
+            orders: `order_id, request_time, origin_lat, origin_lon, destination_lat, destination_lon`, and optionally
+                `price, passengers`.
+            now: A date and time, in the city's own zone unless it names another.
+            riders: Orders already assigned, in drop-off order, with `vehicle_id, assigned_time, pickup_time`.
+            seed: For a policy that draws at random.
+            window_min: The minutes between calls. Where rides are not shared, a vehicle that comes free within them
+                may be matched.
+            eta: `vehicle_id, order_id, pickup_min`: the only pairs that may be matched, with their times from now.
+            stops: Under general insertion, the vehicles' stops in order, as `attrs["stops"]` gave them.
 
-        Returns `vehicle_id, order_id, pickup_min, score`. Rows that could take no part are in `attrs["skipped"]`.
+        Returns:
+            `vehicle_id, order_id, pickup_min, score`. `attrs["unmatched"]` gives the reason for each order that is left
+            waiting, and `attrs["skipped"]` the rows that could take no part.
         """
         from zoo.sim.dispatch.call import dispatch  # brings pandas
 
-        return dispatch(self, vehicles, orders, now, riders, seed, window_min)
+        return dispatch(self, vehicles, orders, now, riders, seed, window_min, eta, stops)
+
+    def reposition(
+        self,
+        vehicles: Any,
+        orders: Any,
+        now: Any,
+        riders: Any = None,
+        seed: int = 0,
+        window_min: float | None = None,
+        *,
+        eta: Any = None,
+        stops: Any = None,
+    ) -> "pd.DataFrame":
+        """Where idle vehicles should drive, as `vehicle_id, lat, lon`. One that is not listed carries on as it is.
+
+        It takes the arguments of `dispatch`, and moves no vehicle that `dispatch` would match on them. A vehicle that
+        is still on its way should have `target_lat` and `target_lon`, so that no other is sent in its place.
+        """
+        from zoo.sim.dispatch.call import reposition
+
+        return reposition(self, vehicles, orders, now, riders, seed, window_min, eta, stops)
 
 
 class Bound(Policy):

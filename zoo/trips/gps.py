@@ -232,7 +232,7 @@ def _trips_between(
         columns |= {f"{end}_lat": track.lat[rows], f"{end}_lon": track.lon[rows]}
     series = {name: pd.Series(values) for name, values in (columns | ids).items()}
     notes = ["Trips are rebuilt from the GPS log, which shows no unserved order.", PICKUP_STANDS_IN]
-    return Rows(fixes.name, fixes.found, series, sieve, notes, zone=fixes.zone)
+    return Rows(fixes.name, fixes.found, series, sieve, notes, zone=fixes.zone, timezone=fixes.timezone)
 
 
 def _load_orders(source: Source, fixes: Rows, options: Options) -> Rows:

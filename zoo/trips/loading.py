@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from zoo.errors import ZooError
-from zoo.trips import checks, neuradp, zones
+from zoo.trips import checks, cleaning, neuradp, zones
 from zoo.trips.cleaning import Sieve
 from zoo.trips.conventions import AmbiguousDatesError
 from zoo.trips.files import File, Source, list_parts
@@ -95,8 +95,21 @@ def _load_part(part: File | pd.DataFrame, options: Options, date_order_elsewhere
         rows.estimated += part.attrs.get("estimated", [])
         rows.rounded_minutes = part.attrs.get("rounded_minutes", rows.rounded_minutes)
         rows.has_rounded_durations = part.attrs.get("has_rounded_durations", False)
+        rows.timezone = part.attrs.get("timezone")
     checks.run(checks.EACH_FILE, rows, options)
+    rows.timezone = options.timezone or rows.timezone or _timezone_shown(rows)
     return rows
+
+
+def _timezone_shown(rows: Rows) -> str | None:
+    """The zone that a file's times name, or that of its layout's city. An offset does not tell when clocks change."""
+    if rows.zone:
+        return rows.zone if "/" in rows.zone else None
+    centre = rows.layout.centre
+    if centre is None or not rows.sieve.kept.any():
+        return None
+    is_there = rows.has_zones or cleaning.is_near(cleaning.middle_of(rows.sieve, *rows.places()[0]), centre)
+    return rows.layout.timezone if is_there else None
 
 
 def _series(values: np.ndarray, name: str) -> pd.Series:
@@ -196,6 +209,7 @@ def _join(parts: list[Rows]) -> Rows:
         [sentence for part in parts for sentence in part.estimated],
         max(part.rounded_minutes for part in parts),
         zone=next((part.zone for part in parts if part.zone), None),
+        timezone=next((part.timezone for part in parts if part.timezone), None),
         file_sizes=[len(part.sieve.kept) for part in parts],
         used=set().union(*(part.used for part in parts)),
         has_rounded_durations=any(part.has_rounded_durations for part in parts),

@@ -35,6 +35,7 @@ def read_trips(source: Source, **keywords: Unpack[Keywords]) -> pd.DataFrame:
         `request_time, origin_lat, origin_lon, destination_lat, destination_lon`, and where known `order_id,
         pickup_time, dropoff_time, price, passengers, vehicle_id`. `attrs["dropped"]` counts the rows left out by
         reason, and `attrs["estimated"]` says what was estimated, converted or repaired, and what looks wrong.
+        `attrs["timezone"]` is the city's, where it is known.
     """
     options = check_options(keywords)
     rows = load(source, options)

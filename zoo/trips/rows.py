@@ -32,6 +32,7 @@ class Rows:
     rounded_minutes: int = 0
     date_order: str | None = None  # as the rows show it
     zone: str | None = None  # that times were converted to
+    timezone: str | None = None  # the city's, whether or not they were
     layout: Layout = OWN  # of a single file
     file_sizes: list[int] = field(default_factory=list)  # the rows of each file, if there are several
     unread: list[str] = field(default_factory=list)  # the files, folders and sheets beside them
@@ -100,6 +101,8 @@ class Rows:
         trips.attrs = {"dropped": dict(self.sieve.dropped), "estimated": list(dict.fromkeys(notes))}
         if self.has_rounded_durations:
             trips.attrs["has_rounded_durations"] = True
+        if self.timezone:
+            trips.attrs["timezone"] = self.timezone
         if self.rounded_minutes:
             trips.attrs["rounded_minutes"] = self.rounded_minutes
         log.info("Read %s trips from %s. Left out: %s.", f"{len(trips):,}", self.name, self._dropped())

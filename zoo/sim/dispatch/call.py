@@ -1,13 +1,12 @@
-"""One call of `dispatch`, from the caller's tables to the table of matches."""
+"""One call of `dispatch` or `reposition`, from the caller's tables to the table that answers it."""
 
 import logging
 from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Mapping
 from functools import cache
 from numbers import Integral, Real
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -15,35 +14,84 @@ import pandas as pd
 from zoo.city import DAY_MIN
 from zoo.errors import ZooError
 from zoo.sim.dispatch.clock import Clock
-from zoo.sim.dispatch.present import Matches, Present, read_present
+from zoo.sim.dispatch.decision import STOPS, Dispatcher, Matches, Request
+from zoo.sim.dispatch.present import LEAVING, Present, Tables, read_present
 from zoo.sim.dispatch.table import CallerTable
+from zoo.sim.dispatch.unmatched import BUSY, REASONS, unmatched
 from zoo.sim.tasks import task_named
 
-MAX_RIDERS = 1_000_000
+MAX_RIDERS, MAX_ETA_PAIRS = 1_000_000, 20_000_000
 SHORTEST_WINDOW_MIN = 0.001
 NO_MATCHES = Matches._make(np.zeros((len(Matches._fields), 0), dtype=np.int64))
-COLUMNS = pd.Index(["vehicle_id", "order_id", "pickup_min", "score"])
-NO_RIDERS = CallerTable("riders", [], "order_id", MAX_RIDERS)
+NO_RIDERS = CallerTable("riders", [], MAX_RIDERS)
+MATCH_COLUMNS = pd.Index(["vehicle_id", "order_id", "pickup_min", "score"])
+MOVE_COLUMNS = pd.Index(["vehicle_id", "lat", "lon"])
 
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Dispatcher:
-    """A task's part in `dispatch`."""
+class Listing(dict[Any, Any]):
+    """An entry of `attrs`. pandas would copy a plain dict, item by item, each time that the caller takes a column."""
 
-    most_vehicles: int
-    most_orders: int
-    # From the scenario: the seats of a vehicle that gives none, and whether each passenger takes one.
-    seating: Callable[[Any], tuple[int, bool]]
-    # (policy, scenario, present, generator, window_min). It is asked only if there are vehicles and orders.
-    decide: Callable[[Any, Any, Present, np.random.Generator, float | None], Matches]
-    shares_rides: bool  # so that a match has a position among its vehicle's drop-offs
+    def __deepcopy__(self, memo: Any) -> Self:
+        return self
 
 
-def dispatch(
-    policy: Any, vehicles: Any, orders: Any, now: Any, riders: Any, seed: int, window_min: float | None
-) -> pd.DataFrame:
+def dispatch(policy: Any, *arguments: Any) -> pd.DataFrame:
+    """The `arguments` are those of `Policy.dispatch`."""
+    dispatcher, request = _request(policy, *arguments, wants_moves=False)
+    present, tables = request.present, request.present.tables
+    matches, routes, trip_min = NO_MATCHES, {}, {}
+    left, reasons = np.arange(len(present.orders.row)), [REASONS[BUSY]] * len(present.orders.row)
+    if len(present.vehicles.row) and len(present.orders.row):
+        seen, matches, routes, _ = dispatcher.decide(request)
+        left, reasons = unmatched(seen, matches)
+        if len(beyond := matches.order[present.orders.beyond_km[matches.order] > 0]):
+            trip_min = dict(zip(present.order_ids(beyond), seen.order_direct_min[beyond].tolist(), strict=True))
+    vehicle_ids = tables.vehicles.ids.take(present.vehicles.row[matches.vehicle])
+    order_ids = tables.orders.ids.take(present.orders.row[matches.order])
+    result = _result(present, MATCH_COLUMNS, [vehicle_ids, order_ids], [matches.pickup_min, matches.score])
+    result.attrs["unmatched"] = Listing(zip(present.order_ids(left), reasons, strict=True))
+    result.attrs["unmatched"].update(present.skipped["orders"])
+    result.attrs["estimated_trip_min"] = Listing(trip_min)
+    if key := dispatcher.routes_key(request.scenario):
+        result.attrs[key] = Listing(routes)
+    return result
+
+
+def reposition(policy: Any, *arguments: Any) -> pd.DataFrame:
+    """The `arguments` are those of `Policy.reposition`."""
+    dispatcher, request = _request(policy, *arguments, wants_moves=True)
+    present = request.present
+    fleet, row, node = present.vehicles, present.stranded.row, present.stranded.node
+    if len(fleet.row):
+        _, matches, _, moves = dispatcher.decide(request)
+        if moves is None:
+            rebalance = dispatcher.rebalance or _dispatcher_of("street").rebalance
+            assert rebalance is not None
+            moves = rebalance(request, matches)
+        # A vehicle that is sent to its own node stays, unless that calls off another move.
+        heading = np.where(fleet.target < 0, fleet.node, fleet.target)
+        is_driven = (moves.node != heading[moves.vehicle]) & (fleet.ready_min[moves.vehicle] == 0)
+        row, node = np.append(row, fleet.row[moves.vehicle[is_driven]]), np.append(node, moves.node[is_driven])
+    by_row = row.argsort()
+    lat, lon = present.city.grid.lat_lon[node[by_row]].T
+    return _result(present, MOVE_COLUMNS, [present.tables.vehicles.ids.take(row[by_row])], [lat, lon])
+
+
+def _request(
+    policy: Any,
+    vehicles: Any,
+    orders: Any,
+    now: Any,
+    riders: Any,
+    seed: int,
+    window_min: float | None,
+    eta: Any,
+    stops: Any,
+    *,
+    wants_moves: bool,
+) -> tuple[Dispatcher, Request]:
     if not isinstance(seed, Integral) or seed < 0:
         raise ZooError(f"seed must be a whole number from 0, not {seed!r}.")
     if window_min is not None and not (isinstance(window_min, Real) and SHORTEST_WINDOW_MIN <= window_min <= DAY_MIN):
@@ -51,29 +99,42 @@ def dispatch(
     city, scenario = policy.city_and_scenario()
     scenario = policy.plays_in or scenario
     dispatcher = _dispatcher_of(scenario.task)
-    vehicles = CallerTable("vehicles", vehicles, "vehicle_id", dispatcher.most_vehicles)
-    orders = CallerTable("orders", orders, "order_id", dispatcher.most_orders)
-    riders = NO_RIDERS if riders is None else CallerTable("riders", riders, "order_id", MAX_RIDERS)
-    present = read_present(city, Clock(now, city), vehicles, orders, riders, *dispatcher.seating(scenario))
+    if stops is not None and dispatcher.routes_key(scenario) != STOPS:
+        raise ZooError(f"stops is for pooling by general insertion, which the scenario {scenario.name} does not do.")
+    tables = Tables(
+        CallerTable("vehicles", vehicles, dispatcher.most_vehicles),
+        CallerTable("orders", orders, dispatcher.most_orders),
+        NO_RIDERS if riders is None else CallerTable("riders", riders, MAX_RIDERS),
+        None if eta is None else CallerTable("eta", eta, MAX_ETA_PAIRS),
+        None if stops is None else CallerTable("stops", _stop_rows(stops), 2 * MAX_RIDERS),
+    )
+    present = read_present(city, Clock(now, city), tables, dispatcher.usual_seats(scenario))
     for name, skipped in present.skipped.items():
-        if skipped:
-            reasons = ", ".join(f"{reason} ({count:,})" for reason, count in Counter(skipped.values()).items())
-            log.warning("Skipped %s, such as %r: %s. See attrs['skipped'].", name, next(iter(skipped)), reasons)
+        if faults := {key: reason for key, reason in skipped.items() if reason != LEAVING}:
+            reasons = ", ".join(f"{reason} ({count:,})" for reason, count in Counter(faults.values()).items())
+            log.warning("Skipped %s, such as %r: %s. See attrs['skipped'].", name, next(iter(faults)), reasons)
+    return dispatcher, Request(policy, scenario, present, np.random.default_rng(seed), window_min, wants_moves)
 
-    chosen = NO_MATCHES
-    if len(present.vehicles.row) and len(present.orders.row):
-        chosen = dispatcher.decide(policy, scenario, present, np.random.default_rng(seed), window_min)
-    order_ids = orders.ids.take(present.orders.row[chosen.order])
-    ids = [vehicles.ids.take(present.vehicles.row[chosen.vehicle]), order_ids]
-    figures = [np.array(column, dtype=np.float64) for column in (chosen.pickup_min, chosen.score)]
+
+def _stop_rows(stops: Any) -> Any:
+    """A table as it is, or a table of the lists in `attrs["stops"]`."""
+    if not isinstance(stops, Mapping) or "order_id" in stops:
+        return stops
+    try:
+        rows = [(vehicle, stop["order_id"], stop["kind"]) for vehicle, route in stops.items() for stop in route]
+    except (TypeError, KeyError):
+        raise ZooError("stops maps each vehicle_id to a list of its stops, each with an order_id and a kind.") from None
+    return pd.DataFrame(rows, columns=["vehicle_id", "order_id", "kind"])
+
+
+def _result(present: Present, names: pd.Index, ids: list[Any], figures: list[Any]) -> pd.DataFrame:
     # Ids held as objects keep their type only in a Series. Numbered columns are quicker to make than named ones.
-    ids = [pd.Series(column, dtype=object, copy=False) if column.dtype == object else column for column in ids]
-    matches = pd.DataFrame(dict(enumerate(ids + figures)), copy=False)
-    matches.columns = COLUMNS.view()
-    matches.attrs["skipped"] = present.skipped
-    if dispatcher.shares_rides:
-        matches.attrs["dropoff_position"] = dict(zip(order_ids.tolist(), chosen.slot.tolist(), strict=True))
-    return matches
+    columns = [pd.Series(column, dtype=object, copy=False) if column.dtype == object else column for column in ids]
+    columns += [np.array(column, dtype=np.float64) for column in figures]
+    result = pd.DataFrame(dict(enumerate(columns)), copy=False)
+    result.columns = names.view()
+    result.attrs["skipped"] = Listing(present.skipped)
+    return result
 
 
 @cache

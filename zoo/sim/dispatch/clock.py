@@ -48,11 +48,14 @@ class Clock:
         return (self._now.to_datetime64() - np.asarray(times.tz_convert(None))) / MINUTE
 
     def _zone(self, given: dt.tzinfo) -> dt.tzinfo:
-        if self._city.is_bundled:
-            return ZoneInfo(BUNDLED_ZONE)
+        if name := BUNDLED_ZONE if self._city.is_bundled else self._city.timezone:
+            try:
+                return ZoneInfo(name)
+            except (KeyError, ValueError, TypeError, OSError):
+                raise ZooError(f"The city {self._city.name!r} has the unknown time zone {name!r}.") from None
         if given.tzname(None) == "UTC":
             raise ZooError(
                 f"The time zone of the city {self._city.name!r} is not known, so its hour cannot be told from UTC. "
-                "Give now in the city's own zone, as in now.astimezone(ZoneInfo('Europe/Lisbon'))."
+                "Fit it with data.timezone=Europe/Lisbon, or give now.astimezone(ZoneInfo('Europe/Lisbon'))."
             )
         return given

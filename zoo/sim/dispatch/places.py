@@ -1,33 +1,62 @@
 """From the coordinates of a table to the city's nodes, telling a stray point from a wrong table."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from zoo.arrays import Ints
+from zoo.arrays import Floats, Ints
 from zoo.city import City
 from zoo.city.grid import OUTSIDE
 from zoo.sim.dispatch.table import CallerTable
 
-# A table is from another city if most of its rows, and at least this many, lie this far beyond the city.
-FOREIGN_ROWS, FOREIGN_KM = 3, 100
+# No trip goes further beyond the city. A table is from another one if most of its rows do, and at least this many.
+FOREIGN_KM, FOREIGN_ROWS = 100, 3
+# For each straight km beyond the city: the km by road, and the minutes over the first `SLOW_KM` and over the rest.
+# They were chosen on trips out of Manhattan, on which `benchmarks/trips_beyond.py` measures the error.
+ROAD_KM, SLOW_KM, SLOW_MIN, FAST_MIN = 1.3, 2.5, 4.5, 1.1
 
 
-def nodes_of(table: CallerTable, city: City, *prefixes: str) -> list[Ints]:
-    """[rows] node of each `<prefix>lat` and `<prefix>lon`, or `OUTSIDE`."""
-    grid, nodes = city.grid, []
-    for prefix in prefixes:
-        lat, lon = table.numbers(prefix + "lat"), table.numbers(prefix + "lon")
-        nodes.append(grid.locate(lat, lon))
-        if not np.count_nonzero(is_outside := nodes[-1] == OUTSIDE):
-            continue
-        pair, is_swapped = f"{prefix}lat and {prefix}lon", is_outside.copy()
-        table.refuse(np.isnan(lat) | np.isnan(lon), f"one of {pair} is missing or NaN")
-        is_swapped[is_outside] = grid.locate(lon[is_outside], lat[is_outside]) != OUTSIDE
-        table.refuse(is_swapped, f"{pair} are swapped")
-        table.refuse((np.abs(lat) > 90) | (np.abs(lon) > 180), f"{pair} are not a latitude and a longitude")
-        if np.count_nonzero(is_outside) >= (many := max(FOREIGN_ROWS, len(table) // 2 + 1)):
-            is_far = np.hypot(*grid.project(lat, lon)) > np.hypot(*grid.xy_km.T).max() + FOREIGN_KM
-            table.refuse(is_far & (np.count_nonzero(is_far) >= many), another_city(city))
-    return nodes
+class Places(NamedTuple):
+    """A place beyond the city stands at the nearest node."""
+
+    node: Ints  # [rows]
+    xy_km: Floats  # [rows, 2] as in `Grid.xy_km`
+    beyond_km: Floats  # [rows] straight from that node: 0 in the city, infinite past `FOREIGN_KM`, NaN if not given
+
+
+def places_of(table: CallerTable, city: City, prefix: str = "", optional: bool = False) -> Places:
+    """Those of `<prefix>lat` and `<prefix>lon`. An `optional` one may be empty, or 0, 0 as from a GPS without a fix."""
+    grid, lat, lon = city.grid, table.numbers(prefix + "lat"), table.numbers(prefix + "lon")
+    node, xy_km = grid.locate(lat, lon), np.column_stack(grid.project(lat, lon))
+    places = Places(node, xy_km, np.zeros(len(node)))
+    if not np.count_nonzero(is_outside := node == OUTSIDE):
+        return places
+    pair, is_missing = f"{prefix}lat and {prefix}lon", np.isnan(lat) | np.isnan(lon)
+    if optional:
+        is_missing |= (lat == 0) & (lon == 0) & is_outside
+        node[is_missing], xy_km[is_missing], places.beyond_km[is_missing] = 0, grid.xy_km[0], np.nan
+        if not np.count_nonzero(is_outside := is_outside & ~is_missing):
+            return places
+    else:
+        table.refuse(is_missing, f"one of {pair} is missing or NaN")
+    is_swapped = is_outside.copy()
+    is_swapped[is_outside] = grid.locate(lon[is_outside], lat[is_outside]) != OUTSIDE
+    table.refuse(is_swapped, f"{pair} are swapped")
+    table.refuse((np.abs(lat) > 90) | (np.abs(lon) > 180), f"{pair} are not a latitude and a longitude")
+    km, node[is_outside] = grid.tree.query(xy_km[is_outside])
+    xy_km[is_outside], places.beyond_km[is_outside] = (
+        grid.xy_km[node[is_outside]],
+        np.where(km > FOREIGN_KM, np.inf, km),
+    )
+    if np.count_nonzero(km > FOREIGN_KM) >= max(FOREIGN_ROWS, len(table) // 2 + 1):
+        table.refuse(np.isinf(places.beyond_km), another_city(city))
+    return places
+
+
+def minutes_beyond(city: City, hour: Ints | int, beyond_km: Floats) -> Floats:
+    """The estimated drive over so many straight km outside the city, whose traffic it follows through the day."""
+    factor, slow_km = city.travel.hour_factor, np.minimum(beyond_km, SLOW_KM)
+    return factor[hour] / factor.mean() * (FAST_MIN * beyond_km + (SLOW_MIN - FAST_MIN) * slow_km)
 
 
 def another_city(city: City) -> str:

@@ -1,57 +1,70 @@
-"""The caller's three tables, checked and placed on the city. Each task builds its observation from this."""
+"""The caller's tables, checked and placed on the city. Each task builds its observation from this."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from zoo.arrays import Bools, Floats, Ints
 from zoo.city import DAY_MIN, City
 from zoo.city.days import tariff_price
-from zoo.city.grid import OUTSIDE
 from zoo.sim.dispatch.clock import Clock
-from zoo.sim.dispatch.places import another_city, nodes_of
+from zoo.sim.dispatch.eta import Eta, positions, read_eta
+from zoo.sim.dispatch.places import ROAD_KM, Places, another_city, minutes_beyond, places_of
 from zoo.sim.dispatch.table import CallerTable
+from zoo.sim.fleet.records import PickupTimes
 
 MAX_SEATS = 100
 # A rider's times may be this far ahead of `now`, as two machines' clocks can be.
 SKEW_MIN = 1.0
+NO_TARGET = -1
+NO_FIX, OUTSIDE_CITY, TOO_EARLY = "no GPS fix", "outside the city", "requested after now"
+LEAVING = "a rider's trip leaves the city"
+
+
+class Tables(NamedTuple):
+    vehicles: CallerTable
+    orders: CallerTable
+    riders: CallerTable
+    eta: CallerTable | None
+    stops: CallerTable | None
 
 
 class PlacedVehicles(NamedTuple):
     row: Ints  # [vehicles] in the caller's table
     node: Ints  # [vehicles]
+    xy_km: Floats  # [vehicles, 2]
     ready_min: Floats  # [vehicles]
-    capacity: Ints  # [vehicles]
+    capacity: Ints  # [vehicles] seats
+    target: Ints  # [vehicles] the node that it is driving to empty, or `NO_TARGET`
 
 
 class Waiting(NamedTuple):
     row: Ints  # [orders] in the caller's table
     origin: Ints  # [orders] node
+    origin_xy: Floats  # [orders, 2]
     destination: Ints  # [orders] node
     seats: Ints  # [orders]
     price: Floats  # [orders]
     age_min: Floats  # [orders]
+    beyond_km: Floats  # [orders] straight km of the trip that lie outside the city
+    starts_beyond: Bools  # [orders]
 
 
 class Assigned(NamedTuple):
-    """By vehicle, and then in drop-off order."""
+    """By vehicle, and then in the caller's order."""
 
     row: Ints  # [riders] in the caller's table
     vehicle: Ints  # [riders] position in `PlacedVehicles`
     origin: Ints  # [riders] node
     destination: Ints  # [riders] node
+    destination_xy: Floats  # [riders, 2]
     seats: Ints  # [riders]
     assigned_min: Floats  # [riders] since the assignment
     aboard_min: Floats  # [riders] since the pick-up; NaN while that is pending
 
 
-class Matches(NamedTuple):
-    vehicle: Ints  # [matches] position in `PlacedVehicles`
-    order: Ints  # [matches] position in `Waiting`
-    pickup_min: Floats  # [matches]
-    score: Floats  # [matches]
-    slot: Ints  # [matches] riders to drop off before the new one
+Rows = TypeVar("Rows", PlacedVehicles, Waiting, Assigned)
 
 
 @dataclass(frozen=True)
@@ -60,109 +73,139 @@ class Present:
 
     city: City
     clock: Clock
+    tables: Tables
     vehicles: PlacedVehicles
     orders: Waiting
     riders: Assigned
+    pickup_times: PickupTimes | None
+    stranded: PlacedVehicles  # the idle ones that were skipped for standing outside the city
     skipped: dict[str, dict[object, str]]
-    tables: dict[str, CallerTable]
 
-    def vehicle_xy(self) -> Floats:  # [vehicles, 2] as in `Grid.xy_km`
-        return self._xy("vehicles", "", self.vehicles.row)
-
-    def origin_xy(self) -> Floats:  # [orders, 2]
-        return self._xy("orders", "origin_", self.orders.row)
-
-    def dropoff_xy(self) -> Floats:  # [riders, 2]
-        return self._xy("riders", "destination_", self.riders.row)
-
-    def _xy(self, table: str, prefix: str, rows: Ints) -> Floats:
-        lat, lon = (self.tables[table].numbers(prefix + name).take(rows) for name in ("lat", "lon"))
-        return np.column_stack(self.city.grid.project(lat, lon))
+    def order_ids(self, order: Ints) -> list[Any]:
+        """The caller's ids of these positions in `orders`."""
+        return self.tables.orders.ids.take(self.orders.row[order]).tolist()
 
 
-def read_present(
-    city: City,
-    clock: Clock,
-    vehicles: CallerTable,
-    orders: CallerTable,
-    riders: CallerTable,
-    capacity: int,
-    count_passengers: bool,
-) -> Present:
-    """`capacity` stands for a vehicle that gives none."""
+def read_present(city: City, clock: Clock, tables: Tables, usual_seats: int) -> Present:
+    """`usual_seats` stands for a vehicle that gives no capacity."""
+    vehicles, orders = tables.vehicles, tables.orders
     vehicle_ids, order_ids = vehicles.ids, orders.ids
-    (node,) = nodes_of(vehicles, city, "")
-    ready_min = vehicles.amounts("ready_min", 0, 7 * DAY_MIN)
-    seats = vehicles.amounts("capacity", capacity, MAX_SEATS, whole=True).astype(np.int32)
-    fleet = PlacedVehicles(np.arange(len(vehicles)), node, ready_min, seats)
-    waiting = _waiting(city, clock, orders, count_passengers)
-    if len(vehicles) and len(orders) and (node == OUTSIDE).all() and (waiting.origin == OUTSIDE).all():
-        vehicles.refuse(node == OUTSIDE, another_city(city))
-    assigned = _assigned(city, clock, riders, vehicles, orders, count_passengers)
-    if len(riders):
-        is_over = np.bincount(assigned.vehicle, assigned.seats, len(vehicles)) > seats
-        vehicles.refuse(is_over, "it has more riders than seats; give its capacity if that is too low")
+    fleet, at = _fleet(city, vehicles, usual_seats)
+    waiting, origin = _waiting(city, clock, orders)
+    assigned, leaving = _assigned(city, clock, tables)
+    fleet = _with_room_for(assigned, fleet, vehicles)
+    eta = None if tables.eta is None else read_eta(tables.eta, vehicles, orders)
 
-    has_stray_rider = np.zeros(len(vehicles), dtype=np.bool_)
-    has_stray_rider[assigned.vehicle[np.minimum(assigned.origin, assigned.destination) == OUTSIDE]] = True
-    vehicle_faults = {"a rider's trip leaves the city": has_stray_rider, "outside the city": node == OUTSIDE}
-    order_faults = {
-        "requested after now": waiting.age_min < 0,
-        "outside the city": np.minimum(waiting.origin, waiting.destination) == OUTSIDE,
-    }
-    skipped = {
-        name: {key: reason for reason, rows in faults.items() if rows.any() for key in ids[rows].tolist()}
-        for name, ids, faults in (("vehicles", vehicle_ids, vehicle_faults), ("orders", order_ids, order_faults))
-    }
+    vehicle_faults = {LEAVING: leaving} if leaving.any() else {}
+    order_faults = {TOO_EARLY: waiting.age_min < 0} if waiting.age_min.min(initial=0) < 0 else {}
+    stranded = rows_of(fleet, slice(0))
+    if at.beyond_km.any() or waiting.beyond_km.any():
+        is_empty = np.bincount(assigned.vehicle, minlength=len(vehicles)) == 0
+        vehicle_is_out, order_is_out = _left_outside(at, origin, waiting, is_empty, eta)
+        if len(orders) and order_is_out.all() and (origin.beyond_km > 0).all() and not (at.beyond_km == 0).any():
+            vehicles.refuse(vehicle_is_out, another_city(city))
+        vehicle_faults |= {OUTSIDE_CITY: vehicle_is_out, NO_FIX: np.isnan(at.beyond_km)}
+        order_faults |= {OUTSIDE_CITY: order_is_out}
+        is_idle = is_empty & (fleet.ready_min == 0) & (fleet.capacity > 0) & (fleet.target == NO_TARGET)
+        stranded = rows_of(fleet, vehicle_is_out & is_idle & np.isfinite(at.beyond_km))
+
+    skipped = {"vehicles": _reasons(vehicle_ids, vehicle_faults), "orders": _reasons(order_ids, order_faults)}
     if skipped["vehicles"]:
-        is_kept = _without(vehicle_faults)
-        fleet = PlacedVehicles._make(column[is_kept] for column in fleet)
-        assigned = Assigned._make(column[is_kept[assigned.vehicle]] for column in assigned)
-        assigned = assigned._replace(vehicle=np.searchsorted(fleet.row, assigned.vehicle))
+        fleet = rows_of(fleet, _without(vehicle_faults))
+        assigned = assigned._replace(vehicle=positions(fleet.row, len(vehicles))[assigned.vehicle])
+        assigned = rows_of(assigned, assigned.vehicle >= 0)
     if skipped["orders"]:
-        is_kept = _without(order_faults)
-        waiting = Waiting._make(column[is_kept] for column in waiting)
-    return Present(city, clock, fleet, waiting, assigned, skipped, {x.name: x for x in (vehicles, orders, riders)})
+        waiting = rows_of(waiting, _without(order_faults))
+    pickup_times = None if eta is None else eta.among(fleet.row, waiting.row, len(vehicles), len(orders))
+    return Present(city, clock, tables, fleet, waiting, assigned, pickup_times, stranded, skipped)
 
 
-def _waiting(city: City, clock: Clock, orders: CallerTable, count_passengers: bool) -> Waiting:
-    origin, destination = nodes_of(orders, city, "origin_", "destination_")
-    age_min = orders.minutes_since("request_time", clock)
-    minute = clock.minute - age_min
-    minute = np.minimum(minute - DAY_MIN * np.floor(minute / DAY_MIN), DAY_MIN - 1e-9)  # it can round up to a whole day
-    price = orders.numbers("price").copy() if "price" in orders else np.zeros(len(orders))
+def _fleet(city: City, vehicles: CallerTable, usual_seats: int) -> tuple[PlacedVehicles, Places]:
+    at, target = places_of(vehicles, city, optional=True), np.full(len(vehicles), NO_TARGET, np.int32)
+    if "target_lat" in vehicles or "target_lon" in vehicles:
+        goal = places_of(vehicles, city, "target_", optional=True)
+        target = np.where(np.isfinite(goal.beyond_km), goal.node, target)
+    ready_min = vehicles.amounts("ready_min", 0, 7 * DAY_MIN)
+    capacity = vehicles.amounts("capacity", usual_seats, MAX_SEATS, whole=True).astype(np.int32)
+    return PlacedVehicles(np.arange(len(vehicles)), at.node, at.xy_km, ready_min, capacity, target), at
+
+
+def _waiting(city: City, clock: Clock, orders: CallerTable) -> tuple[Waiting, Places]:
+    origin, destination = places_of(orders, city, "origin_"), places_of(orders, city, "destination_")
+    age_min, beyond_km = orders.minutes_since("request_time", clock), origin.beyond_km + destination.beyond_km
+    price = orders.numbers("price") if "price" in orders else np.zeros(len(orders))
     orders.refuse(np.isinf(price), "price is infinite")
     if not (is_recorded := price > 0).all():
-        price = np.where(is_recorded, price, tariff_price(city, minute, origin, destination))
-    seats = _seats(orders, count_passengers)
-    return Waiting(np.arange(len(orders)), origin, destination, seats, price, age_min)
+        minute = np.minimum((clock.minute - age_min) % DAY_MIN, DAY_MIN - 1e-9)  # it can round up to a whole day
+        usual = tariff_price(city, minute, origin.node, destination.node)
+        if beyond_km.any():
+            km = np.nan_to_num(beyond_km, posinf=0)
+            usual += city.tariff.price(ROAD_KM * km, minutes_beyond(city, clock.hour, km)) - city.tariff.base
+        price = np.where(is_recorded, price, usual)
+    trip = origin.node, origin.xy_km, destination.node, _party(orders)
+    return Waiting(np.arange(len(orders)), *trip, price, age_min, beyond_km, origin.beyond_km > 0), origin
 
 
-def _assigned(
-    city: City, clock: Clock, riders: CallerTable, vehicles: CallerTable, orders: CallerTable, count_passengers: bool
-) -> Assigned:
+def _assigned(city: City, clock: Clock, tables: Tables) -> tuple[Assigned, Bools]:
+    """Also [vehicles] which have a stop outside the city."""
+    riders, leaving = tables.riders, np.zeros(len(tables.vehicles), np.bool_)
     if not len(riders):
-        whole, minutes = np.zeros(0, dtype=np.int64), np.zeros(0)
-        return Assigned(whole, whole, whole, whole, whole, minutes, minutes)
-    riders.refuse(orders.rows_of(riders.ids) >= 0, "duplicate order_id: it is also among the orders")
-    vehicle = vehicles.rows_of(riders.column("vehicle_id"))
+        whole, minutes = np.zeros(0, dtype=np.int32), np.zeros(0)
+        return Assigned(whole, whole, whole, whole, np.zeros((0, 2)), whole, minutes, minutes), leaving
+    riders.refuse(tables.orders.rows_of(riders.ids) >= 0, "duplicate order_id: it is also among the orders")
+    vehicle = tables.vehicles.rows_of(riders.column("vehicle_id"))
     riders.refuse(vehicle < 0, "its vehicle_id is not among the vehicles")
-    origin, destination = nodes_of(riders, city, "origin_", "destination_")
+    origin, destination = places_of(riders, city, "origin_"), places_of(riders, city, "destination_")
     assigned_min = riders.minutes_since("assigned_time", clock)
     aboard_min = riders.minutes_since("pickup_time", clock, optional=True)
     riders.refuse(assigned_min < -SKEW_MIN, "assigned_time is after now")
     riders.refuse(aboard_min < -SKEW_MIN, "pickup_time is after now; leave it empty until the pick-up")
-    since = np.maximum(assigned_min, 0), np.maximum(aboard_min, 0)
-    by_vehicle = np.argsort(vehicle, kind="stable")
-    columns = (vehicle, origin, destination, _seats(riders, count_passengers), *since)
-    return Assigned._make([by_vehicle, *(column[by_vehicle] for column in columns)])
+    if origin.beyond_km.any() or destination.beyond_km.any():
+        leaving[vehicle[(destination.beyond_km > 0) | ((origin.beyond_km > 0) & np.isnan(aboard_min))]] = True
+        # The drive into the city is no detour.
+        outside_min = minutes_beyond(city, clock.hour, origin.beyond_km)
+        assigned_min, aboard_min = assigned_min - outside_min, aboard_min - outside_min
+    trip = origin.node, destination.node, destination.xy_km, _party(riders)
+    assigned = Assigned(np.arange(len(riders)), vehicle, *trip, np.maximum(assigned_min, 0), np.maximum(aboard_min, 0))
+    if (vehicle[1:] < vehicle[:-1]).any():
+        assigned = rows_of(assigned, np.argsort(vehicle, kind="stable"))
+    return assigned, leaving
 
 
-def _seats(trips: CallerTable, count_passengers: bool) -> Ints:
-    if not count_passengers:
-        return np.ones(len(trips), dtype=np.int32)
+def _with_room_for(riders: Assigned, fleet: PlacedVehicles, vehicles: CallerTable) -> PlacedVehicles:
+    """A vehicle that carries more passengers than it has seats counts as full."""
+    if not len(riders.row):
+        return fleet
+    is_aboard = ~np.isnan(riders.aboard_min)
+    is_over = np.bincount(riders.vehicle, is_aboard, len(vehicles)) > fleet.capacity
+    vehicles.refuse(is_over, "it has more riders than seats; give its capacity if that is too low")
+    passengers = np.bincount(riders.vehicle, is_aboard * riders.seats, len(vehicles))
+    return fleet._replace(capacity=np.maximum(fleet.capacity, passengers.astype(np.int32)))
+
+
+def _left_outside(
+    at: Places, origin: Places, waiting: Waiting, is_empty: Bools, eta: Eta | None
+) -> tuple[Bools, Bools]:
+    """[vehicles] and [orders]. Only the caller can time a pick-up that is not from and to a place in the city."""
+    vehicle_is_out, order_is_out = at.beyond_km > 0, origin.beyond_km > 0
+    if eta is not None:
+        vehicle_is_out[eta.vehicle[(is_empty & np.isfinite(at.beyond_km))[eta.vehicle]]] = False
+        order_is_out[eta.order] = False
+    return vehicle_is_out, order_is_out | np.isinf(waiting.beyond_km)
+
+
+def _party(trips: CallerTable) -> Ints:
     return np.maximum(trips.amounts("passengers", 1, 10 * MAX_SEATS, whole=True), 1).astype(np.int32)
+
+
+def _reasons(ids: Any, faults: dict[str, Bools]) -> dict[object, str]:
+    """Of several, the last counts."""
+    return {key: reason for reason, rows in faults.items() if rows.any() for key in ids[rows].tolist()}
 
 
 def _without(faults: dict[str, Bools]) -> Bools:
     return ~np.logical_or.reduce(list(faults.values()))
+
+
+def rows_of(record: Rows, rows: Any) -> Rows:
+    return record._make(column[rows] for column in record)

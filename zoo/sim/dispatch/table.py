@@ -7,45 +7,51 @@ from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from zoo.arrays import Bools, Floats, Ints
 from zoo.errors import ZooError
 from zoo.sim.dispatch.clock import Clock, timestamp
+from zoo.sim.dispatch.columns import COLUMNS, positions_of
+
+# Whole-number ids are looked up in an array if that is at most this many times as long as the tables.
+SPARSEST_IDS = 16
 
 
 class CallerTable:
     """`rows` is a pandas, polars or Arrow table, a list of dicts or a dict of columns. It is never changed."""
 
-    def __init__(self, name: str, rows: Any, key: str, most_rows: int) -> None:
-        self.name, self.key = name, key
+    def __init__(self, name: str, rows: Any, most_rows: int) -> None:
+        self.name, self.key = name, COLUMNS[name][0]
         if not hasattr(rows, "__len__") or isinstance(rows, str | bytes):
             self._refuse_type(rows)
         if len(rows) <= most_rows:
             rows = self._frame = self._as_frame(rows)
         if len(rows) > most_rows:
             raise ZooError(f"{name} has {len(rows):,} rows; the limit for one call is {most_rows:,}.")
-        self._size, self._names = len(rows), rows.columns.tolist()
+        self._size, self._names = len(rows), tuple(rows.columns.tolist())
+        self._positions = positions_of(name, self._names)
         self._read: dict[str, Any] = {}
 
     def __len__(self) -> int:
         return self._size
 
     def __contains__(self, name: str) -> bool:
-        return name in self._names
+        return name in self._positions
 
     def column(self, name: str) -> Any:
         """A NumPy or pandas array. A table without rows need have no columns."""
         if name in self._read:
             return self._read[name]
-        if self._names.count(name) == 1:
-            series = self._frame[name]
+        if name in self:
+            series = self._frame[self._names[self._positions[name]]]
             is_plain = isinstance(series.dtype, np.dtype) and series.dtype.kind not in "mM"
             # A copy, as pandas hands out read-only views, for which the kernels would be compiled again.
             return self._read.setdefault(name, series.values.copy() if is_plain else series.array)
         if not len(self):
             return np.zeros(0, dtype=object)
-        fault = "has more than one" if name in self else "has no"
-        raise ZooError(f"{self.name} {fault} column {name}. Its columns: {', '.join(map(str, self._names))}.")
+        raise ZooError(f"{self.name} has no column {name}. Its columns: {', '.join(map(str, self._names))}.")
 
     @cached_property
     def ids(self) -> Any:
@@ -62,12 +68,21 @@ class CallerTable:
 
     def rows_of(self, ids: Any) -> Ints:
         """[ids] the row that has each, or -1."""
-        if len(self) and all(isinstance(x, np.ndarray) and x.dtype.kind == "i" for x in (ids, self.ids)):
-            by_id = self.ids.argsort()
-            row = by_id.take(self.ids[by_id].searchsorted(ids), mode="clip")
-            return np.where(self.ids[row] == ids, row, -1)
-        row_of = dict(zip(self.ids.tolist(), range(len(self)), strict=True))
-        return np.fromiter(map(row_of.get, ids.tolist(), repeat(-1)), np.int64, len(ids))
+        own = self.ids
+        if len(own) and len(ids) and all(isinstance(x, np.ndarray) and x.dtype == np.int64 for x in (ids, own)):
+            least, most = int(min(own.min(), ids.min())), int(max(own.max(), ids.max()))
+            if most - least > SPARSEST_IDS * (len(own) + len(ids)):
+                return pd.Index(own).get_indexer(ids)
+            row = np.full(most - least + 1, -1)
+            row[own - least] = np.arange(len(own))
+            return row.take(ids - least)
+        if all(isinstance(x, pd.arrays.ArrowStringArray) for x in (ids, own)):
+            return np.array(pc.index_in(pa.array(ids), pa.array(own)).fill_null(-1), dtype=np.int64)
+        row_of = dict(zip(own.tolist(), range(len(self)), strict=True))
+        try:
+            return np.fromiter(map(row_of.get, ids.tolist(), repeat(-1)), np.int64, len(ids))
+        except TypeError:
+            raise ZooError(f"Each {self.key} must be hashable, such as a number or text.") from None
 
     def numbers(self, name: str) -> Floats:
         """[rows] NaN where empty."""
@@ -77,7 +92,7 @@ class CallerTable:
         values = pd.Series(column)
         if values.dtype.kind not in "iuf":
             values = pd.to_numeric(values.astype(object), errors="coerce")
-            self.refuse(values.isna().to_numpy() & ~pd.isna(column), f"{name} is not a number")
+            self.refuse(values.isna().to_numpy() & _is_given(pd.Series(column)), f"{name} is not a number")
         return values.to_numpy(np.float64, na_value=np.nan)
 
     def amounts(self, name: str, default: float, most: float, whole: bool = False) -> Floats:
@@ -93,7 +108,9 @@ class CallerTable:
         return values
 
     def minutes_since(self, name: str, clock: Clock, optional: bool = False) -> Floats:
-        """[rows] minutes from each time to now; NaN where an `optional` one is empty."""
+        """[rows] minutes from each time to now; NaN where an `optional` one is empty or left out."""
+        if optional and name not in self:
+            return np.full(len(self), np.nan)
         column = self.column(name)
         if isinstance(column, pd.arrays.DatetimeArray):
             minutes = clock.minutes_since(column)
@@ -111,7 +128,7 @@ class CallerTable:
             raise ZooError(f"{self.name} row {row}{label}: {cause}{others}.")
 
     def _parsed_minutes(self, name: str, column: pd.Series, clock: Clock) -> Floats:
-        is_given, minutes = column.notna().to_numpy(), np.full(len(self), np.nan)
+        is_given, minutes = _is_given(column), np.full(len(self), np.nan)
         if not is_given.any():
             return minutes
         given = column[is_given].astype(object)
@@ -140,3 +157,9 @@ class CallerTable:
     def _refuse_type(self, rows: Any) -> NoReturn:
         kinds = "a pandas, polars or Arrow table, or a list of dicts"
         raise ZooError(f"{self.name} must be {kinds}, not this {type(rows).__name__}.")
+
+
+def _is_given(column: pd.Series) -> Bools:
+    """Blank text is as empty as None, since that is how a CSV file or a form says it."""
+    is_blank = [isinstance(value, str) and not value.strip() for value in column.tolist()]
+    return column.notna().to_numpy() & ~np.array(is_blank, dtype=np.bool_)

@@ -1,48 +1,51 @@
 """A pooling decision on the caller's tables."""
 
-import numpy as np
+from dataclasses import dataclass
+from operator import attrgetter
 
 from zoo.errors import ZooError
-from zoo.sim.dispatch.call import Dispatcher
-from zoo.sim.dispatch.fleet import checked_matches, riders_in_slots, waiting_orders
-from zoo.sim.dispatch.present import Matches, Present
-from zoo.sim.pooling import PoolingObservation, PoolingScenario, Vehicles
+from zoo.sim.dispatch.decision import DROPOFF_POSITION, Decision, Dispatcher, Request, checked_matches
+from zoo.sim.dispatch.observation import ServiceObservation, riders_in_slots
+from zoo.sim.dispatch.present import Present
+from zoo.sim.fleet.records import Orders, Vehicles
+from zoo.sim.pooling import PoolingObservation, PoolingScenario
 from zoo.sim.pooling.scenario import MAX_VEHICLES
 from zoo.sim.pooling.simulator import MAX_WAITING_ORDERS
-from zoo.sim.protocol import Policy
 
 
-def seating(scenario: PoolingScenario) -> tuple[int, bool]:
-    return scenario.capacity, scenario.count_passengers
+@dataclass(frozen=True, eq=False)
+class PoolingService(ServiceObservation, PoolingObservation):
+    pass
 
 
-def decide(
-    policy: Policy, scenario: PoolingScenario, present: Present, rng: np.random.Generator, window_min: float | None
-) -> Matches:
+def decide(request: Request) -> Decision:
     """`window_min` changes nothing: the policies see each order's age."""
-    observation = observation_of(scenario, present)
-    return checked_matches(observation, policy.act(observation, rng))
+    seen = observation_of(request.scenario, request.present)
+    matches, taken = checked_matches(seen, request.policy.act(seen, request.rng))
+    return Decision(seen, matches, dict(zip(request.present.order_ids(taken.order), taken.slot.tolist(), strict=True)))
 
 
-def observation_of(scenario: PoolingScenario, present: Present) -> PoolingObservation:
+def observation_of(scenario: PoolingScenario, present: Present) -> PoolingService:
     if isinstance(scenario.reward, str):
         raise ZooError(
             f"This policy scores orders by the custom reward {scenario.reward}, and dispatch imports no code. Pass "
             f"the function itself: zoo.load(..., scenario=zoo.load_scenario({scenario.name!r}, reward=FUNCTION))."
         )
-    fleet = present.vehicles
+    fleet, orders = present.vehicles, present.orders
     # For the one model that reads an episode's clock, the day is tiled with windows as in an evaluation.
     elapsed_min = (present.clock.minute - (scenario.start_minute or 0)) % scenario.minutes or scenario.minutes
-    return PoolingObservation(
+    return PoolingService(
         present.city,
         scenario,
         present.clock.hour,
         Vehicles(fleet.node, fleet.ready_min, fleet.capacity),
-        riders_in_slots(present, scenario.capacity),
-        waiting_orders(present),
+        riders_in_slots(present, scenario.capacity, present.riders.seats),
+        Orders(orders.origin, orders.destination, orders.seats, orders.price, orders.age_min),
         elapsed_min=elapsed_min,
+        pickup_times=present.pickup_times,
         custom_reward=scenario.reward,
+        present=present,
     )
 
 
-DISPATCHER = Dispatcher(MAX_VEHICLES, MAX_WAITING_ORDERS, seating, decide, shares_rides=True)
+DISPATCHER = Dispatcher(MAX_VEHICLES, MAX_WAITING_ORDERS, attrgetter("capacity"), lambda _: DROPOFF_POSITION, decide)

@@ -1,106 +1,102 @@
 """A decision on the caller's tables by the street's rules, which hailing policies follow too."""
 
-from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from dataclasses import replace
+from functools import lru_cache, partial
+from typing import Any
 
 import numpy as np
 
-from zoo.arrays import Bools, Floats, Ints
+from zoo.arrays import Floats, Ints
 from zoo.city import DAY_MIN, City
-from zoo.sim.dispatch.call import Dispatcher
-from zoo.sim.dispatch.fleet import checked_matches, riders_in_slots, waiting_orders
-from zoo.sim.dispatch.present import MAX_SEATS, Matches, Present
-from zoo.sim.fleet.insertion import Columns
-from zoo.sim.fleet.observation import check_pair_count
-from zoo.sim.fleet.pairs import PairTable
-from zoo.sim.fleet.records import Vehicles
+from zoo.sim.dispatch.decision import STOPS, Decision, Dispatcher, Matches, Request, checked_matches
+from zoo.sim.dispatch.insertion import decide_by_insertion
+from zoo.sim.dispatch.observation import riders_in_slots
+from zoo.sim.dispatch.present import MAX_SEATS, NO_TARGET, Present
+from zoo.sim.fleet.pairs import Assignment, Moves
+from zoo.sim.fleet.records import Orders, Riders, Stops, Vehicles, read_only
+from zoo.sim.fleet.routes import MOVE, NO_STOP, stops_of_riders
 from zoo.sim.hailing.scenario import MAX_ORDERS_PER_PERIOD, MAX_VEHICLES
-from zoo.sim.protocol import Policy, Scenario
+from zoo.sim.protocol import Scenario
 from zoo.sim.scenarios import load_scenario
-from zoo.sim.street.observation import StreetObservation
-from zoo.sim.street.points import Points, drive_min_between, km_between, local_pace, nearest_pairs
+from zoo.sim.street.located import SharedRides, SingleRides
+from zoo.sim.street.points import Points, drive_min_between, local_pace
 from zoo.sim.street.policy import cells_of, player_of
+from zoo.sim.street.rebalancing import Rebalancing
 from zoo.sim.street.scenario import StreetScenario
 
-NEAREST_BY_COORDINATES = 2  # vehicles for each order, beside those that the simulator would try
-# Below the least pick-up time, this share of a vehicle's lead still counts, so that the nearer one wins.
-TIE_BREAK = 1e-3
+
+def usual_seats(scenario: Any) -> int:
+    """Where rides are not shared, the scenario counts orders and says nothing of seats."""
+    return scenario.capacity if routes_key(scenario) else MAX_SEATS
 
 
-@dataclass(frozen=True, eq=False)
-class LocatedObservation(StreetObservation):
-    """The street with the caller's coordinates, which tell apart what a node does not."""
-
-    free_at: Points = field(kw_only=True)  # [vehicles] after the last drop-off
-    origins: Points = field(kw_only=True)  # [orders]
-    lead_min: float = field(kw_only=True)  # a busy vehicle may be matched this long before it comes free
-
-    def pickup_min(self, vehicle: Ints, order: Ints) -> Floats:
-        if self.pickup_times is not None:
-            return super().pickup_min(vehicle, order)
-        approach = self.roads.factor * drive_min_between(self.city, self.free_at, self.origins, vehicle, order)
-        short_of_least = np.maximum(self.terms.least_approach_min - approach, 0)
-        return self.plan.empty_min.take(vehicle) + approach + (1 - TIE_BREAK) * short_of_least
-
-    def approach_km(self, vehicle: Ints, order: Ints) -> Floats:
-        return km_between(self.city, self.free_at, self.origins, vehicle, order)
-
-    def _has_room(self, riders: Ints, free_seats: Ints, empty_min: Floats) -> Bools:
-        return (self.vehicles.capacity > 0) & (empty_min <= self.lead_min) & ((riders == 0) | (self.lead_min > 0))
-
-    def _candidates(self) -> tuple[Ints, Ints]:
-        vehicle, order = super()._candidates()
-        if not len(takers := np.flatnonzero(self.plan.available)):
-            return vehicle, order
-        near, near_order = nearest_pairs(self.free_at.xy_km[takers], self.origins.xy_km, NEAREST_BY_COORDINATES)
-        check_pair_count(len(order) + len(near), "scenario.candidates")
-        keys = np.append(order, near_order) << 32 | np.append(vehicle, takers[near])
-        keys.sort()
-        keys = keys[np.append(True, keys[1:] != keys[:-1])]
-        return keys.astype(np.int32), (keys >> 32).astype(np.int32)
-
-    def _table(self, columns: Columns) -> PairTable:
-        cost = self.terms.approach_km_cost * self.approach_km(columns.vehicle, columns.order)
-        return super()._table(columns._replace(reward=(self._fares().take(columns.order) - cost).astype(np.float32)))
+def routes_key(scenario: Scenario) -> str | None:
+    return STOPS if isinstance(scenario, StreetScenario) and scenario.is_pooled else None
 
 
-def seating(scenario: Scenario) -> tuple[int, bool]:
-    """No seats are counted: an order takes a whole vehicle."""
-    return MAX_SEATS, False
-
-
-def decide(
-    policy: Policy, scenario: Scenario, present: Present, rng: np.random.Generator, window_min: float | None
-) -> Matches:
-    city = present.city
-    if isinstance(scenario, StreetScenario):
-        street, grid, own_step_min = scenario, city.grid, scenario.step_s / 60
+def decide(request: Request) -> Decision:
+    player, fleet = player_of(request.policy), request.present.vehicles
+    seen: Any
+    if routes_key(request.scenario):
+        observe = partial(SharedRides, **_common_fields(request), starts=Points(fleet.node, fleet.xy_km))
+        seen, matches, routes, moves = decide_by_insertion(request, player, observe, in_rounds=False)
     else:
-        cells = cells_of(policy, city)
-        street, grid, own_step_min = _usual_street(), cells.cells(city)[0], cells.period_min
-    street = _reaching_across(street, city, grid.spacing_km, present.clock.hour)
-    observation = observation_of(street, present, window_min or own_step_min, window_min or 0)
-    matches = checked_matches(observation, player_of(policy).act(observation, rng))
-    return matches._replace(pickup_min=np.maximum(matches.pickup_min, street.least_pickup_min))
+        assignment = player.act(seen := _single_rides(request), request.rng)
+        (matches, _), routes, moves = checked_matches(seen, assignment), {}, assignment.moves
+    has_moves = request.wants_moves and moves is not None
+    return Decision(seen, matches, routes, seen.checked(moves, matches.vehicle) if has_moves else None)
 
 
-def observation_of(scenario: StreetScenario, present: Present, step_min: float, lead_min: float) -> LocatedObservation:
-    fleet, orders, clock = present.vehicles, present.orders, present.clock
+def rebalance(request: Request, matches: Matches) -> Moves:
+    if not isinstance(request.scenario, StreetScenario):
+        request = request._replace(scenario=_usual_street())
+    return Rebalancing().moves(_single_rides(request), Assignment(matches.vehicle, matches.order))
+
+
+def _common_fields(request: Request) -> dict[str, Any]:
+    scenario, city, clock = request.scenario, request.present.city, request.present.clock
+    if isinstance(scenario, StreetScenario):
+        grid, own_step_min = city.grid, scenario.step_s / 60
+    else:
+        cells = cells_of(request.policy, city)
+        scenario, grid, own_step_min = _usual_street(), cells.cells(city)[0], cells.period_min
+    return {
+        "city": city,
+        "scenario": _reaching_across(scenario, city, grid.spacing_km, clock.hour),
+        "hour": clock.hour,
+        "elapsed_min": (clock.minute - scenario.start_minute) % DAY_MIN or DAY_MIN,
+        "minute": clock.minute,
+        "step_min": request.window_min or own_step_min,
+        "wants_moves": request.wants_moves,
+    }
+
+
+def _single_rides(request: Request) -> SingleRides:
+    """A vehicle carries one order, so to the policy each has one seat and each party needs one."""
+    present, fields = request.present, _common_fields(request)
+    fleet, orders = present.vehicles, present.orders
     free_at, further_min = _after_dropoffs(present)
-    return LocatedObservation(
-        present.city,
-        scenario,
-        clock.hour,
-        Vehicles(fleet.node, fleet.ready_min + further_min, np.minimum(fleet.capacity, scenario.capacity)),
-        riders_in_slots(present, scenario.slots),
-        waiting_orders(present),
-        elapsed_min=(clock.minute - scenario.start_minute) % DAY_MIN or DAY_MIN,
-        minute=clock.minute,
-        step_min=step_min,
-        free_at=free_at,
-        origins=Points(orders.origin, present.origin_xy()),
-        lead_min=lead_min,
+    riders = riders_in_slots(present, fields["scenario"].slots, np.ones(len(present.riders.row), np.int32))
+    return SingleRides(
+        vehicles=Vehicles(fleet.node, fleet.ready_min + further_min, np.minimum(fleet.capacity, 1)),
+        riders=riders,
+        orders=Orders(orders.origin, orders.destination, np.ones(len(orders.row), int), orders.price, orders.age_min),
+        stops=_with_moves(riders, fleet.target),
+        pickup_times=present.pickup_times,
+        present=present,
+        starts=free_at,
+        lead_min=request.window_min or 0,
+        **fields,
     )
+
+
+def _with_moves(riders: Riders, target: Ints) -> Stops | None:
+    if target.max() == NO_TARGET:
+        return None
+    stops = Stops(*stops_of_riders(riders.seats, riders.origin, riders.destination, riders.aboard_min))
+    is_moving = (target != NO_TARGET) & (stops.kind[:, 0] == NO_STOP)
+    stops.kind[is_moving, 0], stops.node[is_moving, 0] = MOVE, target[is_moving]
+    return read_only(stops)
 
 
 def _after_dropoffs(present: Present) -> tuple[Points, Floats]:
@@ -108,8 +104,8 @@ def _after_dropoffs(present: Present) -> tuple[Points, Floats]:
     city, fleet, riders = present.city, present.vehicles, present.riders
     vehicles = len(fleet.row)
     if not len(riders.row):
-        return Points(fleet.node, present.vehicle_xy()), np.zeros(vehicles)
-    places = Points(np.append(fleet.node, riders.destination), np.vstack([present.vehicle_xy(), present.dropoff_xy()]))
+        return Points(fleet.node, fleet.xy_km), np.zeros(vehicles)
+    places = Points(np.append(fleet.node, riders.destination), np.vstack([fleet.xy_km, riders.destination_xy]))
     is_first, dropoff = np.diff(riders.vehicle, prepend=-1) > 0, vehicles + np.arange(len(riders.row))
     before = np.where(is_first, riders.vehicle, dropoff - 1)
     further = drive_min_between(city, places, places, before, dropoff)
@@ -136,4 +132,4 @@ def _reaching_across(scenario: StreetScenario, city: City, spacing_km: float, ho
     return replace(scenario, max_pickup_min=min(max(scenario.max_pickup_min, across_min), DAY_MIN))
 
 
-DISPATCHER = Dispatcher(MAX_VEHICLES, MAX_ORDERS_PER_PERIOD, seating, decide, shares_rides=False)
+DISPATCHER = Dispatcher(MAX_VEHICLES, MAX_ORDERS_PER_PERIOD, usual_seats, routes_key, decide, rebalance)

@@ -10,9 +10,6 @@ from zoo.city import City
 from zoo.city.fit_travel import STATED_KMH
 from zoo.sim.jit import kernel
 
-# Beside its nearest vehicles, orders that vie for the same ones get this many further pairs between them.
-CROWD_PAIRS = 20_000
-
 
 class Points(NamedTuple):
     node: Ints  # [points] int32
@@ -35,27 +32,6 @@ def local_pace(city: City) -> Floats:
     km = np.bincount(travel.tail, np.hypot(*(xy[travel.tail] - xy[travel.head]).T), nodes)
     minutes = np.bincount(travel.tail, travel.edge_min, nodes)
     return np.divide(minutes, km, out=np.full(nodes, 60 / STATED_KMH), where=km > 0)
-
-
-def nearest_pairs(vehicle_xy: Floats, order_xy: Floats, count: int) -> tuple[Ints, Ints]:
-    """[pairs] vehicles and orders: each order's `count` nearest as the crow flies, and more where orders crowd."""
-    from scipy.spatial import KDTree
-
-    # A tree cannot split the vehicles of a depot, so each is shifted by up to a centimetre.
-    shifted = vehicle_xy + np.linspace(0, 1e-5, len(vehicle_xy))[:, None]
-    tree = KDTree(shifted, balanced_tree=False, compact_nodes=False)
-
-    def nearest_to(order: Ints, most: int) -> tuple[Ints, Ints]:
-        most = min(most, len(vehicle_xy))
-        return tree.query(order_xy[order], most, eps=1e-3)[1].reshape(-1), order.repeat(most)
-
-    vehicle, order = nearest_to(np.arange(len(order_xy)), count)
-    first = vehicle[:: len(vehicle) // len(order_xy)]
-    crowded = np.flatnonzero(np.bincount(first)[first] >= count)
-    if not len(crowded) or (more := min(count + len(crowded), CROWD_PAIRS // len(crowded))) <= count:
-        return vehicle, order
-    more_vehicle, more_order = nearest_to(crowded, more)
-    return np.append(vehicle, more_vehicle), np.append(order, more_order)
 
 
 @kernel

@@ -1,0 +1,75 @@
+"""The columns of the caller's tables, and which of the caller's own names stand for them."""
+
+import re
+from difflib import get_close_matches
+from functools import lru_cache
+
+from zoo.errors import ZooError
+
+_TRIP = ("order_id", "origin_lat", "origin_lon", "destination_lat", "destination_lon", "passengers")
+COLUMNS = {
+    "vehicles": ("vehicle_id", "lat", "lon", "capacity", "ready_min", "target_lat", "target_lon"),
+    "orders": (*_TRIP, "request_time", "price"),
+    "riders": (*_TRIP, "vehicle_id", "assigned_time", "pickup_time"),
+    "eta": ("vehicle_id", "order_id", "pickup_min"),
+    "stops": ("vehicle_id", "order_id", "kind"),
+}
+SPELLINGS = {"latitude": "lat", "longitude": "lon", "lng": "lon", "minutes": "min", "mins": "min"}
+# Names that can mean nothing else. Each counts only where those before it are absent.
+SYNONYMS = {
+    "capacity": ("seats",),
+    "price": ("fare", "fare_amount"),
+    "passengers": ("passenger_count", "num_passengers", "party_size"),
+    "pickup_min": ("eta_min",),
+}
+# An optional column would be left at its default in silence. So a name is refused if, qualifiers and slips of the
+# pen aside, it is one of these.
+LOOKALIKES = {
+    "capacity": ("capacity", "cap", "seats"),
+    "ready_min": ("ready", "readymin"),
+    "price": ("price", "fare"),
+    "passengers": ("passengers", "pax", "party", "seats"),
+    "pickup_time": ("pickup", "pickuptime", "pickedup", "boarded"),
+}
+QUALIFIERS = re.compile(
+    r"n|num|number|of|count|size|max|total|free|available|needed|vehicle|order|passenger|seat|seating"
+    r"|in|at|time|datetime|timestamp|ts|min|s|sec|secs|seconds|ms|amount|estimated?|usd|eur|cents|\d+"
+)
+SIMILAR = 0.8
+
+
+@lru_cache(maxsize=256, typed=True)
+def positions_of(table: str, header: tuple[object, ...]) -> dict[str, int]:
+    """Where each of our columns stands in the `header`, whatever its case and punctuation. Others are left alone."""
+    plain, found = ["".join(_words(name)) for name in header], {}
+    for ours in COLUMNS[table]:
+        for name in (ours, *SYNONYMS.get(ours, ())):
+            positions = [at for at, theirs in enumerate(plain) if theirs == name.replace("_", "")]
+            if len(positions) > 1:
+                both = " and ".join(str(header[at]) for at in positions)
+                raise ZooError(f"{table} has more than one column {ours}: {both}.")
+            if positions:
+                found[ours] = positions[0]
+                break
+    unused = [name for at, name in enumerate(header) if at not in found.values()]
+    for ours in (name for name in COLUMNS[table] if name in LOOKALIKES and name not in found):
+        for theirs in unused:
+            if _looks_like(theirs, LOOKALIKES[ours]):
+                raise ZooError(
+                    f"{table} has a column {theirs}, and none named {ours}. If it means that, give it as {ours}; "
+                    "if not, leave it out."
+                )
+    return found
+
+
+def _words(name: object) -> list[str]:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name)).casefold()
+    return [SPELLINGS.get(word, word) for word in re.findall(r"[^\W_]+", spaced)]
+
+
+def _looks_like(name: object, lookalikes: tuple[str, ...]) -> bool:
+    words = _words(name)
+    if {"id", "name", "lat", "lon"} & set(words):  # `passenger_id` and `pickup_lat` are near by their letters alone
+        return "".join(words) in lookalikes
+    stem = "".join(word for word in words if not QUALIFIERS.fullmatch(word)) or "".join(words[:1])
+    return bool(get_close_matches(stem, lookalikes, 1, SIMILAR))

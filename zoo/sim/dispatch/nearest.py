@@ -1,0 +1,131 @@
+"""The vehicles that are nearest to each order, by their coordinates.
+
+The search is a k-d tree of our own, because orders take vehicles out of it, which SciPy's does not allow.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from zoo.arrays import Floats, Ints
+from zoo.sim.jit import kernel
+
+CHOICES = 3  # for each order: its two nearest vehicles, and last the nearest that no earlier order has claimed
+NONE = -1
+LEAF = 12
+
+
+class Tree(NamedTuple):
+    """Branch b holds the points from `span[b, 0]` to `span[b, 1]`. Its two halves are `child[b]` and the next."""
+
+    vehicle: Ints  # [points]
+    xy: Floats  # [points, 2]
+    span: Ints  # [branches, 2]
+    box: Floats  # [branches, 4] west, south, east, north
+    child: Ints  # [branches] 0 for a leaf
+    parent: Ints  # [branches]
+
+
+@kernel
+def find_nearest(vehicle_xy: Floats, vehicles: Ints, order_xy: Floats, orders: Ints, near: Ints) -> None:
+    """Fill these `orders`' rows of [all orders, CHOICES] `near` from among these `vehicles`, which must be some.
+
+    The claims give a crowd of orders, whose nearest vehicles are the same few, one each of those that come next.
+    """
+    vehicle, xy, span, box, child, parent = _tree(vehicle_xy, vehicles)
+    unclaimed = span[:, 1] - span[:, 0]  # [branches] a leaf's unclaimed points come first in it
+    stack, best = np.empty(len(child), np.int64), np.empty(CHOICES)
+    last = CHOICES - 1
+    for order in orders:
+        x, y = order_xy[order, 0], order_xy[order, 1]
+        best[:], stack[0], depth, claim, claim_leaf = np.inf, 0, 1, NONE, NONE
+        while depth:
+            depth -= 1
+            branch = stack[depth]
+            gap = _squared_gap(box, branch, x, y)
+            if gap >= best[1] and (gap >= best[last] or not unclaimed[branch]):
+                continue
+            first = child[branch]
+            if first:
+                nearer = int(_squared_gap(box, first + 1, x, y) < _squared_gap(box, first, x, y))
+                stack[depth], stack[depth + 1], depth = first + 1 - nearer, first + nearer, depth + 2
+                continue
+            start = span[branch, 0]
+            # Only a depot, whose vehicles are all as near, makes a larger leaf.
+            for point in range(start, min(span[branch, 1], start + LEAF)):
+                squared = (xy[point, 0] - x) ** 2 + (xy[point, 1] - y) ** 2
+                if squared < best[last] and point < start + unclaimed[branch]:
+                    best[last], claim, claim_leaf = squared, point, branch
+                if squared < best[1]:
+                    best[1], near[order, 1] = squared, vehicle[point]
+                    if squared < best[0]:
+                        best[0], best[1] = squared, best[0]
+                        near[order, 0], near[order, 1] = near[order, 1], near[order, 0]
+        if claim != NONE:
+            near[order, last] = vehicle[claim]
+            _swap(vehicle, xy, claim, span[claim_leaf, 0] + unclaimed[claim_leaf] - 1)
+            while claim_leaf != NONE:
+                unclaimed[claim_leaf] -= 1
+                claim_leaf = parent[claim_leaf]
+
+
+@kernel
+def with_nearest(vehicle: Ints, order: Ints, near: Ints) -> tuple[Ints, Ints]:
+    """These [pairs], in which an order's lie together, and those of `near` that they lack."""
+    vehicle_out, order_out = np.empty(len(order) + near.size, np.int32), np.empty(len(order) + near.size, np.int32)
+    start, end, count = np.zeros(len(near), np.int64), np.zeros(len(near), np.int64), 0
+    for pair in range(len(order)):
+        end[order[pair]] = pair + 1
+        if not pair or order[pair] != order[pair - 1]:
+            start[order[pair]] = pair
+    for own in range(len(near)):
+        first = count
+        for pair in range(start[own], end[own]):
+            vehicle_out[count], order_out[count], count = vehicle[pair], own, count + 1
+        for choice in range(CHOICES):
+            is_new = near[own, choice] != NONE
+            for pair in range(first, count):
+                is_new &= vehicle_out[pair] != near[own, choice]
+            vehicle_out[count], order_out[count], count = near[own, choice], own, count + is_new
+    return vehicle_out[:count], order_out[:count]
+
+
+@kernel
+def _tree(vehicle_xy: Floats, vehicles: Ints) -> Tree:
+    """A branch is cut across the middle of its longer side."""
+    vehicle, xy, most = vehicles.copy(), np.empty((len(vehicles), 2)), 2 * len(vehicles)
+    for point, own in enumerate(vehicles):
+        xy[point, 0], xy[point, 1] = vehicle_xy[own, 0], vehicle_xy[own, 1]
+    span, box = np.empty((most, 2), np.int64), np.empty((most, 4))
+    child, parent = np.empty(most, np.int64), np.empty(most, np.int64)
+    span[0, 0], span[0, 1], parent[0], branch, count = 0, len(vehicles), NONE, 0, 1
+    while branch < count:
+        start, end = span[branch, 0], span[branch, 1]
+        west, south, east, north = np.inf, np.inf, -np.inf, -np.inf
+        for point in range(start, end):
+            x, y = xy[point, 0], xy[point, 1]
+            west, south, east, north = min(west, x), min(south, y), max(east, x), max(north, y)
+        box[branch, 0], box[branch, 1], box[branch, 2], box[branch, 3], child[branch] = west, south, east, north, 0
+        if end - start > LEAF and max(east - west, north - south) > 1e-6:
+            axis, middle = (0, (west + east) / 2) if east - west > north - south else (1, (south + north) / 2)
+            cut = start
+            for point in range(start, end):  # swapping always is quicker than a branch that is guessed wrongly
+                is_below = xy[point, axis] < middle
+                _swap(vehicle, xy, point, cut)
+                cut += is_below
+            span[count, 0], span[count, 1], span[count + 1, 0], span[count + 1, 1] = start, cut, cut, end
+            child[branch], parent[count], parent[count + 1], count = count, branch, branch, count + 2
+        branch += 1
+    return Tree(vehicle, xy, span[:count], box[:count], child[:count], parent[:count])
+
+
+@kernel
+def _squared_gap(box: Floats, branch: int, x: float, y: float) -> float:
+    return max(box[branch, 0] - x, x - box[branch, 2], 0.0) ** 2 + max(box[branch, 1] - y, y - box[branch, 3], 0.0) ** 2
+
+
+@kernel
+def _swap(vehicle: Ints, xy: Floats, one: int, other: int) -> None:
+    vehicle[one], vehicle[other] = vehicle[other], vehicle[one]
+    xy[one, 0], xy[other, 0] = xy[other, 0], xy[one, 0]
+    xy[one, 1], xy[other, 1] = xy[other, 1], xy[one, 1]
