@@ -1,6 +1,7 @@
 """A window of ride-pooling as a Gymnasium environment."""
 
 from dataclasses import replace
+from typing import ClassVar
 
 import numpy as np
 from gymnasium import spaces
@@ -14,11 +15,14 @@ from zoo.sim.protocol import Simulator
 VEHICLE_FEATURES, RIDER_FEATURES, ORDER_FEATURES = 9, 5, 9
 
 
-class PoolingEnv(DispatchEnv):
+class PairScoresEnv(DispatchEnv):
     """The action is [vehicles, max_orders] scores; the allowed pairs with the highest total are taken."""
 
-    task = "pooling"
-    ends_for_good = False
+    pair_tables: ClassVar[tuple[str, ...]] = ("reward", "pickup_min")
+
+    @property
+    def _slots(self) -> int:
+        return self.scenario.capacity
 
     @property
     def _scores_shape(self) -> tuple[int, ...]:
@@ -29,23 +33,12 @@ class PoolingEnv(DispatchEnv):
         return {
             "hour": spaces.Discrete(24),
             "vehicles": real_numbers(vehicles, VEHICLE_FEATURES),
-            "riders": real_numbers(vehicles, self.scenario.capacity, RIDER_FEATURES),
+            "riders": real_numbers(vehicles, self._slots, RIDER_FEATURES),
             "orders": real_numbers(orders, ORDER_FEATURES),
             "order_mask": spaces.MultiBinary(orders),
             "allowed": spaces.MultiBinary((vehicles, orders)),
-            "reward": real_numbers(vehicles, orders),
-            "pickup_min": real_numbers(vehicles, orders),
+            **{name: real_numbers(vehicles, orders) for name in self.pair_tables},
         }
-
-    def _rows_needed(self) -> int:
-        rate, unthinned = self.scenario.orders_per_minute, super()._rows_needed()
-        return unthinned if rate is None else min(unthinned, with_headroom(rate * self.scenario.max_wait_min))
-
-    def _most_waiting(self, day: Day) -> int:
-        return most_within(day, self.scenario.max_wait_min)
-
-    def _episode(self, days: list[Day]) -> Simulator:
-        return self.scenario.training_simulator(self.city, days, self.np_random)
 
     def _tables(self) -> tuple[Tables, Floats]:
         seen, xy, pairs = self.present, self.city.grid.xy_km, self._pairs()
@@ -57,8 +50,7 @@ class PoolingEnv(DispatchEnv):
             "vehicles": np.column_stack([xy[fleet.node], xy[plan.end_node], *states]).astype(np.float32),
             "riders": (aboard * (riders.seats > 0)[..., None]).astype(np.float32),
             "allowed": pairs.allowed.view(np.int8),
-            "reward": pairs.dense(pairs.reward),
-            "pickup_min": pairs.dense(pairs.pickup_min),
+            **{name: pairs.dense(getattr(pairs, name)) for name in self.pair_tables},
         }
         trips = (orders.seats, seen.order_km, seen.order_direct_min, orders.price, orders.age_min)
         return tables, np.column_stack([xy[orders.origin], xy[orders.destination], *trips])
@@ -73,3 +65,18 @@ class PoolingEnv(DispatchEnv):
         if pairs.shape[1] > self.max_orders:
             pairs = pairs.select(pairs.order < self.max_orders)
         return replace(pairs, shape=self._scores_shape)
+
+
+class PoolingEnv(PairScoresEnv):
+    task = "pooling"
+    ends_for_good = False
+
+    def _rows_needed(self) -> int:
+        rate, unthinned = self.scenario.orders_per_minute, super()._rows_needed()
+        return unthinned if rate is None else min(unthinned, with_headroom(rate * self.scenario.max_wait_min))
+
+    def _most_waiting(self, day: Day) -> int:
+        return most_within(day, self.scenario.max_wait_min)
+
+    def _episode(self, days: list[Day]) -> Simulator:
+        return self.scenario.training_simulator(self.city, days, self.np_random)
