@@ -37,6 +37,7 @@ SLOW_SECTIONS = {
     "commands": ["pooling_evaluation", "cores_long", "training"],
     "reading": ["reading_20m"],
     "cities": ["paper_scale"],
+    "sharing": ["pooling_day", "street_pooled"],
     "nondbrem": ["nondbrem_paper"],
     "triple_bert": ["triple_bert_paper"],
 }
