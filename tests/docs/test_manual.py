@@ -73,7 +73,7 @@ def workspace(tmp_path_factory):
         patch.setattr("zoo.evaluation.report.Report.write", lambda *_: None)
         patch.setattr(
             "zoo.data.dataset.simulated_days",
-            lambda city, part: draw_days(city, [len(part)], 0.01 if city.is_benchmark else 1),
+            lambda city, part: draw_days(city, [len(part)], 0.01 if city.is_bundled else 1),
         )
         patch.setattr("zoo.rules.LOGGED_ORDERS", 1)
         for download in ("download_neuradp", "download_tlc"):
