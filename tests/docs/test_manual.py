@@ -103,6 +103,8 @@ def test_a_command_runs(command, workspace, tmp_path):
         assert main([name, *arguments, *tests, f"study.only=[{study['rows'][0]}]", f"out={tmp_path}"]) == 0
     else:
         small = {"train": ["debug=smoke", "episodes=0"], "eval": ["episodes=1"]}.get(name, [])
+        if name == "eval" and "scenario=pooling_day" in command:  # a whole day of idle vehicles takes seconds to spread
+            small.append("scenario.minutes=30")
         assert main([name, *arguments, *small, f"out={tmp_path / Path(out).name}"]) == 0
         assert (tmp_path / Path(out).name).exists()
 
