@@ -27,6 +27,7 @@ SECTIONS = {
     "hailing": ["hailing", "hindsight"],
     "pooling": ["pooling", "ridegym", "large_fleet"],
     "street": ["street", "street_ridegym", "street_large", "street_candidates"],
+    "report": ["street_report"],
     "environments": ["gymnasium"],
     "decisions": ["decisions"],
     "updates": ["updates"],

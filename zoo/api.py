@@ -76,6 +76,7 @@ def evaluate(
     seed: int = 0,
     out: str | Path | None = None,
     workers: int | None = None,
+    animate: bool = False,
 ) -> Results:
     """Compare policies on the same days, orders and seeds.
 
@@ -85,17 +86,20 @@ def evaluate(
     drawn from the city. `out`: a new folder for the result files. `workers`: the most processes that play; by default,
     one for each core, as memory allows.
     Your own policy classes and rewards play in other processes only if it is given, and must then keep no state.
+    `animate`: also write `replay.gif` into `out`.
     """
     numbers: list[Any] = [x.item() if isinstance(x, np.generic) else x for x in (episodes, seed, workers)]
     episodes, seed, workers = numbers
     seeds = episode_seeds(episodes, seed)
     check_workers(workers)
+    if animate and out is None:
+        raise ZooError("animate=True writes replay.gif, so it needs a folder: give out.")
     plan = plan_comparison(policies, scenario, {}, data if isinstance(data, Mapping) else {"path": data}, city)
     folder = None if out is None else Path(out).expanduser()
     if folder is not None:
         settings = {"policies": list(plan.policies), "scenario": scenario_values(plan.scenario)}
         claim_folder(folder, settings | {"episodes": episodes, "seed": seed})
-    return compare_into(folder, plan.policies, plan.scenario, plan.dataset, seeds, workers=workers)
+    return compare_into(folder, plan.policies, plan.scenario, plan.dataset, seeds, workers=workers, animate=animate)
 
 
 def plan_comparison(

@@ -17,7 +17,7 @@ from tests.pooling.towns import day_of, random_day, street
 from zoo.data.dataset import Dataset
 from zoo.evaluation.outputs import compare_into
 from zoo.evaluation.report import page
-from zoo.evaluation.report.canvas import Plot
+from zoo.evaluation.report.opening import Opening
 from zoo.rules.hailing import HighestPrice
 from zoo.rules.pooling import Myopic, Nearest
 from zoo.sim.hailing.policy import DECLINE, FirstCome, HailingPolicy
@@ -66,22 +66,6 @@ def full(tmp_path_factory):
     policies = dict(zip(NAMES, [Eastward(), HighestPrice(), HighestPrice(), FirstCome()], strict=True))
     with matplotlib.rc_context({"text.usetex": True}):  # a user's own settings play no part
         return out, run(out, policies | {"first_come": FirstCome()}, seeds=(0, 1, 2))
-
-
-@pytest.fixture
-def plots(monkeypatch):
-    """The plots by name. They are laid out but not saved, which is the slow part."""
-    seen = {}
-
-    def keep(plot, folder):
-        seen[plot.name] = plot
-        if plot.figure is not None:
-            plot.figure.draw_without_rendering()
-            folder.mkdir(exist_ok=True)
-            (folder / f"{plot.name}.png").touch()
-
-    monkeypatch.setattr(Plot, "save", keep)
-    return seen
 
 
 def test_every_figure_is_saved_twice_and_the_results_come_last(full):
@@ -154,7 +138,7 @@ def test_one_policy_that_serves_nobody_in_one_episode(tmp_path, plots):
     texts = read_page(tmp_path).texts
     assert "No order was served." in texts and "\N{EN DASH}" in texts
     assert not any("nan" in text.split() or "None" in text or "±" in text for text in texts)
-    assert {name for name, plot in plots.items() if plot.figure} == {"service", "demand"}
+    assert {name for name, plot in plots.items() if plot.figure} == {"status", "service", "demand"}
 
 
 def test_windows_without_orders(tmp_path, plots):
@@ -182,7 +166,7 @@ def test_maps_show_orders_a_day_and_the_share_lost(tmp_path, plots):
     day = day_of(np.arange(53), [0] * 30 + [1] * 20 + [2] * 3, [0] * 53)
     run(tmp_path, {"mine": OnlyFromZero()}, replace(HAILING, vehicles=2000), day, seeds=(0, 1))
     demand, lost = (axes.collections[0].get_array() for axes in plots["demand"].figure.axes[::2])
-    assert demand.compressed().tolist() == [3, 20, 30] and lost.compressed().tolist() == [0, 1]
+    assert demand.tolist() == [3, 20, 30] and lost.tolist() == [0, 1]
 
 
 def test_a_policy_that_fails_on_probe_orders_still_gets_its_report(tmp_path, plots):
@@ -205,7 +189,7 @@ def test_results_survive_a_report_that_fails(tmp_path, plots):
 def test_a_logged_fleet_is_shown_beside_the_simulated_one(full, tmp_path):
     figures = {"vehicles": 1200.0, "orders_served": 300.0, "occupancy": 0.5}
     fleet = {"logged": figures, "simulated": {"<b>x</b>": figures | {"occupancy": 0.25}}}
-    page.write_page(tmp_path, replace(full[1], fleet=fleet), "a day", [])
+    page.write_page(tmp_path, replace(full[1], fleet=fleet), Opening("", "", "a day", "<b>x</b>", []), [], None, [])
     texts = [text for text in read_page(tmp_path).texts if text]
     expected = ["logged", "1,200", "300", "50.0%", "simulated, <b>x</b>", "1,200", "300", "25.0%"]
     assert texts[texts.index("logged") :][:8] == expected

@@ -25,4 +25,6 @@ def run(arguments: list[str]) -> None:
     claim_folder(
         out, config | {"out": str(out), "policies": list(plan.policies), "scenario": scenario_values(plan.scenario)}
     )
-    show_comparison(console, out, plan.policies, plan.scenario, plan.dataset, seeds, config["workers"])
+    show_comparison(
+        console, out, plan.policies, plan.scenario, plan.dataset, seeds, config["workers"], config["animate"]
+    )

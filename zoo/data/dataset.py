@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from zoo.arrays import Floats
 from zoo.city import BUNDLED, City, Day, draw_days, load_city, place_trips
 from zoo.city.days import locate_ends
 from zoo.city.grid import OUTSIDE
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
 
 MIN_DAYS_TO_SPLIT = 3
 FEW_ORDERS = 200
+MOST_POINTS = 300_000  # of each kind
+FITTED_ON_TEST_DAYS = "The city was fitted on the test days, so this test is not independent."
 # Simulated days: the first one's number, the orders wanted, and the fewest and most days.
 SIMULATED = {"train": (0, 2_000_000, 4, 60), "validation": (1000, 200_000, 1, 7), "test": (2000, 200_000, 1, 7)}
 
@@ -32,6 +35,7 @@ class Dataset:
     validation: Sequence[Day]
     test: Sequence[Day]
     summary: dict[str, Any]
+    points: Floats | None = None  # [points, 2] lat and lon of some trip ends and GPS fixes, which draw a map's streets
 
 
 def fingerprint(city: City, days: Sequence[Day]) -> str:
@@ -65,11 +69,11 @@ def split_dataset(
     if parts is not None:
         city = city or _fit_for(parts, log, data)
         days = {part: _place(city, own, log) for part, own in parts.items()}
-        return _dataset(city, days, trips, [*_driver_notes(days["train"]), *_gps_notes(city, log, days["train"])])
+        return _dataset(city, days, trips, [*_driver_notes(days["train"]), *_gps_notes(city, log, days["train"])], log)
     note = f"Under {MIN_DAYS_TO_SPLIT} days of trips: training and validation days are drawn from the city."
     city = city or _fit(trips, log, data)
     days = {part: simulated_days(city, part) for part in ("train", "validation")}
-    return _dataset(city, days | {"test": _place(city, trips, log)}, trips, [note, *_gps_notes(city, log, [])])
+    return _dataset(city, days | {"test": _place(city, trips, log)}, trips, [note, *_gps_notes(city, log, [])], log)
 
 
 def evaluation_dataset(data: Mapping[str, Any], city: City | None, bundled: str = BUNDLED) -> Dataset:
@@ -78,7 +82,7 @@ def evaluation_dataset(data: Mapping[str, Any], city: City | None, bundled: str 
         if part not in list(SIMULATED):
             raise ZooError(f"data.split is one of {', '.join(SIMULATED)}, not {part!r}.")
         whole = training_dataset(data, city, bundled)
-        return Dataset(whole.city, [], [], getattr(whole, part), whole.summary)
+        return replace(whole, train=[], validation=[], test=getattr(whole, part))
     if given := [name for name in ("test_days", "validation_days") if data.get(name) is not None]:
         raise ZooError(f"An evaluation replays every day, so data.{given[0]} needs data.split=test.")
     trips, log = read_data(data)
@@ -88,7 +92,7 @@ def evaluation_dataset(data: Mapping[str, Any], city: City | None, bundled: str 
         return _dataset(city, {"test": simulated_days(city, "test")}, None, [])
     trips = without_thin_days(trips, only_eves=True)
     city = city or _fit(without_thin_days(trips), log, data)
-    return _dataset(city, {"test": _place(city, trips, log)}, trips, _gps_notes(city, log, []))
+    return _dataset(city, {"test": _place(city, trips, log)}, trips, _gps_notes(city, log, []), log)
 
 
 def simulated_days(city: City, part: str) -> list[Day]:
@@ -170,7 +174,15 @@ def _gps_notes(city: City, log: "GpsLog | None", train: Sequence[Day]) -> list[s
     return [note for note, is_true in applies.items() if is_true]
 
 
-def _dataset(city: City, days: dict[str, list[Day]], trips: "pd.DataFrame | None", notes: list[str]) -> Dataset:
+def _points(trips: "pd.DataFrame", log: "GpsLog | None") -> Floats:
+    kinds = [(trips, "origin_"), (trips, "destination_"), *([] if log is None else [(log.idle, "")])]
+    samples = [table.iloc[:: 1 + len(table) // MOST_POINTS][[f"{end}lat", f"{end}lon"]] for table, end in kinds]
+    return np.concatenate([sample.to_numpy(np.float32) for sample in samples])
+
+
+def _dataset(
+    city: City, days: dict[str, list[Day]], trips: "pd.DataFrame | None", notes: list[str], log: "GpsLog | None" = None
+) -> Dataset:
     summary: dict[str, Any] = {
         "city": city.name,
         "nodes": len(city.grid),
@@ -191,8 +203,9 @@ def _dataset(city: City, days: dict[str, list[Day]], trips: "pd.DataFrame | None
         estimated = trips.attrs["estimated"] + estimated
     first, last = city.facts.get("dates", ("", ""))
     if any(first <= day.label <= last for day in days["test"] if not day.is_simulated):
-        notes = [*notes, "The city was fitted on the test days, so this test is not independent."]
+        notes = [*notes, FITTED_ON_TEST_DAYS]
     if (tested := summary["orders"]["test"]) < FEW_ORDERS:
         notes = [*notes, f"Too few test orders ({tested}) to rank policies: this run shows only that the data reads."]
     summary["notes"] = estimated + notes
-    return Dataset(city, days.get("train", []), days.get("validation", []), days["test"], summary)
+    points = None if trips is None else _points(trips, log)
+    return Dataset(city, days.get("train", []), days.get("validation", []), days["test"], summary, points)

@@ -29,6 +29,7 @@ def compare_into(
     seeds: Sequence[int],
     listeners: Sequence[Listener] = (),
     workers: int | None = None,
+    animate: bool = False,
 ) -> Results:
     """Compare on the data set's test days. `results.json` comes last, so it marks a finished run."""
     fleet = FleetCheck(scenario, dataset.city, dataset.test)
@@ -36,7 +37,7 @@ def compare_into(
     recorders, listeners = None, [*listeners, played, fleet] if fleet.logged else [*listeners, played]
     with ExitStack() as stack:
         if out is not None:
-            report = Report(policies, scenario, dataset)
+            report = Report(policies, scenario, dataset, animate)
             recorders = report.recorders
             orders = _OrderWriter(stack.enter_context(atomic(out / "orders.parquet")), fleet.names_vehicles)
             listeners = [*listeners, report.listen, stack.enter_context(orders)]

@@ -38,6 +38,7 @@ class Settings:
     episodes: Annotated[int, Range(0, 1000)]
     workers: Count | None
     out: str | None
+    animate: bool
     city: str | None
     resume: str | None
     init: str | None

@@ -39,6 +39,7 @@ class TaskView:
     ride_min: Callable[[Any], Floats]  # from an outcome: [orders] the duration shown beside the wait
     ride_name: str
     waits_caption: str
+    objective: str = "the scenario's own score"  # what it is, in words
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,7 @@ LONGEST_NAME = 36
 # Okabe and Ito's colours, which stay apart for colour-blind readers; the dashes do that in print.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 DASHES = ("-", (0, (5, 1.5)), (0, (4, 1, 1, 1)))
+STATE_COLOURS = ("#0072b2", "#f0a000", "#009e73", "#b4b4b4")  # of a vehicle, as in `activity.STATES`
 GREY, PALE = "#8a8a8a", "#d4d4d4"
 STYLE: dict[str, Any] = {
     "text.parse_math": False,  # a `$` in a name is a dollar sign
@@ -49,12 +50,14 @@ Looks = Mapping[str, dict[str, Any]]  # policy: the arguments of its lines
 
 @dataclass
 class Plot:
-    """A section of the page. One without a figure says in its caption why."""
+    """A section of the page. One with nothing to show says in its caption why."""
 
     name: str
     title: str
     caption: str
     figure: Figure | None = None
+    method: str = ""  # for the reader who asks
+    animation: Path | None = None  # a GIF that is already written, in place of a figure
 
     def save(self, folder: Path) -> None:
         if self.figure is not None:
@@ -64,9 +67,9 @@ class Plot:
 
 
 @contextmanager
-def paper_style() -> Iterator[None]:
+def paper_style(changes: Mapping[str, Any] | None = None) -> Iterator[None]:
     """Independent of the user's own matplotlib settings, which are back afterwards."""
-    with style.context(["default", STYLE]), warnings.catch_warnings():
+    with style.context(["default", STYLE | dict(changes or {})]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")  # the page's table still shows such a name
         yield
 

@@ -1,4 +1,4 @@
-"""The figures with axes: gains, learning curves, service through the day, and waits."""
+"""The figures with axes: gains, learning curves, the fleet and its service through the day, and waits."""
 
 import json
 from collections.abc import Mapping
@@ -10,13 +10,28 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import Formatter, MaxNLocator, MultipleLocator
 
-from zoo.evaluation.report.canvas import COLOURS, GREY, PALE, Looks, Plot, clock, panels, percent, short, text_inches
+from zoo.arrays import Floats
+from zoo.evaluation.report.activity import STATES
+from zoo.evaluation.report.canvas import (
+    COLOURS,
+    GREY,
+    PALE,
+    STATE_COLOURS,
+    Looks,
+    Plot,
+    clock,
+    panels,
+    percent,
+    short,
+    text_inches,
+)
 from zoo.evaluation.report.tally import Tally
 from zoo.evaluation.results import Results
 from zoo.sim.tasks import TaskView
 
-ROUND_MINUTES = (1, 2, 5, 10, 15, 30, 60, 120, 180, 240)
-MOST_TIME_BINS = 48
+ROUND_MINUTES = (1, 2, 5, 10, 15, 30, 60, 120, 180, 240, 360)
+MOST_TIME_BINS, MOST_STATUS_BINS = 48, 144
+LOGGED_EMPTY = "#e3d9c6"
 LEAST_ORDERS_PER_BIN = 100
 LEAST_GAIN_SHOWN = 0.002  # an axis that spans less would magnify rounding
 SHOWN_SHARE = 0.995  # the longest durations would squeeze the rest into a corner
@@ -106,35 +121,70 @@ def service(tallies: Mapping[str, Tally], looks: Looks, task: TaskView, results:
         served.plot(*np.insert([middles, share], gaps, np.nan, axis=1), **dots | looks[name])
     _share_axis(served, "Share of them served")
     for axes in (demand, served):
-        axes.set(xlabel="Time of the request", xlim=(first, end))
-        axes.xaxis.set_major_locator(MultipleLocator(_round_minutes((end - first) / 6)))
-        axes.xaxis.set_major_formatter(lambda minute, _: clock(minute))
+        _clock_axis(axes, "Time of the request", first, end, 6)
     caption = f"In {width}-minute steps, over all days and seeds."
     if len(task.starts) > 1:
         caption += f" Every {task.starts[1] - first} minutes a new episode begins, with all vehicles empty."
     return Plot("service", title, caption, figure)
 
 
+def status(fleets: Mapping[str | None, Floats], task: TaskView) -> Plot | None:
+    """Each fleet is [minutes of the day, states] vehicles. The logged one stands under None."""
+    first, end = task.span
+    if not any(vehicles.any() for name, vehicles in fleets.items() if name is not None):
+        return None
+    edges = np.append(np.arange(first, end, _round_minutes((end - first) / MOST_STATUS_BINS)), end)
+    key = {state: {"color": colour, "linewidth": 7} for state, colour in zip(STATES, STATE_COLOURS, strict=True)}
+    key |= {"Empty (logged)": {"color": LOGGED_EMPTY, "linewidth": 7}} if None in fleets else {}
+    columns = 3 if len(fleets) == 3 else min(len(fleets), 2)
+    figure, all_axes = panels(len(fleets), columns, 1.6, left=0.62, legend=key)
+    top, sentences = max(vehicles[first:end].sum(axis=1).max() for vehicles in fleets.values()), []
+    for (name, vehicles), axes in zip(fleets.items(), all_axes, strict=True):
+        means = np.add.reduceat(vehicles[:end], edges[:-1]) / np.diff(edges)[:, None]
+        colours = STATE_COLOURS if name is not None else (*STATE_COLOURS[:-1], LOGGED_EMPTY)
+        axes.stackplot(edges, np.vstack([means, means[-1]]).T, colors=colours, step="post", linewidth=0)
+        axes.set(title="The logged fleet" if name is None else short(name, 28), ylim=(0, 1.03 * top or 1))
+        axes.yaxis.set_major_formatter("{x:,.10g}")
+        _clock_axis(axes, "", first, end, 12 // columns)
+        shares = vehicles[first:end].sum(axis=0) / (vehicles[first:end].sum() or 1)
+        if name is None:
+            sentences.append(f"The logged fleet had a rider for {shares[0]:.0%} of its time.")
+        else:
+            parts = ", ".join(f"{share:.0%} {state.lower()}" for state, share in zip(STATES, shares, strict=True))
+            sentences.append(f"Under {name}: {parts}.")
+    all_axes[0].set_ylabel("Vehicles")
+    caption = f"Vehicles on an average day. Fetching is driving to a pick-up. {' '.join(sentences)}"
+    return Plot("status", "What the fleet was doing", caption, figure)
+
+
 def waits(tallies: Mapping[str, Tally], looks: Looks, task: TaskView) -> Plot:
-    title = f"Wait and {task.ride_name.lower()}"
+    title = "How long riders waited"
     if not any(tally.wait.counts.any() for tally in tallies.values()):
         return Plot("waits", title, "No order was served.")
-    figure, both = panels(2, 2, 1.9, left=0.6, legend=looks)
-    for axes, kind, heading in zip(
-        both, ("wait", "ride"), ("Wait from request to pick-up", task.ride_name), strict=True
-    ):
-        curves = {name: getattr(tally, kind).cumulative() for name, tally in tallies.items()}
-        longest = max(1.0, *(minutes[np.argmax(share >= SHOWN_SHARE)] for minutes, share in curves.values()))
-        for name, (minutes, share) in curves.items():
-            axes.plot(minutes[minutes <= longest], share[minutes <= longest], **looks[name])
-        _share_axis(axes, heading)
-        axes.set(xlabel="Minutes", xlim=(0, longest))
-        axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-    both[0].set_ylabel("Served orders within that time")
+    figure, (wait, ride) = panels(2, 2, 1.9, left=0.6, legend=looks)
+    _cumulative(wait, {name: own.wait.cumulative(own.orders) for name, own in tallies.items()}, looks)
+    _cumulative(ride, {name: own.ride.cumulative() for name, own in tallies.items()}, looks)
+    _share_axis(wait, "All requests: picked up within")
+    _share_axis(ride, f"Served orders: {task.ride_name.lower()} of at most")
     caption = (
-        f"The share of served orders at or under each duration: a higher curve is a shorter time. {task.waits_caption}"
+        "On the left, every request counts: a higher curve is better, and what it lacks of 100% was never picked up. "
+        + task.waits_caption
     )
     return Plot("waits", title, caption, figure)
+
+
+def _cumulative(axes: Axes, curves: Mapping[str, tuple[Floats, Floats]], looks: Looks) -> None:
+    longest = max(1.0, *(minutes[np.argmax(share >= SHOWN_SHARE * share[-1])] for minutes, share in curves.values()))
+    for name, (minutes, share) in curves.items():
+        axes.plot(minutes[minutes <= longest], share[minutes <= longest], **looks[name])
+    axes.set(xlabel="Minutes", xlim=(0, longest))
+    axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+
+
+def _clock_axis(axes: Axes, label: str, first: int, end: int, most_steps: int) -> None:
+    axes.set(xlabel=label, xlim=(first, end))
+    axes.xaxis.set_major_locator(MultipleLocator(_round_minutes((end - first) / most_steps)))
+    axes.xaxis.set_major_formatter(lambda minute, _: clock(minute))
 
 
 def _share_axis(axes: Axes, title: str) -> None:

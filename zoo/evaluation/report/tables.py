@@ -2,7 +2,7 @@
 
 import csv
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from zoo.evaluation.fleet_check import fleet_cells
@@ -15,12 +15,28 @@ OTHER_STYLES = dict.fromkeys(("cancel_rate", "within_10_min", "occupancy"), ".1%
     "km": ",.0f",
     "shift_hours": ",.0f",
 }
+MEANINGS = {
+    "reward": "the scenario's score",
+    "profit": "fares less the cost of the km driven, in the fares' currency",
+    "income": "the fares of the orders served",
+    "gain": "the difference from the baseline, on the same days and orders",
+    "hindsight_share": "as a share of the most that could be earned",
+    "orrir": "the rise in the share served over that of the il model",
+    "wait_min": "a served rider's minutes from request to pick-up",
+    "within_5_min": "the share of all requests that were picked up so soon",
+    "empty_share": "the share of km driven without a rider",
+    "pickup_min": "minutes from assignment to pick-up",
+    "shared_rate": "the share of served orders that rode with another",
+    "detour_min": "minutes aboard beyond the direct trip's",
+    "decision_ms": "the computer's time for one decision",
+}
 
 
 @dataclass(frozen=True)
 class PageTable:
     headings: list[str]  # the first stands over the names
     rows: dict[str, list[tuple[str, str]]]  # policy: each metric's mean and interval
+    meanings: dict[str, str] = field(default_factory=dict)  # by heading
 
 
 def page_tables(results: Results) -> tuple[PageTable, PageTable]:
@@ -67,7 +83,8 @@ def _table(results: Results, metrics: Sequence[str]) -> PageTable:
         ]
         for name in _ranked(results)
     }
-    return PageTable(["policy", *(heading for heading, _ in columns.values())], rows)
+    meanings = {heading: MEANINGS[key] for key, (heading, _) in columns.items() if key in MEANINGS}
+    return PageTable(["policy", *(heading for heading, _ in columns.values())], rows, meanings)
 
 
 def _cell(value: Estimate | None, spec: str) -> tuple[str, str]:

@@ -123,7 +123,7 @@ class MatchPremiums(ValueReader):
     caption = (
         "How much an order's destination adds to the policy's score, when hour, origin, reward, distance and minutes "
         "are held equal by a linear fit to the scores of its own matches. Blue destinations score above the median one "
-        "and red ones below, in the policy's own units. Grey cells saw too few drop-offs."
+        "and red ones below, in the policy's own units."
     )
 
     def __init__(self, nodes: Grid, every_min: float | None = None) -> None:

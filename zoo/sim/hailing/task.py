@@ -44,6 +44,7 @@ def view(scenario: HailingScenario, city: City, days: Sequence[Day]) -> TaskView
         ride_name="Trip length",
         waits_caption=f"Orders are assigned and picked up when their {scenario.period_min}-minute period ends. "
         "No ride is shared, so there are no detours; the trip lengths show which orders a policy favours.",
+        objective="the fares of the orders served",
     )
 
 

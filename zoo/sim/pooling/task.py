@@ -37,8 +37,8 @@ def view(scenario: PoolingScenario, city: City, days: Sequence[Day]) -> TaskView
         span_name=f"in {end - starts[0]} minutes",
         ride_min=detour_min,
         ride_name="Detour",
-        waits_caption="A detour is the time aboard beyond the direct trip's. Lost orders are not counted, so a policy "
-        "can shorten both by serving fewer.",
+        waits_caption="A detour is the time aboard beyond the direct trip's.",
+        objective="points for each order served, less penalties for riders' time",
     )
 
 

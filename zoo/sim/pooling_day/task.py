@@ -32,8 +32,8 @@ def view(scenario: PoolingDayScenario, city: City, days: Sequence[Day]) -> TaskV
         span_name="a day",
         ride_min=detour_min,
         ride_name="Detour",
-        waits_caption="A wait runs from the request to the pick-up, and a detour is the time aboard beyond the direct "
-        "trip's. Lost orders are not counted.",
+        waits_caption="A detour is the time aboard beyond the direct trip's.",
+        objective="the number of requests served",
     )
 
 

@@ -34,8 +34,8 @@ def view(scenario: StreetScenario, city: City, days: Sequence[Day]) -> TaskView:
         span_name="a day",
         ride_min=lambda outcome: outcome.dropoff_min - outcome.pickup_min,
         ride_name="Trip length",
-        waits_caption="A wait runs from the request to the pick-up. Lost orders are not counted, so a policy can "
-        "shorten it by serving fewer. The trip lengths show which orders a policy favours.",
+        waits_caption="The trip lengths show which orders a policy favours.",
+        objective="the fares, in their own currency, less a cost for each km",
     )
 
 

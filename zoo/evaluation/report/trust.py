@@ -1,0 +1,71 @@
+"""How far a comparison can be trusted, in a few labelled sentences."""
+
+import numpy as np
+
+from zoo.city.days import tariff_price
+from zoo.city.tariff import Tariff
+from zoo.data.dataset import FITTED_ON_TEST_DAYS, Dataset
+from zoo.evaluation.intervals import ENOUGH_DAYS, covers_days
+from zoo.evaluation.report.differences import could_be_chance
+from zoo.evaluation.report.opening import counted, share_text
+from zoo.evaluation.report.standings import Standings
+from zoo.evaluation.results import Results
+
+Point = tuple[str, str]  # what it comes to, and why
+
+
+def trust(results: Results, standings: Standings, dataset: Dataset) -> list[Point]:
+    of_policies = tuple(f"{name} " for name in results.policies)
+    points = [
+        *_chance(results, standings),
+        *(("A policy has a caveat.", note) for note in results.data["notes"] if note.startswith(of_policies)),
+        _simulation(results),
+        *(("What it cannot show.", limit) for limit in results.limits),
+        *_made_up(dataset),
+    ]
+    if FITTED_ON_TEST_DAYS in results.data["notes"]:
+        why = "Travel times and usual demand were fitted on the days played, which flatters a policy that plans ahead."
+        points.append(("The test is not independent.", why))
+    return points
+
+
+def _chance(results: Results, standings: Standings) -> list[Point]:
+    """The winner's lead over the runner-up."""
+    if not standings.rivals:
+        return []
+    (winner, second), days = standings.ranked[:2], len(results.days)
+    lead = results.paired[winner][second]
+    if lead["low"] is None or lead["high"] is None:
+        if days > 1 or len(results.seeds) > 1:
+            return []  # the runner-up scored nothing to take a share of
+        return [("The lead could be chance.", "One day was played once. Give more days, or more episodes.")]
+    span = f"between {share_text(lead['low'], '+')} and {share_text(lead['high'], '+')}"
+    why = f"With 95% confidence, the lead in {results.objective} of {winner} over {second} is {span}."
+    if days > 1:
+        own, other = (np.mean(results.samples[name][results.objective], axis=1) for name in (winner, second))
+        why += f" It was ahead on {np.count_nonzero(own > other)} of the {days} days."
+    if could_be_chance(lead):
+        return [("The lead could be chance.", why)]
+    if covers_days(days, len(results.seeds)):
+        return [("The lead holds from day to day.", why)]
+    only = f"That range covers only the simulator's own randomness. Play {ENOUGH_DAYS} days or more to see if it lasts."
+    return [(f"The lead is not chance, but it rests on {counted(days, 'day')}.", f"{why} {only}")]
+
+
+def _simulation(results: Results) -> Point:
+    error = results.data["travel_error"]
+    times = "are assumed, not measured" if error is None else f"typically miss a real trip's by {error:.0%}"
+    why = f"Its travel times {times}, and its drivers do as they are told."
+    return "It is a simulation: trust the differences more than the totals.", why
+
+
+def _made_up(dataset: Dataset) -> list[Point]:
+    city, day, points = dataset.city, max(dataset.test, key=len), []
+    if day.is_simulated:
+        points.append(
+            ("The orders are made up.", "They are drawn from the city's average day, and priced by its tariff.")
+        )
+    elif 2 * np.isclose(day.price, tariff_price(city, day.minute, day.origin, day.destination)).sum() > len(day):
+        tariff = "a stand-in tariff, in no real currency" if city.tariff == Tariff() else "the city's fitted tariff"
+        points.append(("The money is an estimate.", f"Most orders have no recorded fare, and are priced by {tariff}."))
+    return points
