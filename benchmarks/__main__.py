@@ -29,7 +29,7 @@ SECTIONS = {
     "street": ["street", "street_ridegym", "street_large", "street_candidates"],
     "report": ["street_report"],
     "environments": ["gymnasium"],
-    "decisions": ["decisions"],
+    "decisions": ["decisions", "dispatch"],
     "updates": ["updates"],
     "nondbrem": ["nondbrem"],
     "triple_bert": ["triple_bert"],

@@ -1,70 +1,130 @@
-"""Each published model's decision at two sizes, and a warm `dispatch` call beside it."""
+"""Each published model's decision at two sizes, and warm calls of `dispatch` and `reposition` beside it."""
 
-from collections.abc import Iterator
-from dataclasses import replace
-from functools import cache
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import fields, replace
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 import zoo
-from benchmarks.speed.inputs import CITY, day_at, scenario_at
-from benchmarks.speed.measure import Cost, Table, at_most, cost, figure
-from tests.dispatch.snapshot import Snapshot, snapshot
+from benchmarks.speed.inputs import CITY, UNSEEN_DAY, day_at, scenario_at
+from benchmarks.speed.measure import Table, cost, duration, figure
+from tests.dispatch.snapshot import Snapshot, snapshot, stops_of
+from zoo.city import JUNCTIONS, draw_days, load_city
+from zoo.sim.fleet.records import PickupTimes
 from zoo.sim.protocol import Policy, Simulator
+from zoo.sim.street.observation import StreetObservation
 
-RULES = {"hailing": "tval", "street": "planner", "pooling": "myopic"}
+RULES = {"hailing": "tval", "street": "planner", "pooling": "myopic", "pooling_day": "myopic"}
 MORNING = 8 * 60
-# The small and the large fleet. `dispatch` has its target with 50,000 single-order and 1,000 pooling vehicles.
-FLEETS = {"hailing": (5000, 50_000), "street": (5000, 50_000), "pooling": (1000, 10_000)}
-# For each task, the scenario by whose rules `dispatch` matches, and the fleet.
-DISPATCHED = {"hailing": ("street", 50_000), "street": ("street", 50_000), "pooling": ("pooling", 1000)}
+SMALL_FLEET = {"hailing": 5000, "street": 5000, "pooling": 1000, "pooling_day": 1000}
 # A fleet is as busy as the benchmark's with Manhattan's demand for every so many vehicles.
-USUAL_FLEET = {"hailing": 6250, "street": 3000, "pooling": 1000}
+USUAL_FLEET = {"hailing": 6250, "street": 3000, "pooling": 1000, "pooling_day": 1000}
+# The multiple of that demand at which 1,000 vehicles face about 125 orders.
+CALLED_LOAD = {"street": 1.09, "pooling": 1.0, "pooling_day": 0.43}
+CALLED_FLEET, LARGE_CALLED_FLEET = 1000, 50_000
+ETA_PER_ORDER = 20
+SHARING = "triple_bert-manhattan"
 WARM_UP_STEPS = 10
 
 
+class WithoutMoves(StreetObservation):
+    """`dispatch` plans no moves, so neither does the decision that it is set against."""
+
+    def is_due(self, every_min: float) -> bool:
+        return False
+
+
 def decisions(quick: bool) -> Iterator[Table]:
-    sizes = Table("decisions", "Policy", "Vehicles", "Decision", "At ten times the size", "Growth", "Peak memory")
-    calls = Table("dispatch", "Policy", "Vehicles", "Orders", "`dispatch`", "Times the decision", "With text ids")
-    policies, shrink = [zoo.load(name) for name in (*zoo.list_models(), *RULES.values())], 50 if quick else 1
-    for policy in sorted(policies, key=lambda each: each.task):
-        name, repeats = f"`{policy.name}`", (1 if quick else 7) * (5 if policy.name == RULES["pooling"] else 1)
-        fleets = [size // shrink for size in FLEETS[policy.task]]
-        own_task = policy.scenario.task  # a pooling network that was trained on the street keeps pooling's fleets
-        small, large = (_decision(policy, state(own_task, size).observe(), 2) for size in fleets)
-        sizes.add(name, fleets[0], small.time, large.time, figure(large.seconds / small.seconds), large.memory)
-        task, vehicles = DISPATCHED[own_task][0], DISPATCHED[policy.task][1]
-        simulator = state(task, vehicles // shrink)
-        decision, tables = _decision(simulator.player(policy), simulator.observe(), repeats), snapshot(simulator, CITY)
-        plain, texts = (_call(policy, each, repeats) for each in (tables, Snapshot(*map(_with_text_ids, tables))))
-        ratios = at_most(plain.seconds / decision.seconds, 2), figure(texts.seconds / decision.seconds)
-        calls.add(name, vehicles // shrink, len(tables.orders), plain.time, *ratios)
-    yield from (sizes, calls)
+    table = Table("decisions", "Policy", "Vehicles", "Decision", "At ten times the size", "Growth", "Peak memory")
+    for policy in _policies():
+        vehicles = SMALL_FLEET[policy.task] // (50 if quick else 1)
+        # A pooling network that was trained on the street keeps pooling's fleets.
+        states = (state(policy.scenario.task, size).observe() for size in (vehicles, 10 * vehicles))
+        small, large = (cost(partial(_decide, policy, seen), 2) for seen in states)
+        growth = figure(large.seconds / small.seconds)
+        table.add(f"`{policy.name}`", vehicles, small.time, large.time, growth, large.memory)
+    yield table
+
+
+def dispatch(quick: bool) -> Iterator[Table]:
+    columns = "`dispatch`", "Times the decision", "With text ids", "With `eta`", "`reposition`"
+    usual, large = (Table(name, "Policy", "Orders", *columns) for name in ("dispatch", "dispatch_large"))
+    shrink, turns = (50, 1) if quick else (1, 3)
+    for policy in _policies():
+        task = "street" if policy.task == "hailing" else policy.scenario.task
+        simulator = state(task, CALLED_FLEET // shrink, CALLED_LOAD[task])
+        usual.add(f"`{policy.name}`", *_calls(policy, simulator, 7 * turns))
+        if policy.task in ("hailing", "street"):
+            large.add(f"`{policy.name}`", *_calls(policy, state(task, LARGE_CALLED_FLEET // shrink), turns))
+    policy = zoo.load(SHARING, scenario=zoo.load_scenario("street", capacity=4))
+    simulator = state("street", CALLED_FLEET // shrink, CALLED_LOAD["street"], capacity=4)
+    usual.add(f"`{SHARING}`, on the street with 4 seats", *_calls(policy, simulator, 7 * turns))
+    yield from (usual, large)
 
 
 @cache
-def state(task: str, vehicles: int) -> Simulator:
+def state(task: str, vehicles: int, load: float = 1.0, **settings: Any) -> Simulator:
     """A moment of a morning that a rule has dispatched."""
-    scale, rule = vehicles / USUAL_FLEET[task], zoo.load("nearest" if task == "street" else RULES[task])
-    day, fields = day_at(scale), {"vehicles": vehicles} if task == "hailing" else {"start_minute": MORNING}
-    day = day.select((day.minute >= MORNING) & (day.minute < MORNING + 120))
-    if task == "street":
-        scenario = zoo.load_scenario(task, vehicles=vehicles, demand=scale, **fields)
+    scale, rule = load * vehicles / USUAL_FLEET[task], zoo.load("nearest" if task == "street" else RULES[task])
+    city, settings = CITY, settings | ({"vehicles": vehicles} if task == "hailing" else {"start_minute": MORNING})
+    if task == "pooling_day":
+        city, scenario = load_city(JUNCTIONS), zoo.load_scenario(task, vehicles=vehicles, **settings)
+    elif task == "street":
+        scenario = zoo.load_scenario(task, vehicles=vehicles, demand=scale, **settings)
     else:
-        scenario = scenario_at(task, scale, **fields)
-    simulator = next(scenario.simulators(CITY, day, 0))
-    for _ in range(WARM_UP_STEPS + (MORNING // rule.scenario.period_min if task == "hailing" else 0)):
+        scenario = scenario_at(task, scale, **settings)
+    day = day_at(scale) if city is CITY else draw_days(city, [UNSEEN_DAY], scale)[0]
+    simulator = next(scenario.simulators(city, day.select((day.minute >= MORNING) & (day.minute < MORNING + 120)), 0))
+    steps = WARM_UP_STEPS + (MORNING // rule.scenario.period_min if task == "hailing" else 0)
+    while steps > 0 or getattr(simulator.observe(), "in_round", None) is not None:
+        steps -= getattr(simulator.observe(), "in_round", None) is None
         simulator.step(rule.act(simulator.observe(), np.random.default_rng(0)))
     return simulator
 
 
-def _decision(policy: Policy, seen: Any, repeats: int) -> Cost:
-    return cost(lambda: policy.act(replace(seen), np.random.default_rng(0)), repeats)  # a copy has no cached pairs
+def _policies() -> list[Policy]:
+    policies = [zoo.load(name) for name in (*zoo.list_models(), *dict.fromkeys(RULES.values()))]
+    return sorted(policies, key=lambda policy: policy.task)
 
 
-def _call(policy: Policy, tables: Snapshot, repeats: int) -> Cost:
-    return cost(lambda: policy.dispatch(*tables, window_min=1), repeats)
+def _decide(policy: Policy, seen: Any) -> None:
+    policy.act(replace(seen), np.random.default_rng(0))  # a copy has no cached pairs
+
+
+def _calls(policy: Policy, simulator: Any, repeats: int) -> tuple[Any, ...]:
+    seen, player, tables = simulator.observe(), simulator.player(policy), snapshot(simulator, simulator.city)
+    if type(seen) is StreetObservation:
+        seen = WithoutMoves(**{field.name: getattr(seen, field.name) for field in fields(seen)})
+    listed = seen.pairs.best(-seen.pairs.pickup_min, ETA_PER_ORDER)
+    eta = pd.DataFrame({"vehicle_id": listed.vehicle, "order_id": listed.order, "pickup_min": listed.pickup_min})
+    timed = replace(seen, pickup_times=PickupTimes(listed.vehicle, listed.order, listed.pickup_min))
+    options = {"window_min": 1, "stops": stops_of(seen) if seen.fetches_several else None}
+    as_text = options | {"stops": _with_text_ids(options["stops"])}
+    decision, decision_by_eta, plain, texts, by_eta, moving = _cpu_seconds(
+        repeats,
+        partial(_decide, player, seen),
+        partial(_decide, player, timed),
+        partial(policy.dispatch, *tables, **options),
+        partial(policy.dispatch, *Snapshot(*map(_with_text_ids, tables)), **as_text),
+        partial(policy.dispatch, *tables, **options, eta=eta.astype({"vehicle_id": int, "order_id": int})),
+        partial(policy.reposition, *tables, **options),
+    )
+    ratios = map(figure, (plain / decision, texts / decision, by_eta / decision_by_eta))
+    return len(tables.orders), duration(plain), *ratios, duration(moving)
+
+
+def _cpu_seconds(repeats: int, *calls: Callable[[], Any]) -> list[float]:
+    """The median of each, taken in turns so that their ratios hold on a busy machine. The first turn warms up."""
+    seconds = np.empty((1 + repeats, len(calls)))
+    for turn, call in np.ndindex(seconds.shape):
+        started = time.process_time()
+        calls[call]()
+        seconds[turn, call] = time.process_time() - started
+    return np.median(seconds[1:], axis=0).tolist()
 
 
 def _with_text_ids(table: Any) -> Any:

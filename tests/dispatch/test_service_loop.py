@@ -7,6 +7,7 @@ import pytest
 import zoo
 from tests.dispatch.policies import single_ride_policies
 from tests.dispatch.service_loop import ENDS, nearest_car, serve
+from zoo.city import draw_days
 
 CARS = 200
 
@@ -32,3 +33,15 @@ def test_with_cars_to_spare_a_policy_serves_what_the_nearest_car_does(name):
     assert by_nearest_car().served == 1
     assert own.served >= by_nearest_car().served - 0.01
     assert own.wait_min <= by_nearest_car().wait_min + 1
+
+
+@pytest.mark.parametrize("name", ["first_come", "nondbrem-manhattan-street"])
+def test_following_reposition_shortens_the_wait(name):
+    """On a morning, when cars that park pile up where people work."""
+    policy = zoo.load(name)
+    (day,) = draw_days(policy.city, [5], 0.03)
+    day, place = day.select((day.minute >= 7.5 * 60) & (day.minute < 8.5 * 60)), policy.city.grid.lat_lon
+    morning = pd.DataFrame(np.hstack([place[day.origin], place[day.destination]]), columns=ENDS)
+    morning["request_time"] = pd.Timestamp("2024-05-06") + pd.to_timedelta(day.minute, "min")
+    parked, moved = (serve(policy.dispatch, morning, CARS, moves) for moves in (None, policy.reposition))
+    assert moved.served >= parked.served - 0.01 and moved.wait_min < 0.9 * parked.wait_min

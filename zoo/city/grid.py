@@ -76,7 +76,7 @@ class Grid:
     def project(self, lat: Floats, lon: Floats) -> tuple[Floats, Floats]:
         middle_lat, middle_lon = self.middle
         east = degrees_east(lon, middle_lon) if abs(middle_lon) > 170 else lon - middle_lon  # the second is quicker
-        return east * self._km_per_degree_east, (lat - middle_lat) * KM_PER_DEGREE
+        return east * self.km_per_degree_east, (lat - middle_lat) * KM_PER_DEGREE
 
     def coarsen(self, resolution: int) -> tuple["Grid", Ints]:
         """The grid of parent cells, and [cells] each cell's position in it."""
@@ -87,7 +87,7 @@ class Grid:
         """[points] the nearest cell, or `OUTSIDE`. Answers are remembered per pixel, a 24th of a cell wide."""
         if self.marks_points:
             return self._nearest_points(lat, lon)
-        corner, pixel_km, memory = self._raster
+        corner, pixel_km, memory = self.raster
         places = self.project(lat, lon)
         for km, first, size in zip(places, corner, memory.shape, strict=True):
             km -= first
@@ -124,7 +124,7 @@ class Grid:
         return lat, lon
 
     @cached_property
-    def _km_per_degree_east(self) -> float:
+    def km_per_degree_east(self) -> float:
         return KM_PER_DEGREE * np.cos(np.radians(self.middle[0]))
 
     @cached_property
@@ -134,7 +134,7 @@ class Grid:
         return KDTree(self.xy_km)
 
     @cached_property
-    def _raster(self) -> tuple[Floats, float, Ints]:
+    def raster(self) -> tuple[Floats, float, Ints]:
         """South-west corner, pixel size, and per pixel its cell + 2 (0: not looked up, which costs no memory)."""
         margin = (REACH + 1) * self.spacing_km
         corner = self.xy_km.min(axis=0) - margin

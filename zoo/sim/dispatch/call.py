@@ -15,7 +15,7 @@ from zoo.city import DAY_MIN
 from zoo.errors import ZooError
 from zoo.sim.dispatch.clock import Clock
 from zoo.sim.dispatch.decision import STOPS, Dispatcher, Matches, Request
-from zoo.sim.dispatch.present import LEAVING, Present, Tables, read_present
+from zoo.sim.dispatch.present import LEAVING, Present, Tables, read_present, rows_of
 from zoo.sim.dispatch.table import CallerTable
 from zoo.sim.dispatch.unmatched import BUSY, REASONS, unmatched
 from zoo.sim.tasks import task_named
@@ -46,7 +46,8 @@ def dispatch(policy: Any, *arguments: Any) -> pd.DataFrame:
     if len(present.vehicles.row) and len(present.orders.row):
         seen, matches, routes, _ = dispatcher.decide(request)
         left, reasons = unmatched(seen, matches)
-        if len(beyond := matches.order[present.orders.beyond_km[matches.order] > 0]):
+        if present.goes_beyond:
+            beyond = matches.order[present.orders.beyond_km[matches.order] > 0]
             trip_min = dict(zip(present.order_ids(beyond), seen.order_direct_min[beyond].tolist(), strict=True))
     vehicle_ids = tables.vehicles.ids.take(present.vehicles.row[matches.vehicle])
     order_ids = tables.orders.ids.take(present.orders.row[matches.order])
@@ -63,7 +64,8 @@ def reposition(policy: Any, *arguments: Any) -> pd.DataFrame:
     """The `arguments` are those of `Policy.reposition`."""
     dispatcher, request = _request(policy, *arguments, wants_moves=True)
     present = request.present
-    fleet, row, node = present.vehicles, present.stranded.row, present.stranded.node
+    fleet, stranded = present.vehicles, present.stranded or rows_of(present.vehicles, slice(0))
+    row, node = stranded.row, stranded.node
     if len(fleet.row):
         _, matches, _, moves = dispatcher.decide(request)
         if moves is None:

@@ -59,6 +59,6 @@ def checked_matches(seen: ServiceObservation, assignment: Assignment) -> tuple[M
     if seen.pickup_times is None:
         pickup_min = np.maximum(taken.pickup_min, seen.terms.least_approach_min)
     else:  # the caller's own figure, not its rounding to float32
-        given = seen.pickup_min(taken.vehicle.copy(), taken.order.copy())
+        given = seen.pickup_min(taken.vehicle, taken.order)
         pickup_min = np.where(given.astype(np.float32) == taken.pickup_min, given, taken.pickup_min)
     return Matches(taken.vehicle, taken.order, pickup_min, score), taken

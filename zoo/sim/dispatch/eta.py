@@ -3,15 +3,15 @@
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from zoo.arrays import Floats, Ints
+from zoo.sim.dispatch.scans import hash_ids
 from zoo.sim.dispatch.table import CallerTable
 from zoo.sim.fleet.records import PickupTimes
 
 
 class Eta(NamedTuple):
-    """By order, and then by vehicle."""
-
     vehicle: Ints  # [pairs] row in the caller's table
     order: Ints  # [pairs] likewise
     minutes: Floats  # [pairs]
@@ -30,13 +30,11 @@ def read_eta(eta: CallerTable, vehicles: CallerTable, orders: CallerTable) -> Et
     """A row is left out if it has no time, as where a router found no way, or if its vehicle or order has gone."""
     vehicle, order, minutes = _rows(eta, vehicles), _rows(eta, orders), eta.numbers("pickup_min")
     eta.refuse(minutes < 0, "pickup_min is below 0")
-    key, rows = order * len(vehicles) + vehicle, np.flatnonzero((np.minimum(vehicle, order) >= 0) & (minutes < np.inf))
-    key = key.take(rows)
-    if not (key[1:] > key[:-1]).all():
-        by_key = key.argsort()
-        rows, is_repeat = rows.take(by_key), np.zeros(len(eta), np.bool_)
-        again = np.flatnonzero(np.diff(key.take(by_key)) == 0)
-        is_repeat[np.maximum(rows[again], rows[again + 1])] = True
+    rows = ((np.minimum(vehicle, order) >= 0) & (minutes < np.inf)).nonzero()[0]
+    key = order * len(vehicles) + vehicle
+    if not hash_ids(key.take(rows))[1]:
+        is_repeat = np.zeros(len(eta), np.bool_)
+        is_repeat[rows] = pd.Series(key[rows]).duplicated()
         eta.refuse(is_repeat, "its pair of a vehicle and an order is listed twice")
     return Eta(vehicle.take(rows), order.take(rows), minutes.take(rows))
 

@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from zoo.arrays import Bools, Floats, Ints, offsets_of
+from zoo.arrays import Bools, Floats, Ints
 from zoo.sim.dispatch.nearest import CHOICES, NONE, find_nearest, with_nearest
 from zoo.sim.dispatch.places import ROAD_KM, minutes_beyond
 from zoo.sim.dispatch.present import Present
 from zoo.sim.fleet.insertion import ALLOWED, DETOUR, NO_SEATS, UNAVAILABLE
 from zoo.sim.fleet.observation import FleetObservation
 from zoo.sim.fleet.records import Riders
+from zoo.sim.jit import kernel
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,12 +31,13 @@ class ServiceObservation(FleetObservation):
 
     @cached_property
     def order_km(self) -> Floats:
-        return super().order_km + (ROAD_KM * self.present.orders.beyond_km).astype(np.float32)
+        km = super().order_km
+        return km + (ROAD_KM * self.present.orders.beyond_km).astype(km.dtype) if self.present.goes_beyond else km
 
     @cached_property
     def order_direct_min(self) -> Floats:
-        inside_min = super().order_direct_min
-        return inside_min + self.beyond_min.astype(inside_min.dtype)
+        minutes = super().order_direct_min
+        return minutes + self.beyond_min.astype(minutes.dtype) if self.present.goes_beyond else minutes
 
     @cached_property
     def room(self) -> Ints:
@@ -50,10 +52,13 @@ class ServiceObservation(FleetObservation):
     def nearest_with_room(self, order: Ints) -> Ints:
         """[orders, CHOICES] for these orders, the nearest vehicles that have room for their parties."""
         orders, near = self.present.orders, np.full((len(self.orders), CHOICES), NONE, np.int32)
-        least_seats = np.maximum(orders.seats[order], self._least_room)  # all smaller parties fit the same vehicles
-        for seats in set(least_seats.tolist()):
-            if len(takers := np.flatnonzero(self.room >= seats)):
-                find_nearest(self.opening_xy, takers, orders.origin_xy, order[least_seats == seats], near)
+        if not self._some_are_too_small:
+            groups = [(self.openings.available, order)]
+        else:
+            groups = [(self.room >= seats, order[orders.seats[order] == seats]) for seats in set(orders.seats[order])]
+        for has_room, own in groups:
+            if len(takers := has_room.nonzero()[0]):
+                find_nearest(self.opening_xy, takers, orders.origin_xy, own, near)
         return near
 
     def verdicts(self, vehicle: Ints, order: Ints) -> Ints:
@@ -62,12 +67,14 @@ class ServiceObservation(FleetObservation):
 
     def _searched_by_coordinates(self) -> Ints:
         """The orders that a sample of the vehicles could fail: those for which some are too small."""
-        is_sampled = len(self.vehicles) > self.scenario.prune_above
-        return np.flatnonzero(is_sampled & (self.present.orders.seats > self._least_room))
+        is_needed = len(self.vehicles) > self.scenario.prune_above and self._some_are_too_small
+        return np.flatnonzero(is_needed & (self.present.orders.seats > 1))
 
     @cached_property
-    def _least_room(self) -> int:
-        return int(self.room.min(where=self.openings.available, initial=np.iinfo(np.int32).max))
+    def _some_are_too_small(self) -> bool:
+        """Whether any available vehicle is, for any party."""
+        largest = self.present.orders.seats.max(initial=0)
+        return bool(largest > 1 and (self.room[self.openings.available] < largest).any())
 
     def _candidates(self) -> tuple[Ints, Ints]:
         vehicle, order = super()._candidates()  # type: ignore[safe-super]
@@ -78,11 +85,11 @@ class ServiceObservation(FleetObservation):
     def _insert(self, vehicle: Ints, order: Ints) -> tuple[Any, Ints]:
         columns, verdict = super()._insert(vehicle, order)
         orders = self.present.orders
-        if orders.seats.max(initial=0) > self._least_room:
+        if self._some_are_too_small:
             is_small = (orders.seats.take(order) > self.room.take(vehicle)) & (verdict != UNAVAILABLE)
             columns = _kept(columns, ~is_small[verdict == ALLOWED])
             verdict[is_small] = NO_SEATS
-        if orders.beyond_km.any():
+        if self.present.goes_beyond:
             is_alone = self._rides_alone_beyond(columns)
             verdict[np.flatnonzero(verdict == ALLOWED)[~is_alone]] = DETOUR
             columns = self._with_minutes_beyond(_kept(columns, is_alone))
@@ -108,11 +115,26 @@ def _kept(columns: Any, is_kept: Bools) -> Any:
 
 
 def riders_in_slots(present: Present, least_slots: int, seats: Ints) -> Riders:
-    riders = present.riders._replace(seats=seats)
-    count = np.bincount(riders.vehicle, minlength=len(present.vehicles.row))
-    shape = len(count), max(least_slots, int(count.max()))
-    place = riders.vehicle * shape[1] + np.arange(len(riders.vehicle)) - offsets_of(count)[riders.vehicle]
-    slots = {name: np.zeros(shape, dtype=getattr(riders, name).dtype) for name in Riders.__annotations__}
-    for name, filled in slots.items():
-        filled.reshape(-1)[place] = getattr(riders, name)
-    return Riders.adopt(*slots.values())
+    riders, vehicles = present.riders, len(present.vehicles.row)
+    whole, minutes = (seats, riders.origin, riders.destination), (riders.assigned_min, riders.aboard_min)
+    whole_slots, minute_slots = _in_slots(riders.vehicle, whole, minutes, vehicles, least_slots)
+    return Riders.adopt(*whole_slots, *minute_slots)
+
+
+@kernel
+def _in_slots(
+    vehicle: Ints, whole: tuple[Ints, Ints, Ints], minutes: tuple[Floats, Floats], vehicles: int, slots: int
+) -> tuple[Ints, Floats]:
+    """[fields, vehicles, slots] from [riders] fields that lie by `vehicle`."""
+    slot = np.zeros(len(vehicle), np.int64)
+    for rider in range(1, len(vehicle)):
+        slot[rider] = (slot[rider - 1] + 1) * (vehicle[rider] == vehicle[rider - 1])
+        slots = max(slots, slot[rider] + 1)
+    whole_slots, minute_slots = np.zeros((3, vehicles, slots), np.int32), np.zeros((2, vehicles, slots))
+    for own, column in enumerate(whole):
+        for rider in range(len(vehicle)):
+            whole_slots[own, vehicle[rider], slot[rider]] = column[rider]
+    for own, times in enumerate(minutes):
+        for rider in range(len(vehicle)):
+            minute_slots[own, vehicle[rider], slot[rider]] = times[rider]
+    return whole_slots, minute_slots

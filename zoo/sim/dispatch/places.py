@@ -7,6 +7,8 @@ import numpy as np
 from zoo.arrays import Floats, Ints
 from zoo.city import City
 from zoo.city.grid import OUTSIDE
+from zoo.earth import KM_PER_DEGREE
+from zoo.sim.dispatch.scans import look_up_places
 from zoo.sim.dispatch.table import CallerTable
 
 # No trip goes further beyond the city. A table is from another one if most of its rows do, and at least this many.
@@ -22,15 +24,20 @@ class Places(NamedTuple):
     node: Ints  # [rows]
     xy_km: Floats  # [rows, 2] as in `Grid.xy_km`
     beyond_km: Floats  # [rows] straight from that node: 0 in the city, infinite past `FOREIGN_KM`, NaN if not given
+    are_inside: bool  # all of them
 
 
 def places_of(table: CallerTable, city: City, prefix: str = "", optional: bool = False) -> Places:
     """Those of `<prefix>lat` and `<prefix>lon`. An `optional` one may be empty, or 0, 0 as from a GPS without a fix."""
     grid, lat, lon = city.grid, table.numbers(prefix + "lat"), table.numbers(prefix + "lon")
-    node, xy_km = grid.locate(lat, lon), np.column_stack(grid.project(lat, lon))
-    places = Places(node, xy_km, np.zeros(len(node)))
-    if not np.count_nonzero(is_outside := node == OUTSIDE):
-        return places
+    km_per_degree = KM_PER_DEGREE, grid.km_per_degree_east
+    node, xy_km, unplaced = look_up_places(lat, lon, grid.middle, km_per_degree, grid.raster)
+    if unplaced:
+        is_new = node < 0
+        node[is_new] = grid.locate(lat[is_new], lon[is_new])
+    if not unplaced or not np.count_nonzero(is_outside := node == OUTSIDE):
+        return Places(node, xy_km, np.zeros(len(node)), True)
+    places = Places(node, xy_km, np.zeros(len(node)), False)
     pair, is_missing = f"{prefix}lat and {prefix}lon", np.isnan(lat) | np.isnan(lon)
     if optional:
         is_missing |= (lat == 0) & (lon == 0) & is_outside

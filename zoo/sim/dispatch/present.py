@@ -78,7 +78,8 @@ class Present:
     orders: Waiting
     riders: Assigned
     pickup_times: PickupTimes | None
-    stranded: PlacedVehicles  # the idle ones that were skipped for standing outside the city
+    goes_beyond: bool  # false if no order does
+    stranded: PlacedVehicles | None  # the idle ones that were skipped for standing outside the city
     skipped: dict[str, dict[object, str]]
 
     def order_ids(self, order: Ints) -> list[Any]:
@@ -96,10 +97,10 @@ def read_present(city: City, clock: Clock, tables: Tables, usual_seats: int) -> 
     fleet = _with_room_for(assigned, fleet, vehicles)
     eta = None if tables.eta is None else read_eta(tables.eta, vehicles, orders)
 
-    vehicle_faults = {LEAVING: leaving} if leaving.any() else {}
-    order_faults = {TOO_EARLY: waiting.age_min < 0} if waiting.age_min.min(initial=0) < 0 else {}
-    stranded = rows_of(fleet, slice(0))
-    if at.beyond_km.any() or waiting.beyond_km.any():
+    vehicle_faults = {} if leaving is None else {LEAVING: leaving}
+    order_faults, stranded = {TOO_EARLY: waiting.age_min < 0}, None
+    goes_beyond = bool(np.count_nonzero(waiting.beyond_km))
+    if goes_beyond or not at.are_inside:
         is_empty = np.bincount(assigned.vehicle, minlength=len(vehicles)) == 0
         vehicle_is_out, order_is_out = _left_outside(at, origin, waiting, is_empty, eta)
         if len(orders) and order_is_out.all() and (origin.beyond_km > 0).all() and not (at.beyond_km == 0).any():
@@ -117,7 +118,7 @@ def read_present(city: City, clock: Clock, tables: Tables, usual_seats: int) -> 
     if skipped["orders"]:
         waiting = rows_of(waiting, _without(order_faults))
     pickup_times = None if eta is None else eta.among(fleet.row, waiting.row, len(vehicles), len(orders))
-    return Present(city, clock, tables, fleet, waiting, assigned, pickup_times, stranded, skipped)
+    return Present(city, clock, tables, fleet, waiting, assigned, pickup_times, goes_beyond, stranded, skipped)
 
 
 def _fleet(city: City, vehicles: CallerTable, usual_seats: int) -> tuple[PlacedVehicles, Places]:
@@ -135,10 +136,10 @@ def _waiting(city: City, clock: Clock, orders: CallerTable) -> tuple[Waiting, Pl
     age_min, beyond_km = orders.minutes_since("request_time", clock), origin.beyond_km + destination.beyond_km
     price = orders.numbers("price") if "price" in orders else np.zeros(len(orders))
     orders.refuse(np.isinf(price), "price is infinite")
-    if not (is_recorded := price > 0).all():
+    if np.count_nonzero(is_recorded := price > 0) < len(orders):
         minute = np.minimum((clock.minute - age_min) % DAY_MIN, DAY_MIN - 1e-9)  # it can round up to a whole day
         usual = tariff_price(city, minute, origin.node, destination.node)
-        if beyond_km.any():
+        if not (origin.are_inside and destination.are_inside):
             km = np.nan_to_num(beyond_km, posinf=0)
             usual += city.tariff.price(ROAD_KM * km, minutes_beyond(city, clock.hour, km)) - city.tariff.base
         price = np.where(is_recorded, price, usual)
@@ -146,12 +147,12 @@ def _waiting(city: City, clock: Clock, orders: CallerTable) -> tuple[Waiting, Pl
     return Waiting(np.arange(len(orders)), *trip, price, age_min, beyond_km, origin.beyond_km > 0), origin
 
 
-def _assigned(city: City, clock: Clock, tables: Tables) -> tuple[Assigned, Bools]:
-    """Also [vehicles] which have a stop outside the city."""
-    riders, leaving = tables.riders, np.zeros(len(tables.vehicles), np.bool_)
+def _assigned(city: City, clock: Clock, tables: Tables) -> tuple[Assigned, Bools | None]:
+    """Also [vehicles] which have a stop outside the city, unless all riders keep within it."""
+    riders, leaving = tables.riders, None
     if not len(riders):
-        whole, minutes = np.zeros(0, dtype=np.int32), np.zeros(0)
-        return Assigned(whole, whole, whole, whole, np.zeros((0, 2)), whole, minutes, minutes), leaving
+        rows, whole, minutes = np.zeros(0, np.int64), np.zeros(0, np.int32), np.zeros(0)
+        return Assigned(rows, rows, whole, whole, np.zeros((0, 2)), whole, minutes, minutes), leaving
     riders.refuse(tables.orders.rows_of(riders.ids) >= 0, "duplicate order_id: it is also among the orders")
     vehicle = tables.vehicles.rows_of(riders.column("vehicle_id"))
     riders.refuse(vehicle < 0, "its vehicle_id is not among the vehicles")
@@ -160,14 +161,15 @@ def _assigned(city: City, clock: Clock, tables: Tables) -> tuple[Assigned, Bools
     aboard_min = riders.minutes_since("pickup_time", clock, optional=True)
     riders.refuse(assigned_min < -SKEW_MIN, "assigned_time is after now")
     riders.refuse(aboard_min < -SKEW_MIN, "pickup_time is after now; leave it empty until the pick-up")
-    if origin.beyond_km.any() or destination.beyond_km.any():
+    if not (origin.are_inside and destination.are_inside):
+        leaving = np.zeros(len(tables.vehicles), np.bool_)
         leaving[vehicle[(destination.beyond_km > 0) | ((origin.beyond_km > 0) & np.isnan(aboard_min))]] = True
         # The drive into the city is no detour.
         outside_min = minutes_beyond(city, clock.hour, origin.beyond_km)
         assigned_min, aboard_min = assigned_min - outside_min, aboard_min - outside_min
     trip = origin.node, destination.node, destination.xy_km, _party(riders)
     assigned = Assigned(np.arange(len(riders)), vehicle, *trip, np.maximum(assigned_min, 0), np.maximum(aboard_min, 0))
-    if (vehicle[1:] < vehicle[:-1]).any():
+    if np.count_nonzero(vehicle[1:] < vehicle[:-1]):
         assigned = rows_of(assigned, np.argsort(vehicle, kind="stable"))
     return assigned, leaving
 
@@ -200,7 +202,7 @@ def _party(trips: CallerTable) -> Ints:
 
 def _reasons(ids: Any, faults: dict[str, Bools]) -> dict[object, str]:
     """Of several, the last counts."""
-    return {key: reason for reason, rows in faults.items() if rows.any() for key in ids[rows].tolist()}
+    return {key: reason for reason, rows in faults.items() if np.count_nonzero(rows) for key in ids[rows].tolist()}
 
 
 def _without(faults: dict[str, Bools]) -> Bools:

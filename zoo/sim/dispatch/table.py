@@ -1,7 +1,6 @@
 """One of the caller's tables, read a column at a time. Every complaint names a row."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 from itertools import repeat
 from typing import Any, NoReturn
 
@@ -14,9 +13,7 @@ from zoo.arrays import Bools, Floats, Ints
 from zoo.errors import ZooError
 from zoo.sim.dispatch.clock import Clock, timestamp
 from zoo.sim.dispatch.columns import COLUMNS, positions_of
-
-# Whole-number ids are looked up in an array if that is at most this many times as long as the tables.
-SPARSEST_IDS = 16
+from zoo.sim.dispatch.scans import filled_amounts, find_ids, hash_ids
 
 
 class CallerTable:
@@ -28,11 +25,13 @@ class CallerTable:
             self._refuse_type(rows)
         if len(rows) <= most_rows:
             rows = self._frame = self._as_frame(rows)
-        if len(rows) > most_rows:
+        self._size = len(rows)
+        if self._size > most_rows:
             raise ZooError(f"{name} has {len(rows):,} rows; the limit for one call is {most_rows:,}.")
-        self._size, self._names = len(rows), tuple(rows.columns.tolist())
+        self._names = tuple(rows.columns.tolist())
         self._positions = positions_of(name, self._names)
-        self._read: dict[str, Any] = {}
+        self._ids: Any = None
+        self._hashed: Ints | None = None  # for whole-number ids
 
     def __len__(self) -> int:
         return self._size
@@ -41,41 +40,26 @@ class CallerTable:
         return name in self._positions
 
     def column(self, name: str) -> Any:
-        """A NumPy or pandas array. A table without rows need have no columns."""
-        if name in self._read:
-            return self._read[name]
-        if name in self:
-            series = self._frame[self._names[self._positions[name]]]
-            is_plain = isinstance(series.dtype, np.dtype) and series.dtype.kind not in "mM"
-            # A copy, as pandas hands out read-only views, for which the kernels would be compiled again.
-            return self._read.setdefault(name, series.values.copy() if is_plain else series.array)
+        """A NumPy or pandas array, which is the caller's own. A table without rows need have no columns."""
+        if name in self._positions:
+            # pandas has no public way round making a Series, which for all columns takes as long as a rule's decision.
+            return self._frame._get_column_array(self._positions[name])
         if not len(self):
             return np.zeros(0, dtype=object)
         raise ZooError(f"{self.name} has no column {name}. Its columns: {', '.join(map(str, self._names))}.")
 
-    @cached_property
+    @property
     def ids(self) -> Any:
         """The key column, which names each row once."""
-        ids = self.column(self.key)
-        self.refuse(pd.isna(ids), f"{self.key} is missing")
-        is_ascending = isinstance(ids, np.ndarray) and ids.dtype.kind in "iu" and (ids[1:] > ids[:-1]).all()
-        try:
-            if not is_ascending and len(pd.unique(ids)) < len(ids):
-                self.refuse(pd.Series(ids).duplicated().to_numpy(), f"duplicate {self.key}")
-        except (TypeError, NotImplementedError):
-            raise ZooError(f"{self.name}: each {self.key} must be hashable, such as a number or text.") from None
-        return ids
+        if self._ids is None:
+            self._ids = self._checked_ids()
+        return self._ids
 
     def rows_of(self, ids: Any) -> Ints:
         """[ids] the row that has each, or -1."""
         own = self.ids
-        if len(own) and len(ids) and all(isinstance(x, np.ndarray) and x.dtype == np.int64 for x in (ids, own)):
-            least, most = int(min(own.min(), ids.min())), int(max(own.max(), ids.max()))
-            if most - least > SPARSEST_IDS * (len(own) + len(ids)):
-                return pd.Index(own).get_indexer(ids)
-            row = np.full(most - least + 1, -1)
-            row[own - least] = np.arange(len(own))
-            return row.take(ids - least)
+        if self._hashed is not None and _is_whole(ids):
+            return find_ids(ids.astype(np.int64), own.astype(np.int64), self._hashed)
         if all(isinstance(x, pd.arrays.ArrowStringArray) for x in (ids, own)):
             return np.array(pc.index_in(pa.array(ids), pa.array(own)).fill_null(-1), dtype=np.int64)
         row_of = dict(zip(own.tolist(), range(len(self)), strict=True))
@@ -88,22 +72,18 @@ class CallerTable:
         """[rows] NaN where empty."""
         column = self.column(name)
         if isinstance(column, np.ndarray) and column.dtype.kind in "iuf":
-            return column.astype(np.float64, copy=False)
+            return column.astype(np.float64)
         values = pd.Series(column)
         if values.dtype.kind not in "iuf":
             values = pd.to_numeric(values.astype(object), errors="coerce")
             self.refuse(values.isna().to_numpy() & _is_given(pd.Series(column)), f"{name} is not a number")
-        return values.to_numpy(np.float64, na_value=np.nan)
+        return values.to_numpy(np.float64, copy=True, na_value=np.nan)
 
     def amounts(self, name: str, default: float, most: float, whole: bool = False) -> Floats:
         """[rows] an optional column of numbers from 0 to `most`."""
         if name not in self:
             return np.full(len(self), float(default))
-        values = self.numbers(name)
-        if not whole and values.min(initial=0) >= 0 and values.max(initial=0) <= most:  # a NaN fails this too
-            return values
-        values = np.where(np.isnan(values), default, values)
-        is_wrong = (values < 0) | (values > most) | (whole and values != np.floor(values))
+        values, is_wrong = filled_amounts(self.numbers(name), float(default), float(most), whole)
         self.refuse(is_wrong, f"{name} must be a {'whole ' * whole}number from 0 to {most:,}")
         return values
 
@@ -126,6 +106,20 @@ class CallerTable:
             row, others = int(np.argmax(is_wrong)), f" ({count:,} such rows)" * (count > 1)
             label = f" ({self.key} {self.column(self.key)[row : row + 1].tolist()[0]!r})" if self.key in self else ""
             raise ZooError(f"{self.name} row {row}{label}: {cause}{others}.")
+
+    def _checked_ids(self) -> Any:
+        ids = self.column(self.key)
+        if _is_whole(ids):
+            self._hashed, is_unique = hash_ids(ids.astype(np.int64))
+        else:
+            self.refuse(pd.isna(ids), f"{self.key} is missing")
+            try:
+                is_unique = len(pd.unique(ids)) == len(ids)
+            except (TypeError, NotImplementedError):
+                raise ZooError(f"{self.name}: each {self.key} must be hashable, such as a number or text.") from None
+        if not is_unique:
+            self.refuse(pd.Series(ids).duplicated().to_numpy(), f"duplicate {self.key}")
+        return ids
 
     def _parsed_minutes(self, name: str, column: pd.Series, clock: Clock) -> Floats:
         is_given, minutes = _is_given(column), np.full(len(self), np.nan)
@@ -157,6 +151,10 @@ class CallerTable:
     def _refuse_type(self, rows: Any) -> NoReturn:
         kinds = "a pandas, polars or Arrow table, or a list of dicts"
         raise ZooError(f"{self.name} must be {kinds}, not this {type(rows).__name__}.")
+
+
+def _is_whole(column: Any) -> bool:
+    return isinstance(column, np.ndarray) and column.dtype.kind == "i"
 
 
 def _is_given(column: pd.Series) -> Bools:

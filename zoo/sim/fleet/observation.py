@@ -81,12 +81,7 @@ class FleetObservation(ABC):
     @cached_property
     def pairs(self) -> PairTable:
         """The allowed pairs, or a sample of them that is densest near each order."""
-        if (given := self.pickup_times) is None:
-            vehicle, order = self._candidates()
-        else:
-            vehicle, order = self._positions(given.vehicle, given.order)
-            by_order = np.argsort(order, kind="stable")
-            vehicle, order = vehicle[by_order], order[by_order]
+        vehicle, order = self._candidates() if self.pickup_times is None else self._listed[1:3]
         return self._table(self._insert(vehicle, order)[0])
 
     def pairs_of(self, assignment: Assignment) -> PairTable:
@@ -105,12 +100,10 @@ class FleetObservation(ABC):
 
     def pickup_min(self, vehicle: Ints, order: Ints) -> Floats:
         """[pairs] minutes from now, for int32 positions. Infinite for a pair that `pickup_times` does not list."""
-        if (given := self.pickup_times) is None:
+        if self.pickup_times is None:
             return self._road_pickup_min(vehicle, order)
-        listed = given.vehicle.astype(np.int64) * len(self.orders) + given.order
-        wanted, by_key = vehicle.astype(np.int64) * len(self.orders) + order, np.argsort(listed)
-        row = np.append(by_key, -1)[np.searchsorted(listed[by_key], wanted)]
-        return np.where(np.append(listed, -1)[row] == wanted, np.append(given.minutes, np.inf)[row], np.inf)
+        first, listed_vehicle, _, minutes = self._listed
+        return _listed_min(first, listed_vehicle, minutes, len(self.vehicles), *self._positions(vehicle, order))
 
     def places(self, pairs: PairTable) -> tuple[Ints, Ints]:
         """[pairs] how many of the route's present stops would come before the new pick-up, and before its drop-off."""
@@ -140,6 +133,15 @@ class FleetObservation(ABC):
     def _stops(self) -> Stops:
         aboard = self.riders.seats, self.riders.origin, self.riders.destination, self.riders.aboard_min
         return self.stops or Stops(*read_only(routes.stops_of_riders(*aboard)))
+
+    @cached_property
+    def _listed(self) -> tuple[Ints, Ints, Ints, Floats]:
+        """[orders + 1] where each order's pairs start, and the fields of `pickup_times` by order."""
+        given = self.pickup_times
+        assert given is not None
+        vehicle, order = self._positions(given.vehicle, given.order)
+        first, rows = routes.group_by_node(np.arange(len(order)), order, len(self.orders))
+        return first, vehicle.take(rows), order.take(rows), given.minutes.take(rows)
 
     def _road_pickup_min(self, vehicle: Ints, order: Ints) -> Floats:
         start = self.terms.least_approach_min, self.openings.node, self.openings.in_min
@@ -190,6 +192,21 @@ def positions(values: Ints, count: int, action: str, kind: str) -> Ints:
     if (at := _first_outside(values.astype(np.int64), count)) >= 0:
         raise ZooError(f"Illegal {action}: there is no {kind} {values[at]} among the {count} observed.")
     return values.astype(np.int32)
+
+
+@kernel
+def _listed_min(first: Ints, listed: Ints, minutes: Floats, vehicles: int, vehicle: Ints, order: Ints) -> Floats:
+    """[pairs] their `minutes`, or infinity. One order's times at a time are spread out over the vehicles."""
+    found, by_vehicle, start, end = np.empty(len(order)), np.full(vehicles, np.inf), 0, 0
+    for pair in range(len(order)):
+        if not pair or order[pair] != order[pair - 1]:
+            for row in range(start, end):
+                by_vehicle[listed[row]] = np.inf
+            start, end = first[order[pair]], first[order[pair] + 1]
+            for row in range(start, end):
+                by_vehicle[listed[row]] = minutes[row]
+        found[pair] = by_vehicle[vehicle[pair]]
+    return found
 
 
 @kernel

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from zoo.arrays import Floats, Ints
+from zoo.arrays import Ints
 from zoo.city import DAY_MIN, City
 from zoo.sim.dispatch.decision import STOPS, Decision, Dispatcher, Matches, Request, checked_matches
 from zoo.sim.dispatch.insertion import decide_by_insertion
 from zoo.sim.dispatch.observation import riders_in_slots
-from zoo.sim.dispatch.present import MAX_SEATS, NO_TARGET, Present
+from zoo.sim.dispatch.present import MAX_SEATS, NO_TARGET
 from zoo.sim.fleet.pairs import Assignment, Moves
 from zoo.sim.fleet.records import Orders, Riders, Stops, Vehicles, read_only
 from zoo.sim.fleet.routes import MOVE, NO_STOP, stops_of_riders
@@ -19,7 +19,7 @@ from zoo.sim.hailing.scenario import MAX_ORDERS_PER_PERIOD, MAX_VEHICLES
 from zoo.sim.protocol import Scenario
 from zoo.sim.scenarios import load_scenario
 from zoo.sim.street.located import SharedRides, SingleRides
-from zoo.sim.street.points import Points, drive_min_between, local_pace
+from zoo.sim.street.points import Points, after_dropoffs, drive_minutes, local_pace
 from zoo.sim.street.policy import cells_of, player_of
 from zoo.sim.street.rebalancing import Rebalancing
 from zoo.sim.street.scenario import StreetScenario
@@ -75,10 +75,12 @@ def _single_rides(request: Request) -> SingleRides:
     """A vehicle carries one order, so to the policy each has one seat and each party needs one."""
     present, fields = request.present, _common_fields(request)
     fleet, orders = present.vehicles, present.orders
-    free_at, further_min = _after_dropoffs(present)
+    dropoffs = present.riders.vehicle, Points(present.riders.destination, present.riders.destination_xy)
+    free_at, further_min = after_dropoffs(drive_minutes(present.city), Points(fleet.node, fleet.xy_km), *dropoffs)
+    ready_min = fleet.ready_min + present.city.travel.hour_factor[present.clock.hour] * further_min
     riders = riders_in_slots(present, fields["scenario"].slots, np.ones(len(present.riders.row), np.int32))
     return SingleRides(
-        vehicles=Vehicles(fleet.node, fleet.ready_min + further_min, np.minimum(fleet.capacity, 1)),
+        vehicles=Vehicles(fleet.node, ready_min, np.minimum(fleet.capacity, 1)),
         riders=riders,
         orders=Orders(orders.origin, orders.destination, np.ones(len(orders.row), int), orders.price, orders.age_min),
         stops=_with_moves(riders, fleet.target),
@@ -97,23 +99,6 @@ def _with_moves(riders: Riders, target: Ints) -> Stops | None:
     is_moving = (target != NO_TARGET) & (stops.kind[:, 0] == NO_STOP)
     stops.kind[is_moving, 0], stops.node[is_moving, 0] = MOVE, target[is_moving]
     return read_only(stops)
-
-
-def _after_dropoffs(present: Present) -> tuple[Points, Floats]:
-    """[vehicles] where each will be empty, and by how much its way there is longer than between the nodes."""
-    city, fleet, riders = present.city, present.vehicles, present.riders
-    vehicles = len(fleet.row)
-    if not len(riders.row):
-        return Points(fleet.node, fleet.xy_km), np.zeros(vehicles)
-    places = Points(np.append(fleet.node, riders.destination), np.vstack([fleet.xy_km, riders.destination_xy]))
-    is_first, dropoff = np.diff(riders.vehicle, prepend=-1) > 0, vehicles + np.arange(len(riders.row))
-    before = np.where(is_first, riders.vehicle, dropoff - 1)
-    further = drive_min_between(city, places, places, before, dropoff)
-    further -= city.travel.drive_min[places.node[before], riders.destination]
-    further_min = city.travel.hour_factor[present.clock.hour] * np.bincount(riders.vehicle, further, vehicles)
-    last, is_last = np.arange(vehicles), np.roll(is_first, -1)
-    last[riders.vehicle[is_last]] = dropoff[is_last]
-    return Points(places.node[last], places.xy_km.take(last, axis=0)), np.maximum(further_min, 0)
 
 
 @lru_cache(maxsize=1)

@@ -8,8 +8,9 @@ import numpy as np
 from zoo.arrays import Bools, Floats, Ints
 from zoo.sim.dispatch.observation import ServiceObservation
 from zoo.sim.fleet.pairs import PairTable
+from zoo.sim.jit import kernel
 from zoo.sim.street.observation import StreetObservation
-from zoo.sim.street.points import Points, drive_min_between, km_between
+from zoo.sim.street.points import Points, drive_km, drive_minutes, measured
 from zoo.sim.street.pooled import PooledStreetObservation
 from zoo.sim.street.scales import usual_ride
 
@@ -32,7 +33,7 @@ class Located(ServiceObservation):
 
     def approach_km(self, vehicle: Ints, order: Ints) -> Floats:
         if self.pickup_times is None:
-            return km_between(self.city, self.starts, self._origins, vehicle, order)
+            return measured(drive_km(self.city), self.starts, self._origins, vehicle, order)
         # The caller's times decide, so a vehicle across a river must not win on its km.
         ride = usual_ride(self.city)
         driving_min = np.maximum(self.pickup_min(vehicle, order) - self.openings.in_min.take(vehicle), 0)
@@ -43,9 +44,8 @@ class Located(ServiceObservation):
         return Points(self.present.orders.origin, self.present.orders.origin_xy)
 
     def _road_pickup_min(self, vehicle: Ints, order: Ints) -> Floats:
-        approach = self.roads.factor * drive_min_between(self.city, self.starts, self._origins, vehicle, order)
-        short_of_least = np.maximum(self.terms.least_approach_min - approach, 0)
-        return self.openings.in_min.take(vehicle) + approach + (1 - TIE_BREAK) * short_of_least
+        drive_min = measured(drive_minutes(self.city), self.starts, self._origins, vehicle, order)
+        return _pickup_min(self.openings.in_min, vehicle, drive_min, self.roads.factor, self.terms.least_approach_min)
 
     def _searched_by_coordinates(self) -> Ints:
         return np.arange(len(self.orders))
@@ -72,3 +72,12 @@ class SharedRides(Located, PooledStreetObservation):
         further_km = self.approach_km(*pairs) - PooledStreetObservation.approach_km(self, *pairs)
         cost = self.terms.approach_km_cost * further_km * (columns.before_pickup == 0)
         return super()._table(columns._replace(reward=(columns.reward - cost).astype(np.float32)))
+
+
+@kernel
+def _pickup_min(in_min: Floats, vehicle: Ints, drive_min: Floats, factor: float, least_min: float) -> Floats:
+    minutes = np.empty(len(vehicle))
+    for pair in range(len(vehicle)):
+        approach = factor * drive_min[pair]
+        minutes[pair] = in_min[np.uint32(vehicle[pair])] + approach + (1 - TIE_BREAK) * max(least_min - approach, 0)
+    return minutes
