@@ -32,11 +32,11 @@ def told(policies, days=1, seeds=3, orders=5000, notes=()):
 
 
 def test_a_winning_model_is_measured_against_the_best_rule_and_then_the_baseline():
-    mine = {"profit": 1210, "service_rate": 0.825, "wait_min": 4.5, "empty_share": 0.3}
+    mine = {"profit": [1209, 1210, 1211], "service_rate": 0.825, "wait_min": 4.5, "empty_share": 0.3}
     words, points = told({"nearest": {}, "planner": {"profit": 1100}, "mine": mine, "other": {"profit": 1200}})
-    assert words.headline == "mine won, with 10.0% more profit than planner (the best rule), but longer waits"
+    assert words.headline == "“mine” won, with 10.0% more profit than “planner” (the best rule), but longer waits"
     assert words.matches[1].sentence == (
-        "Against nearest, mine made 210 more profit a day (+21.0%), served 2.5 more of every 100 orders, "
+        "Against “nearest”, “mine” made 210 more profit a day (+21.0%), served 2.5 more of every 100 orders, "
         "picked riders up 0.50 minutes later and drove 50 fewer km empty a day."
     )
     assert [(x.signed, x.both, x.judgement) for x in words.matches[0].differences] == [
@@ -46,12 +46,13 @@ def test_a_winning_model_is_measured_against_the_best_rule_and_then_the_baseline
         ("\N{MINUS SIGN}50 km", "150 km against 200 km", "better"),
     ]
     assert "same 5,000 orders of 1 day" in words.compared and "and 1 other." in words.compared
-    assert "of mine over other is between +0.83%" in points["The lead is not chance, but it rests on 1 day."]
+    # 10 ± 4.303 / √3, of 1,200
+    assert "“mine” over “other” is between +0.63% and +1.0%" in points["The lead is clear, but it rests on 1 day."]
 
 
 def test_a_model_that_loses_is_said_to_lose():
-    words, _ = told({"nearest": {}, "planner": {"profit": 1100}, "mine": {"profit": 880}})
-    assert words.headline == "planner won, with 25.0% more profit than mine"
+    words, _ = told({"nearest": {}, "planner": {"profit": [1099, 1100, 1101]}, "mine": {"profit": 880}})
+    assert words.headline == "“planner” won, with 25.0% more profit than “mine”"
     assert [match.rival for match in words.matches] == ["mine", "nearest"]
 
 
@@ -60,14 +61,15 @@ def test_a_model_that_loses_is_said_to_lose():
     [
         ([1100, 950, 1010], {}, "No clear winner"),
         (1000, {"seeds": 1}, "No clear winner"),
-        (1100, {"seeds": 1}, "mine came first in a single run"),
-        (1100, {"orders": 199}, "No winner"),
+        (1100, {"seeds": 1}, "“mine” came first on 1 day,"),
+        (1100, {"days": 2}, "“mine” came first on 2 days,"),  # every seed plays alike
+        ([1099, 1101], {"orders": 199}, "No winner"),
     ],
 )
 def test_no_win_is_claimed_without_evidence(profit, size, start):
     words, points = told({"mine": {"profit": profit}, "nearest": {}}, **size)
     assert words.headline.startswith(start)
-    assert ("The lead could be chance." in points) == ("orders" not in size)
+    assert ("The lead could be chance." in points) == ("orders" not in size and profit != 1000)
 
 
 def test_trust_counts_the_days_won_and_repeats_the_notes_that_bear_on_it():

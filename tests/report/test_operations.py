@@ -10,6 +10,7 @@ import zoo
 from tests.pooling.towns import day_of, street
 from tests.report.test_report import HAILING, SUMMARY, Eastward, read_page
 from zoo.city.drivers import Shifts
+from zoo.cli.main import main
 from zoo.data.dataset import Dataset
 from zoo.evaluation.outputs import compare_into
 from zoo.evaluation.report import replay
@@ -73,10 +74,14 @@ def test_a_value_map_is_blank_where_few_trips_were_and_cells_have_a_replay(tmp_p
     compare_into(tmp_path, {"east": Eastward()}, HAILING, Dataset(CITY, [], [], [day], SUMMARY), [0], animate=True)
     # Each of the 12 cells scores its own number, and the median is 5.5.
     assert plots["value"].figure.axes[0].collections[0].get_array().tolist() == [-5.5, -4.5, -3.5]
-    assert "east was played alone, so nothing won" in read_page(tmp_path).texts and (tmp_path / "replay.gif").exists()
+    assert "“east” was played alone, so nothing won" in read_page(tmp_path).texts and (tmp_path / "replay.gif").exists()
 
 
-def test_a_replay_needs_a_folder():
+def test_the_command_writes_a_replay_and_python_needs_a_folder_for_it(tmp_path, plots, monkeypatch):
+    monkeypatch.setattr(replay, "FRAMES", 2)
+    small = ["scenario=pooling", "scenario.vehicles=20", "scenario.minutes=2", "scenario.span_minutes=2", "episodes=1"]
+    assert main(["eval", "policies=[nearest]", *small, "animate=true", f"out={tmp_path}"]) == 0
+    assert (tmp_path / "replay.gif").exists()
     with pytest.raises(zoo.ZooError, match="give out"):
         zoo.evaluate(["nearest"], animate=True)
 

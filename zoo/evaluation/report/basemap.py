@@ -14,7 +14,7 @@ from matplotlib.ticker import MaxNLocator
 from scipy import ndimage
 
 from zoo.arrays import Bools, Floats, Ints
-from zoo.city import City
+from zoo.city import JUNCTIONS, City, load_city
 from zoo.earth import KM_PER_DEGREE
 from zoo.evaluation.report.places import is_in_new_york, places_within
 
@@ -59,7 +59,7 @@ class Basemap:
     @property
     def caption(self) -> str:
         land = "White is New York City's land" if is_in_new_york(self.nodes) else "White is the area that trips cover"
-        streets = "" if self._streets is None else ", and the fine grey marks are positions from the data"
+        streets = "" if self._positions is None else ", and the fine grey marks are positions from the data"
         return f"{land}{streets}."
 
     def shows(self, xy_km: Floats) -> Bools:
@@ -70,12 +70,10 @@ class Basemap:
         (west, south), (east, north) = self.low, self.high
         axes.add_artist(PathPatch(self._land, facecolor=LAND, linewidth=0, zorder=0))
         axes.add_artist(PathPatch(self._land, fill=False, edgecolor=SHORE, linewidth=0.5, zorder=2))
-        if self.nodes.marks_points:  # junctions, so the graph's edges are streets
-            ends = self.nodes.xy_km[[self.city.travel.tail, self.city.travel.head]]
-            line = np.stack([*ends, np.full_like(ends[0], np.nan)], axis=1).reshape(-1, 2)
-            axes.plot(*line.T, color=INK, alpha=0.3, linewidth=0.25, zorder=2)
-        elif self._streets is not None:
-            axes.imshow(self._streets, extent=(west, east, south, north), origin="lower", zorder=2)
+        if self._roads is not None:
+            axes.plot(*self._roads.T, color=INK, alpha=0.25, linewidth=0.25, zorder=2)
+        elif self._positions is not None:
+            axes.imshow(self._positions, extent=(west, east, south, north), origin="lower", zorder=2)
         axes.set(xlim=(west, east), ylim=(south, north), aspect="equal", facecolor=BEYOND)
         axes.grid(False)
         axes.spines[:].set(visible=True, color=SHORE)
@@ -152,9 +150,19 @@ class Basemap:
         return Figure().add_subplot().contourf(*middles, smooth, [0.5, 2]).get_paths()[0]
 
     @cached_property
-    def _streets(self) -> Ints | None:
+    def _roads(self) -> Floats | None:
+        """[3 * edges, 2] the edges of a city of junctions, as one line that NaN breaks."""
+        city = load_city(JUNCTIONS) if self.city.is_benchmark else self.city
+        if not city.grid.marks_points:
+            return None
+        xy_km = np.stack(self.nodes.project(*city.grid.lat_lon.T), axis=1)
+        tail, head = xy_km[city.travel.tail], xy_km[city.travel.head]
+        return np.stack([tail, head, np.full_like(tail, np.nan)], axis=1).reshape(-1, 2)
+
+    @cached_property
+    def _positions(self) -> Ints | None:
         """[north, east, 4] an image that is darker where more of the data's positions lie."""
-        if self._points is None or self.nodes.marks_points:
+        if self._points is None or self._roads is not None:
             return None
         east, north = self.nodes.project(*self._points.astype(float).T)
         pixels = (STREET_PIXELS * self.size / self.size.max()).astype(int)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from math import isclose
 from typing import Any
 
 import numpy as np
@@ -77,6 +78,11 @@ class Difference:
     @property
     def _size(self) -> str:
         return f"{abs(self.own - self.other):,.{self.measure.decimals}f}"
+
+
+def has_interval(change: Estimate) -> bool:
+    """Logged shifts leave nothing to the seed, so all seeds play alike and say no more than one."""
+    return change["low"] is not None and change["high"] is not None and not isclose(change["low"], change["high"])
 
 
 def could_be_chance(change: Estimate) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from zoo.data.dataset import FEW_ORDERS
 from zoo.evaluation.report.canvas import clock
-from zoo.evaluation.report.differences import Difference, could_be_chance, differences
+from zoo.evaluation.report.differences import Difference, could_be_chance, differences, has_interval
 from zoo.evaluation.report.standings import Standings
 from zoo.evaluation.results import Results
 from zoo.sim.protocol import Policy
@@ -59,7 +59,7 @@ def opening(results: Results, standings: Standings, kinds: Mapping[str, str], ta
         gain = results.paired[standings.winner][rival]["mean"]
         if clauses and gain and not found[0].is_nil:
             clauses[0] += f" ({share_text(gain, '+')})"
-        sentence = f"Against {_with_role(rival, standings)}, {standings.winner} {listed(clauses) or 'did the same'}."
+        sentence = f"Against {_with_role(rival, standings)}, “{standings.winner}” {listed(clauses) or 'did the same'}."
         matches.append(Match(rival, sentence, found))
     compared = _compared(results, standings, kinds, task, orders)
     return Opening(_headline(results, standings, matches, orders), compared, per, standings.winner, matches)
@@ -88,29 +88,29 @@ def counted(count: int, noun: str) -> str:
 def _headline(results: Results, standings: Standings, matches: Sequence[Match], orders: int) -> str:
     winner, objective = standings.winner, results.objective
     if not standings.rivals:
-        return f"{winner} was played alone, so nothing won"
+        return f"“{winner}” was played alone, so nothing won"
     if orders < FEW_ORDERS:
         return "No winner: there were too few orders to tell"
     second, rival = standings.ranked[1], standings.rivals[0]
     lead, gain = results.paired[winner][second], results.paired[winner][rival]["mean"]
     is_level = results.policies[winner][objective]["mean"] == results.policies[second][objective]["mean"]
     if is_level or could_be_chance(lead):
-        return f"No clear winner: {winner} and {second} are level in {objective}, as far as this test can tell"
-    outcome = "won" if lead["low"] is not None else "came first in a single run"
+        return f"No clear winner: “{winner}” and “{second}” are too close in {objective} to tell apart"
+    outcome = "won" if has_interval(lead) else f"came first on {counted(len(results.days), 'day')}"
     margin = "" if gain is None else f"{share_text(gain)} "
     worse = [x for x in matches[0].differences if x.judgement == "worse" and abs(x.own - x.other) > SLIGHT * x.other]
     but = f", but {listed([SETBACKS[x.key] for x in worse])}" if worse else ""
-    return f"{winner} {outcome}, with {margin}more {objective} than {_with_role(rival, standings)}{but}"
+    return f"“{winner}” {outcome}, with {margin}more {objective} than {_with_role(rival, standings)}{but}"
 
 
 def _with_role(name: str, standings: Standings) -> str:
     rules = [each for each in standings.ranked if each in standings.rules]
-    return f"{name} (the best rule)" if len(rules) > 1 and name == rules[0] else name
+    return f"“{name}” (the best rule)" if len(rules) > 1 and name == rules[0] else f"“{name}”"
 
 
 def _compared(results: Results, standings: Standings, kinds: Mapping[str, str], task: TaskView, orders: int) -> str:
     count, named = len(standings.ranked), [standings.winner, *standings.rivals]
-    who = [f"{name} ({kinds[name]})" for name in named]
+    who = [f"“{name}” ({kinds[name]})" for name in named]
     who += [counted(count - len(named), "other")] if count > len(named) else []
     first, last = task.span
     hours = "" if last - first == 24 * 60 else f" between {clock(first)} and {clock(last)}"

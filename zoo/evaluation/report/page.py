@@ -56,4 +56,4 @@ def _fleet_in_words(results: Results, name: str) -> str:
         return f"served {figures['orders_served']:,.0f} orders a day with {figures['vehicles']:,.0f} vehicles{empty}"
 
     logged, simulated = results.fleet["logged"], results.fleet["simulated"][name]
-    return f"The real fleet {did(logged)}. Under {name}, the simulated one {did(simulated)}."
+    return f"The real fleet {did(logged)}. Under “{name}”, the simulated one {did(simulated)}."

@@ -36,6 +36,7 @@ def write_replay(path: Path, outcomes: Mapping[str, Outcome], base: Basemap, end
     first = np.floor(max(min(busiest, end_min - MINUTES), orders.minute[0]))
     minutes = np.linspace(first, min(first + MINUTES, end_min), FRAMES, endpoint=False)
     fleets = [ReplayedFleet(name, outcome, base.city, minutes) for name, outcome in outcomes.items()]
+    day = "a simulated day" if orders.is_simulated else orders.label
     dots_in = 1 + int(max(fleet.most_vehicles for fleet in fleets) // MOST_DOTS)
     crosses_in = 1 + max(fleet.most_lost for fleet in fleets) // MOST_CROSSES
     dots, crosses = ("all" if one_in == 1 else f"1 in {one_in}" for one_in in (dots_in, crosses_in))
@@ -44,11 +45,11 @@ def write_replay(path: Path, outcomes: Mapping[str, Outcome], base: Basemap, end
         figure, all_axes = _layout(base.aspect, len(fleets), note)
         names = [name for axes in all_axes for name in base.draw(axes, has_latitudes=axes is all_axes[0])]
         panels = [Panel(fleet, axes, dots_in, crosses_in) for fleet, axes in zip(fleets, all_axes, strict=True)]
-        frames = _frames(figure, panels, names, minutes, orders.label)
+        frames = _frames(figure, panels, names, minutes, day)
     with atomic(path) as draft:
         frames[0].save(draft, save_all=True, append_images=frames[1:], duration=FRAME_MS, loop=0)
     caption = (
-        f"The busiest stretch of {orders.label}, from {clock(first)}, with the same orders on each map. {note} "
+        f"The busiest stretch of {day}, from {clock(first)}, with the same orders on each map. {note} "
         "The bar shows what the whole fleet is doing, and the figures count the orders requested so far."
     )
     if next(iter(outcomes.values())).journal is None:
@@ -156,7 +157,7 @@ def _frames(figure: Figure, panels: list[Panel], names: list[Text], minutes: Flo
     on_top = Image.fromarray(np.array(canvas.buffer_rgba()))
     for frame, minute in enumerate(minutes):
         canvas.restore_region(still)
-        time.set_text(f"{day}, {clock(minute)}")
+        time.set_text(f"{clock(minute)} on {day}")
         for artist in (time, *(artist for panel in panels for artist in panel.at(frame))):
             figure.draw_artist(artist)
         picture = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")

@@ -6,7 +6,7 @@ from zoo.city.days import tariff_price
 from zoo.city.tariff import Tariff
 from zoo.data.dataset import FITTED_ON_TEST_DAYS, Dataset
 from zoo.evaluation.intervals import ENOUGH_DAYS, covers_days
-from zoo.evaluation.report.differences import could_be_chance
+from zoo.evaluation.report.differences import could_be_chance, has_interval
 from zoo.evaluation.report.opening import counted, share_text
 from zoo.evaluation.report.standings import Standings
 from zoo.evaluation.results import Results
@@ -34,22 +34,22 @@ def _chance(results: Results, standings: Standings) -> list[Point]:
     if not standings.rivals:
         return []
     (winner, second), days = standings.ranked[:2], len(results.days)
-    lead = results.paired[winner][second]
-    if lead["low"] is None or lead["high"] is None:
-        if days > 1 or len(results.seeds) > 1:
-            return []  # the runner-up scored nothing to take a share of
-        return [("The lead could be chance.", "One day was played once. Give more days, or more episodes.")]
-    span = f"between {share_text(lead['low'], '+')} and {share_text(lead['high'], '+')}"
-    why = f"With 95% confidence, the lead in {results.objective} of {winner} over {second} is {span}."
-    if days > 1:
-        own, other = (np.mean(results.samples[name][results.objective], axis=1) for name in (winner, second))
-        why += f" It was ahead on {np.count_nonzero(own > other)} of the {days} days."
-    if could_be_chance(lead):
+    lead, more_days = results.paired[winner][second], f"Play {ENOUGH_DAYS} days or more to see if it lasts."
+    own, other = (np.mean(results.samples[name][results.objective], axis=1) for name in (winner, second))
+    ahead = f" “{winner}” was ahead on {np.count_nonzero(own > other)} of the {days} days." if days > 1 else ""
+    if (own == other).all():
+        return []
+    if not has_interval(lead):
+        why = f"It rests on {counted(days, 'day')}, with nothing to show how much it would vary.{ahead} {more_days}"
         return [("The lead could be chance.", why)]
+    low, high = (share_text(end or 0, "+") for end in (lead["low"], lead["high"]))
+    why = f"With 95% confidence, the lead of “{winner}” over “{second}” is between {low} and {high}."
+    if could_be_chance(lead):
+        return [("The lead could be chance.", why + ahead)]
     if covers_days(days, len(results.seeds)):
-        return [("The lead holds from day to day.", why)]
-    only = f"That range covers only the simulator's own randomness. Play {ENOUGH_DAYS} days or more to see if it lasts."
-    return [(f"The lead is not chance, but it rests on {counted(days, 'day')}.", f"{why} {only}")]
+        return [("The lead holds from day to day.", why + ahead)]
+    why += f" That covers only the simulator's own randomness.{ahead} {more_days}"
+    return [(f"The lead is clear, but it rests on {counted(days, 'day')}.", why)]
 
 
 def _simulation(results: Results) -> Point:
