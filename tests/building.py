@@ -10,7 +10,7 @@ from zoo.training.building import build_fit
 CELLS = "nondbrem scenario=hailing"
 # What follows `model=` to reach each model file. Alone, `nondbrem` names the street's.
 MODELS = [CELLS if name == "nondbrem" else name for name in choices("model")]
-MODELS += [f"{name} scenario=street" for name in choices("model/street")]
+MODELS += [f"{name} scenario={task}" for task in ("street", "pooling_day") for name in choices(f"model/{task}")]
 
 
 def run_of(arguments, city, scenario, train, validation, out):

@@ -131,8 +131,16 @@ def plan_comparison(
     for name, entry in named.items():
         if not can_play(entry, asked):
             asked.check_task(name, task_of(entry))
-    dataset = evaluation_dataset(data, given_city or (own.city if own else None), asked.bundled_city)
+    dataset = evaluation_dataset(data, given_city or _city_of(own, asked), asked.bundled_city)
     return _checked(named, asked, scenario_for(asked, dataset), dataset)
+
+
+def _city_of(policy: Policy | None, scenario: Scenario) -> City | None:
+    """A model of one bundled Manhattan plays a scenario of the other in that other, or scores would not compare."""
+    if policy is None or policy.city is None:
+        return None
+    is_visiting = policy.scenario is not None and policy.scenario.bundled_city != scenario.bundled_city
+    return load_city(scenario.bundled_city) if is_visiting and policy.city.is_bundled else policy.city
 
 
 def _checked(named: Mapping[str, Entry], asked: Scenario, resolved: Scenario, dataset: Dataset) -> Comparison:

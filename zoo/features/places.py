@@ -42,9 +42,14 @@ def zone_of_nodes(city: City, zones: int) -> Ints:
 @lru_cache(maxsize=96)
 def zone_features(city: City, hour: int, zones: int) -> Floats:
     """[zones, PLACE_FEATURES + 1] the mean place, and the usual demand against an even spread."""
+    return zone_means(city, hour, zones, place_features(city, hour))
+
+
+def zone_means(city: City, hour: int, zones: int, places: Floats) -> Floats:
+    """The same from other [nodes, features] `places`."""
     zone = zone_of_nodes(city, zones)
     size = np.bincount(zone)
-    means = [np.bincount(zone, column) / size for column in place_features(city, hour).T]
+    means = [np.bincount(zone, column) / size for column in places.T]
     return np.stack([*means, np.log1p(len(size) * np.bincount(zone, demand_shares(city, hour)))], axis=1)
 
 

@@ -9,7 +9,8 @@ import numpy as np
 from zoo.arrays import Floats, Ints
 from zoo.features.places import PLACE_FEATURES, nearest_others, place_features, zone_features, zone_of_nodes
 from zoo.features.pooling_rows import MINUTES, pair_rows, rider_rows, vehicle_rows, zone_counts
-from zoo.sim.pooling import PairTable, PoolingObservation
+from zoo.sim.fleet.observation import FleetObservation
+from zoo.sim.fleet.pairs import PairTable
 
 # The shortlist ranks pairs by their reward less these prices on a minute.
 PICKUP_PRICE, BUSY_PRICE = 0.2, 0.15
@@ -68,19 +69,19 @@ class View:
             return Widths(6, 5, 5, 0, zone)
         return Widths(2 * PLACE_FEATURES + 11, 5, 2 * PLACE_FEATURES + 3, PLACE_FEATURES + 11, zone)
 
-    def show(self, observations: Sequence[PoolingObservation]) -> tuple[list[PairTable], list[Frame]]:
+    def show(self, observations: Sequence[FleetObservation]) -> tuple[list[PairTable], list[Frame]]:
         """Each observation's candidate pairs, and its frame."""
         tables = [self.candidates(observation) for observation in observations]
         return tables, [self.frame(observation, pairs) for observation, pairs in zip(observations, tables, strict=True)]
 
-    def candidates(self, observation: PoolingObservation) -> PairTable:
+    def candidates(self, observation: FleetObservation) -> PairTable:
         pairs = observation.pairs
         if self.shortlist is None:
             return pairs
         merit = pairs.reward - PICKUP_PRICE * pairs.pickup_min - BUSY_PRICE * pairs.busy_min
         return pairs.best(merit, per_order=self.shortlist, per_vehicle=self.shortlist)
 
-    def frame(self, observation: PoolingObservation, pairs: PairTable) -> Frame:
+    def frame(self, observation: FleetObservation, pairs: PairTable) -> Frame:
         plan, orders = observation.plan, observation.orders
         is_shown = plan.available | self.whole_fleet
         shown = np.flatnonzero(is_shown)
@@ -96,15 +97,18 @@ class View:
         if self.neighbours:
             fleet = _vehicles(observation, np.arange(len(is_shown)))
             neighbours = nearest_others(observation.city.grid.xy_km[observation.vehicles.node], shown, self.neighbours)
+        zones = np.zeros((0, self.widths.zone), np.float32)
+        if self.zones:
+            zones = zones_of(observation, self.zones, zone_features(observation.city, observation.hour, self.zones))
         return Frame(
             fleet_row=shown.astype(np.int32),
             vehicles=vehicle_inputs,
-            riders=_riders(observation, shown),
+            riders=riders_of(observation, shown),
             rider_count=plan.riders[shown].astype(np.int8),
             vehicle_zones=zone.take(_side_by_side(observation.vehicles.node, plan.end_node).take(shown, axis=0)),
             orders=order_inputs,
             order_zones=zone.take(_side_by_side(orders.origin, orders.destination)),
-            zones=_zones(observation, self.zones) if self.zones else np.zeros((0, self.widths.zone), np.float32),
+            zones=zones,
             fleet_size=np.array([max(len(observation.vehicles), 1)], dtype=np.float32),
             fleet=fleet,
             neighbours=neighbours,
@@ -127,7 +131,7 @@ def _table(rows: int, *columns: Any) -> Floats:
     return table.T
 
 
-def _published(observation: PoolingObservation, shown: Ints) -> tuple[Floats, Floats]:
+def _published(observation: FleetObservation, shown: Ints) -> tuple[Floats, Floats]:
     xy, plan, orders = observation.city.grid.unit_xy, observation.plan, observation.orders
     state = (plan.free_seats[shown] / 3, plan.pickup_min[shown] / MINUTES, plan.available[shown])
     requested = (observation.elapsed_min - orders.age_min) / 30
@@ -137,7 +141,7 @@ def _published(observation: PoolingObservation, shown: Ints) -> tuple[Floats, Fl
     )
 
 
-def _vehicles(observation: PoolingObservation, shown: Ints) -> Floats:
+def _vehicles(observation: FleetObservation, shown: Ints) -> Floats:
     city, vehicles, plan = observation.city, observation.vehicles, observation.plan
     fleet, angle = max(len(vehicles), 1), 2 * np.pi * observation.hour / 24
     new_orders = np.count_nonzero(observation.orders.age_min <= 1)
@@ -157,19 +161,19 @@ def _vehicles(observation: PoolingObservation, shown: Ints) -> Floats:
     )
 
 
-def _riders(observation: PoolingObservation, shown: Ints) -> Floats:
+def riders_of(observation: FleetObservation, shown: Ints) -> Floats:
     xy, riders, plan = observation.city.grid.unit_xy, observation.riders, observation.plan
     return rider_rows(shown, xy, riders.destination, riders.assigned_min, plan.dropoff_min, plan.detour_min)
 
 
-def _orders(observation: PoolingObservation) -> Floats:
+def _orders(observation: FleetObservation) -> Floats:
     places, orders = place_features(observation.city, observation.hour), observation.orders
     ends = places.take(orders.origin, axis=0), places.take(orders.destination, axis=0)
     trip = (observation.order_direct_min / MINUTES - 1, observation.order_km / 2 - 1, np.tanh(orders.age_min / 3))
     return np.concatenate([*ends, _table(len(orders), *trip)], axis=1)
 
 
-def _pairs(observation: PoolingObservation, pairs: PairTable) -> Floats:
+def _pairs(observation: FleetObservation, pairs: PairTable) -> Floats:
     city, plan, orders = observation.city, observation.plan, observation.orders
     minutes = pairs.pickup_min, pairs.added_min, pairs.busy_min
     return pair_rows(
@@ -181,10 +185,9 @@ def _pairs(observation: PoolingObservation, pairs: PairTable) -> Floats:
     )
 
 
-def _zones(observation: PoolingObservation, zones: int) -> Floats:
-    """Each zone's place, and how the whole fleet and the waiting orders are spread over the zones."""
+def zones_of(observation: FleetObservation, zones: int, fixed: Floats) -> Floats:
+    """Each zone's `fixed` features, and how the whole fleet and the waiting orders are spread over the zones."""
     plan, orders = observation.plan, observation.orders
-    fixed = zone_features(observation.city, observation.hour, zones)
     counts = zone_counts(
         zone_of_nodes(observation.city, zones),
         len(fixed),

@@ -110,7 +110,7 @@ def zone_counts(
         here, end, is_idle, is_soon = zone[node[v]], zone[end_node[v]], riders[v] == 0, empty_min[v] < 15
         counts[here, 0] += is_idle
         counts[here, 1] += available[v] & ~is_idle
-        counts[here, 2] += free_seats[v] / 2
+        counts[here, 2] += max(free_seats[v], 0) / 2  # a route may hold more riders than seats
         counts[here, 3] += pickup_min[v] / 5
         counts[end, 4] += is_soon & ~is_idle
         counts[end, 5] += ~is_soon

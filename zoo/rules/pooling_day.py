@@ -9,7 +9,7 @@ from zoo.arrays import Floats
 from zoo.city import City
 from zoo.sim.fleet.approaches import sum_in_reach
 from zoo.sim.fleet.observation import FleetObservation
-from zoo.sim.pooling import PoolingPolicy
+from zoo.sim.pooling import Assignment, PoolingPolicy
 
 NEAR_MIN = 1.5  # demand within this drive counts as near
 SHORT_TAU_MIN = 3.0
@@ -21,6 +21,10 @@ class MostRequests(PoolingPolicy):
     def score(self, observation: FleetObservation, rng: np.random.Generator) -> Floats:
         return 1 + rng.random(len(observation.pairs)) / (len(observation.orders) + 1)
 
+    def act(self, observation: FleetObservation, rng: np.random.Generator) -> Assignment:
+        chosen = super().act(observation, rng)
+        return Assignment(chosen.vehicle, chosen.order, np.ones(len(chosen)))  # the draws say nothing of a match
+
 
 @dataclass(frozen=True)
 class Prices:
@@ -31,7 +35,7 @@ class Prices:
 
 
 # For pick-up limits below and above `SHORT_TAU_MIN`, from `benchmarks/tune_route_priced.py`.
-TUNED = Prices(0.1, 0.0, 0.2, 0.4), Prices(0.1, 0.0, 0.2, 0.4)
+TUNED = Prices(0.1, 0.0, 0.28, 0.5), Prices(0.1, 0.0, 0.2, 0.4)
 
 
 class RoutePriced(PoolingPolicy):

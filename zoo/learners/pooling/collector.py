@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from zoo.arrays import Floats
 from zoo.datamodules.episodes import Record
 from zoo.learners.pooling.experience import Batch, Step, join_matchings
 from zoo.learners.pooling.explorer import Explorer
@@ -32,7 +33,7 @@ class Chunk(NamedTuple):
 class Collector(nn.Module):
     """Shares its networks with the method, and needs nothing else of it, so that a copy can run in another process.
 
-    With a `trace` of None the steps get no returns. `spare_pairs` and `price_share` are the explorer's.
+    With a `trace` of None the steps get no returns. `spare_pairs`, `price_share` and `marginal` are the explorer's.
     """
 
     def __init__(
@@ -43,16 +44,18 @@ class Collector(nn.Module):
         trace: float | None,
         spare_pairs: int | None,
         price_share: float | None = None,
+        marginal: bool = False,
     ) -> None:
         super().__init__()
         self.policy, self.network, self.target = policy, policy.network, target
         self.discount, self.trace, self.spare_pairs, self.price_share = discount, trace, spare_pairs, price_share
+        self.marginal = marginal
 
     def forward(
         self, simulators: Sequence[Simulator], rngs: Sequence[np.random.Generator], noise: Sequence[float]
     ) -> list[tuple[list[Record], Outcome]]:
         """Each episode's steps and its outcome. The episodes are played in step."""
-        explorer = Explorer(self.policy, Noise(*noise), self.spare_pairs, self.price_share)
+        explorer = Explorer(self.policy, Noise(*noise), self.spare_pairs, self.price_share, self.marginal)
         outcomes = rollouts(simulators, explorer, rngs)
         return [(self.records(explorer.steps[rng]), outcome) for rng, outcome in zip(rngs, outcomes, strict=True)]
 
@@ -80,14 +83,32 @@ class Collector(nn.Module):
             q += split(estimate.q(frames, batch.taken), sizes)
             value += split(after_prices.q(frames, best), sizes)
         agents = [step.frame.fleet_row for step in steps]
-        returns = lambda_returns(agents, reward, q, value, self.discount, self.trace)
+        returns = lambda_returns(
+            agents, reward, q, value, self.discount, self.trace, _minutes(steps), self._usual(steps)
+        )
         return [step._replace(returns=own) for step, own in zip(steps, returns, strict=True)]
 
     def add_team_returns(self, steps: list[Step], episode: list[Chunk], q: Tensor, value: Tensor) -> list[Step]:
         """`q` and `value` are [steps] the team's values of the matchings that were taken, and of the best ones."""
         assert self.trace is not None
-        reward = torch.cat([chunk.batch.team_rewards for chunk in episode])
+        reward = torch.cat([chunk.batch.team_rewards for chunk in episode]).cpu().numpy() - self._usual(steps)
         returns = team_lambda_returns(
-            reward.cpu().numpy(), q.cpu().numpy(), value.cpu().numpy(), self.discount, self.trace
+            reward, q.cpu().numpy(), value.cpu().numpy(), self.discount, self.trace, _minutes(steps)
         )
         return [step._replace(team_return=own) for step, own in zip(steps, returns, strict=True)]
+
+    def _usual(self, steps: list[Step]) -> Floats:
+        """[steps] what the average vehicle adds at each, for `marginal` returns; else zeros.
+
+        Taking it off every vehicle's reward changes no choice. The values then stay near 0, whatever the hour, and
+        can be learned with almost no discount.
+        """
+        usual = np.zeros(len(steps), np.float32)
+        for t, (frame, _, best, price, *_) in enumerate(steps if self.marginal else []):
+            usual[t] = (frame.reward[best] - price[frame.pair_order[best]]).sum() / frame.fleet_size[0]
+        return usual
+
+
+def _minutes(steps: list[Step]) -> list[float]:
+    """No time passes between the rounds of one minute."""
+    return [number if step.minute is None else step.minute for number, step in enumerate(steps)]

@@ -24,16 +24,17 @@ class Step(NamedTuple):
     price: Floats  # [orders] dual prices of that best matching; zeros where vehicles are not charged
     returns: Floats  # [vehicles] target for the Q of each vehicle's action, NaN where there is none
     team_return: Floats  # [1] likewise for the joint action, per vehicle of the fleet
+    minute: float | None = None  # in its episode; replay does not keep it
 
     def record(self) -> Record:
         record = self._asdict() | self.frame._asdict()
-        del record["frame"]
+        del record["frame"], record["minute"]
         # NumPy takes several times as long as torch to halve a float.
         return record | {name: torch.from_numpy(record[name]).half().numpy() for name in HALF_PRECISION}
 
     @classmethod
     def of(cls, record: Record) -> "Step":
-        return cls(Frame(*(record[name] for name in Frame._fields)), *(record[name] for name in cls._fields[1:]))
+        return cls(Frame(*(record[name] for name in Frame._fields)), *(record[name] for name in cls._fields[1:-1]))
 
 
 class Batch(NamedTuple):

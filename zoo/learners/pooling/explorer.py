@@ -9,7 +9,7 @@ from zoo.arrays import Floats
 from zoo.features.pooling import Frame
 from zoo.learners.pooling.experience import Step
 from zoo.learners.pooling.policy import Noise, ScoringPolicy
-from zoo.learners.pooling.prices import order_prices
+from zoo.learners.pooling.prices import lowest_order_prices, order_prices
 from zoo.sim.pooling import Assignment, PoolingObservation
 from zoo.sim.protocol import Policy
 
@@ -19,15 +19,22 @@ RIVALS_PER_MATCH = 2  # kept beside the pairs taken, for the policy gradient's s
 class Explorer(Policy[PoolingObservation, Assignment]):
     """Keeps each step with its matches and `spare_pairs` others (None: all).
 
-    A vehicle pays `price_share` of its order's dual price; with None, no prices are worked out.
+    A vehicle pays `price_share` of its order's dual price; with None, no prices are worked out. With `marginal` it
+    pays the lowest dual price in full.
     """
 
     task = "pooling"
 
     def __init__(
-        self, policy: ScoringPolicy, noise: Noise, spare_pairs: int | None, price_share: float | None = None
+        self,
+        policy: ScoringPolicy,
+        noise: Noise,
+        spare_pairs: int | None,
+        price_share: float | None = None,
+        marginal: bool = False,
     ) -> None:
         self.policy, self.noise, self.spare_pairs, self.price_share = policy, noise, spare_pairs, price_share
+        self.marginal = marginal
         self.steps: dict[np.random.Generator, list[Step]] = defaultdict(list)  # an episode is known by its generator
 
     def act(self, observation: PoolingObservation, rng: np.random.Generator) -> Assignment:
@@ -38,8 +45,9 @@ class Explorer(Policy[PoolingObservation, Assignment]):
     ) -> list[Assignment]:
         tables, frames = self.policy.view.show(observations)
         assignments = []
-        for pairs, frame, merit, rng in zip(tables, frames, self.policy.merits(frames), rngs, strict=True):
-            step = self._explore(frame, merit, rng)
+        merits = self.policy.merits(frames)
+        for seen, pairs, frame, merit, rng in zip(observations, tables, frames, merits, rngs, strict=True):
+            step = self._explore(frame, merit, rng)._replace(minute=seen.elapsed_min)
             assignments.append(Assignment(pairs.vehicle[step.taken], pairs.order[step.taken]))
             self.steps[rng].append(self._trim(step, merit, rng))
         return assignments
@@ -48,7 +56,9 @@ class Explorer(Policy[PoolingObservation, Assignment]):
         best = self.policy.match(frame, merit)
         taken = self.policy.match(frame, self.policy.perturb(frame, merit, self.noise, rng))
         price = np.zeros(len(frame.orders), dtype=np.float32)
-        if self.price_share is not None:
+        if self.marginal:
+            price = lowest_order_prices(frame.pair_vehicle, frame.pair_order, merit, best, frame.shape)
+        elif self.price_share is not None:
             price = self.price_share * order_prices(frame.pair_vehicle, frame.pair_order, merit, best, frame.shape)
         returns, team_return = (np.full(size, np.nan, dtype=np.float32) for size in (len(frame.vehicles), 1))
         return Step(frame, taken, best, price, returns, team_return)

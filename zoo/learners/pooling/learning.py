@@ -29,6 +29,7 @@ class IndependentQ(Method):
 
     `learning_rate` and `noise` give a first and a last value, between which they fall geometrically. `vehicle_noise`
     is a multiple of `noise`. `shared_weight` weighs the TD error that a step's vehicles share.
+    With `marginal`, a vehicle's value is what the fleet would lose without it, less the fleet's average of that.
     """
 
     policy_class: ClassVar[type[ScoringPolicy]]
@@ -49,12 +50,13 @@ class IndependentQ(Method):
         vehicle_noise: float,
         max_gradient_norm: float | None,
         shared_weight: float = 1.0,
+        marginal: bool = False,
     ) -> None:
         super().__init__(self.policy_class(city, scenario, **policy), list(self.logged), max_gradient_norm)
         if trace is None or not (0 <= discount < 1 and 0 < tau <= 1 and 0 <= trace <= 1):
             raise ZooError("model.discount must lie in [0, 1), model.tau in (0, 1] and model.trace in [0, 1].")
         self.discount, self.trace, self.tau, self.shared_weight = discount, trace, tau, shared_weight
-        self.vehicle_noise = vehicle_noise
+        self.vehicle_noise, self.marginal = vehicle_noise, marginal
         self.schedules = {1: schedule(learning_rate=learning_rate, noise=noise)}
         self.online_and_target: list[tuple[list[Any], list[Any]]] = []  # lists of parameters
         self.target = self.target_copy(self.q_function())
@@ -87,7 +89,7 @@ class IndependentQ(Method):
         return loss
 
     def collector(self) -> Collector:
-        return Collector(self.policy, self.target, self.discount, self.trace, self.spare_pairs)
+        return Collector(self.policy, self.target, self.discount, self.trace, self.spare_pairs, marginal=self.marginal)
 
     def batch(self, steps: list[Record], following: list[Record]) -> Any:
         return Batch.of([Step.of(step) for step in steps], self.device)

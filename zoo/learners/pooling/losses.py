@@ -16,25 +16,33 @@ def lambda_returns(
     value: Sequence[Floats],
     discount: float,
     trace: float,
+    minutes: Sequence[float] | None = None,
+    toll: Floats | None = None,
 ) -> list[Floats]:
-    """`G = r + discount^k (V' + trace (G' - Q'))`, where primes mark the agent's next decision, `k` steps later.
+    """`G = r + discount^k (V' + trace (G' - Q'))`, where primes mark the agent's next decision, `k` minutes later.
 
     Each argument holds, for each step, an array over the `agents` that decide then. `q` belongs to the action taken and
     `value` to the best one, so exploring does not lower the returns. An agent's last decision has no target: NaN.
+    `minutes` is each step's time; by default they lie a minute apart. Every agent pays [steps] `toll`, deciding or not.
     """
+    gaps = [1.0] * len(agents) if minutes is None else np.diff(minutes, append=minutes[-1]).tolist()
     ahead = np.full(1 + max(int(rows.max(initial=0)) for rows in agents), np.nan, dtype=np.float32)
     returns = []
     for t in reversed(range(len(agents))):
-        ahead *= discount
+        ahead *= discount ** gaps[t]
         returns.append(reward[t] + ahead[agents[t]])
         ahead[agents[t]] = value[t] + trace * np.nan_to_num(returns[-1] - q[t])
+        ahead -= 0 if toll is None else toll[t]
     return returns[::-1]
 
 
-def team_lambda_returns(reward: Floats, q: Floats, value: Floats, discount: float, trace: float) -> list[Floats]:
+def team_lambda_returns(
+    reward: Floats, q: Floats, value: Floats, discount: float, trace: float, minutes: Sequence[float] | None = None
+) -> list[Floats]:
     """The same for the team, which is one agent that decides at every step. The arguments are [steps]."""
     agent = np.zeros((len(reward), 1), dtype=np.int64)
-    return lambda_returns(list(agent), list(reward[:, None]), list(q[:, None]), list(value[:, None]), discount, trace)
+    columns = list(reward[:, None]), list(q[:, None]), list(value[:, None])
+    return lambda_returns(list(agent), *columns, discount, trace, minutes)
 
 
 def td_loss(q: Tensor, target: Tensor) -> Tensor:

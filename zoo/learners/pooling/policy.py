@@ -9,7 +9,9 @@ from torch import Tensor, nn
 
 from zoo.arrays import Floats, Ints
 from zoo.city import City
-from zoo.features.pooling import Frame, View
+from zoo.errors import ZooError
+from zoo.features.pooling import Frame
+from zoo.features.route_view import view_of
 from zoo.learners.policy import LearnedPolicy
 from zoo.nets.devices import split
 from zoo.nets.pooling.batch import Frames, collate
@@ -34,12 +36,16 @@ class ScoringPolicy(LearnedPolicy):
 
     task = "pooling"
     network_class: ClassVar[Callable[..., nn.Module]]
+    route_network_class: ClassVar[Callable[..., nn.Module] | None] = None  # for `view.routes`
 
     def __init__(self, city: City, scenario: PoolingScenario, view: dict[str, Any], actor: dict[str, Any]) -> None:
         self.city, self.scenario = city, scenario
         self.settings = {"view": view, "actor": actor}
-        self.view = View(**view)
-        self.network = type(self).network_class(self.view, **actor)
+        self.view = view_of(**view)
+        network_class = type(self).route_network_class if view.get("routes") else type(self).network_class
+        if network_class is None:
+            raise ZooError(f"{self.kind} has no network for model.policy.view.routes=true.")
+        self.network = network_class(self.view, **actor)
 
     @property
     def device(self) -> torch.device:

@@ -8,20 +8,24 @@ from zoo.features.pooling import View
 from zoo.learners.pooling.policy import ScoringPolicy
 from zoo.models.deeppool.policy import DeepPoolNetwork
 from zoo.nets.pooling.batch import Frames
+from zoo.nets.pooling.routes import RouteValues
 from zoo.nets.pooling.values import Estimate
 
 
-class CEVDNetwork(DeepPoolNetwork):
-    """Q = reward + (V + blend x the neighbours' expected V) / (1 + blend). `blend` is the paper's lambda."""
+class Blend:
+    """Q = reward + (V + blend x the neighbours' expected V) / (1 + blend). `blend` is the paper's lambda.
 
-    def __init__(self, view: View, width: int, pair_width: int, blend: float, alpha: float) -> None:
+    It stands before a network whose `forward` gives each vehicle's own V.
+    """
+
+    def __init__(self, view: View, blend: float, alpha: float, **sizes: int) -> None:
         if view.zones < 1 or blend <= -1:
             raise ZooError("cevd needs model.policy.view.zones of at least 1, and model.policy.actor.blend above -1.")
-        super().__init__(view, width, pair_width)
+        super().__init__(view, **sizes)  # type: ignore[call-arg]
         self.blend, self.alpha = blend, alpha
 
     def forward(self, frames: Frames) -> Estimate:
-        own = super().forward(frames)
+        own = super().forward(frames)  # type: ignore[misc]
         vehicles = len(own.wait)
         # An option is waiting, which leaves a vehicle bound for its plan's end, or an order.
         owner = torch.cat([torch.arange(vehicles, device=own.wait.device), frames.pair_vehicle])
@@ -31,6 +35,14 @@ class CEVDNetwork(DeepPoolNetwork):
             expected = neighbours_expectation(value, owner, bound_for, frames, self.alpha)
         wait, after = ((value + self.blend * expected) / (1 + self.blend)).split([vehicles, len(own.score)])
         return own._replace(wait=wait, score=frames.reward + after - wait[frames.pair_vehicle])
+
+
+class CEVDNetwork(Blend, DeepPoolNetwork):
+    pass
+
+
+class CEVDRouteNetwork(Blend, RouteValues):
+    pass
 
 
 def neighbours_expectation(value: Tensor, owner: Tensor, bound_for: Tensor, frames: Frames, alpha: float) -> Tensor:
@@ -56,3 +68,4 @@ def neighbours_expectation(value: Tensor, owner: Tensor, bound_for: Tensor, fram
 class CEVDPolicy(ScoringPolicy):
     kind = "cevd"
     network_class = CEVDNetwork
+    route_network_class = CEVDRouteNetwork

@@ -3,6 +3,7 @@
 from zoo.features.pooling import View
 from zoo.learners.pooling.policy import ScoringPolicy
 from zoo.nets.pooling.encoders import PlainEncoder
+from zoo.nets.pooling.routes import RouteValues
 from zoo.nets.pooling.values import PairValues
 
 
@@ -14,3 +15,4 @@ class DeepPoolNetwork(PairValues):
 class DeepPoolPolicy(ScoringPolicy):
     kind = "deeppool"
     network_class = DeepPoolNetwork
+    route_network_class = RouteValues

@@ -37,12 +37,16 @@ class ZoneContext(nn.Module):
         nn.init.zeros_(self.answer.weight)
         nn.init.zeros_(self.answer.bias)
 
-    def forward(self, vehicles: Tensor, orders: Tensor, frames: Frames) -> tuple[Tensor, Tensor]:
-        (now, end), (origin, destination) = frames.vehicle_zones.T.contiguous(), frames.order_zones.T.contiguous()
-        zones = frames.zones.flatten(0, 1)
+    def answers(self, vehicles: Tensor, orders: Tensor, frames: Frames) -> tuple[Tensor, ...]:
+        """[zones, width] each: for a vehicle that is there, one that ends there, an origin, and a destination."""
+        now, origin, zones = frames.vehicle_zones[:, 0], frames.order_zones[:, 0], frames.zones.flatten(0, 1)
         inputs = torch.cat([zones, _means(vehicles, now, len(zones)), _means(orders, origin, len(zones))], dim=1)
         tokens = self.bert(self.token(inputs).unflatten(0, frames.zones.shape[:2]))
-        at_now, at_end, at_origin, at_destination = self.answer(tokens.flatten(0, 1)).chunk(4, dim=1)
+        return self.answer(tokens.flatten(0, 1)).chunk(4, dim=1)
+
+    def forward(self, vehicles: Tensor, orders: Tensor, frames: Frames) -> tuple[Tensor, Tensor]:
+        (now, end), (origin, destination) = frames.vehicle_zones.T.contiguous(), frames.order_zones.T.contiguous()
+        at_now, at_end, at_origin, at_destination = self.answers(vehicles, orders, frames)
         return (
             at_now.index_select(0, now).add_(vehicles).add_(at_end.index_select(0, end)),
             at_origin.index_select(0, origin).add_(orders).add_(at_destination.index_select(0, destination)),
@@ -51,6 +55,6 @@ class ZoneContext(nn.Module):
 
 def _means(rows: Tensor, zone: Tensor, zones: int) -> Tensor:
     """[zones, width] mean row of each zone, shrunk toward zero where it has few."""
-    rows = rows.float()
+    rows, zone = rows.float(), zone.contiguous()
     count = rows.new_ones(zones).index_add_(0, zone, rows.new_ones(len(zone)))
     return rows.new_zeros(zones, rows.shape[1]).index_add_(0, zone, rows) / count[:, None]

@@ -138,7 +138,7 @@ class TripleBert(IDDQN):
         if self.stage == 1 or self.has_one_step_targets:
             return collector
         shared = (self.policy, self.target, self.discount, self.trace, self.spare_pairs)
-        return CreditedCollector(self.target_critics, *shared, self.price_share)
+        return CreditedCollector(self.target_critics, *shared, self.price_share, self.marginal)
 
     def batch(self, steps: list[Record], following: list[Record]) -> Transitions:
         if self.stage == 1:

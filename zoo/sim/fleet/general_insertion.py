@@ -145,7 +145,7 @@ def _insert(
             continue
         reward_out[count] = fare[o]
         if terms.approach_km_cost:
-            extra_km = _extra_km(km, node[v, : last + 1], best_i, best_j, origin, goal)
+            extra_km = _extra_km(km, node[v, : last + 1], best_i, best_j, origins[o], destinations[o])
             reward_out[count] -= terms.approach_km_cost * extra_km
         vehicle_out[count], order_out[count], pickup_out[count], added_out[count] = v, o, best_pickup, best_added
         busy_out[count], late_out[count], slot_out[count] = best_end - leave[v, last], 0, dropped[v, best_j]
@@ -157,7 +157,7 @@ def _insert(
 @kernel
 def _extra_km(km: Floats, route: Ints, i: int, j: int, origin: int, goal: int) -> float:
     """What the route grows by, less the order's own direct trip."""
-    extra = km[route[i], origin]
+    extra = float(km[route[i], origin])
     if j > i:
         extra += km[origin, route[i + 1]] - km[route[i], route[i + 1]] + km[route[j], goal] - km[origin, goal]
     if j + 1 < len(route):

@@ -74,7 +74,8 @@ class FleetObservation(ABC):
         vehicles, riders = self.vehicles, self.riders
         own: Any = vehicles.node, vehicles.ready_min, vehicles.capacity
         aboard: Any = riders.seats, riders.origin, riders.aboard_min
-        is_fetching, *times = routes.timetable(self.roads, *own, *self._stops, *aboard)
+        stops: Any = self._stops
+        is_fetching, *times = routes.timetable(self.roads, *own, *stops, *aboard)
         count, free_seats, _, empty_min = times[:4]
         return Plan.adopt(self._has_room(count, free_seats, empty_min) & (self.fetches_several | ~is_fetching), *times)
 

@@ -66,10 +66,10 @@ class PooledObservation(FleetObservation):
         check_pair_count(most * len(origin), "scenario.prune_above or scenario.candidates")
         vehicle, order = np.empty((2, most * len(origin) + 1), np.int32)  # room that is never written costs no memory
         longest_min = self.terms.max_pickup_min + ROUNDING_MIN
+        approaches, allowed_min = approaches_within(self.city.travel, longest_min), longest_min - vehicles.ready_min
+        first, standing = group_by_node(takers, vehicles.node, len(self.city.grid))
         count = vehicles_in_reach(
-            *(approaches_within(self.city.travel, longest_min), self.roads.factor),
-            *group_by_node(takers, vehicles.node, len(self.city.grid)),
-            *(longest_min - vehicles.ready_min, longest_min, origin, nearest, vehicle, order),
+            approaches, self.roads.factor, first, standing, allowed_min, longest_min, origin, nearest, vehicle, order
         )
         return vehicle[:count], order[:count]
 

@@ -28,6 +28,10 @@ class PoolingDayObservation(PooledObservation):
         roads = self.roads
         return roads.boarding_min + roads.factor * roads.drive_min[self.orders.origin, self.orders.destination]
 
+    def is_due(self, every_min: float) -> bool:
+        """True in one minute of each stretch of this length."""
+        return self.minute % every_min < 1
+
     def _fares(self) -> Floats:
         return np.ones(len(self.orders))
 
