@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
+from copy import deepcopy
 from dataclasses import fields, replace
 from functools import cache, partial
 from typing import Any
@@ -60,6 +61,9 @@ def dispatch(quick: bool) -> Iterator[Table]:
         usual.add(f"`{policy.name}`", *_calls(policy, simulator, 7 * turns))
         if policy.task in ("hailing", "street"):
             large.add(f"`{policy.name}`", *_calls(policy, state(task, LARGE_CALLED_FLEET // shrink), turns))
+    simulator = state("pooling_day", CALLED_FLEET // shrink, CALLED_LOAD["pooling_day"])
+    policy = zoo.load("time_priced", scenario="pooling_day")
+    usual.add("`time_priced`, in `pooling_day`", *_calls(policy, simulator, 7 * turns))
     policy = zoo.load(SHARING, scenario=zoo.load_scenario("street", capacity=4))
     simulator = state("street", CALLED_FLEET // shrink, CALLED_LOAD["street"], capacity=4)
     usual.add(f"`{SHARING}`, on the street with 4 seats", *_calls(policy, simulator, 7 * turns))
@@ -91,8 +95,20 @@ def _policies() -> list[Policy]:
     return sorted(policies, key=lambda policy: policy.task)
 
 
-def _decide(policy: Policy, seen: Any) -> None:
-    policy.act(replace(seen), np.random.default_rng(0))  # a copy has no cached pairs
+def _decide(policy: Policy, *rounds: Any) -> None:
+    for seen in rounds:
+        policy.act(replace(seen), np.random.default_rng(0))  # a copy has no cached pairs
+
+
+def _later_rounds(policy: Policy, simulator: Any) -> Iterator[Any]:
+    """In `pooling_day`, the other observations of the present minute. The simulator stays as it is."""
+    seen = simulator.observe()
+    if seen.scenario.task == "pooling_day":
+        simulator = deepcopy(simulator, {id(shared): shared for shared in (seen.city, seen, seen.roads)})
+        simulator.step(policy.act(seen, np.random.default_rng(0)))
+        while (seen := simulator.observe()).in_round is not None:
+            yield seen
+            simulator.step(policy.act(seen, np.random.default_rng(0)))
 
 
 def _calls(policy: Policy, simulator: Any, repeats: int) -> tuple[Any, ...]:
@@ -106,7 +122,7 @@ def _calls(policy: Policy, simulator: Any, repeats: int) -> tuple[Any, ...]:
     as_text = options | {"stops": _with_text_ids(options["stops"])}
     decision, decision_by_eta, plain, texts, by_eta, moving = _cpu_seconds(
         repeats,
-        partial(_decide, player, seen),
+        partial(_decide, player, seen, *_later_rounds(player, simulator)),
         partial(_decide, player, timed),
         partial(policy.dispatch, *tables, **options),
         partial(policy.dispatch, *Snapshot(*map(_with_text_ids, tables)), **as_text),

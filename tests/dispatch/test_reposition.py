@@ -11,11 +11,12 @@ from zoo.city.demand import SLOTS
 # Orders come from the last node alone.
 ONE_SIDED = street(origin_rate=np.tile(np.eye(12)[11], (SLOTS, 1)))
 QUIET = replace(CITY, demand=replace(CITY.demand, origin_rate=CITY.demand.origin_rate * 1e-4))
-any_task = pytest.mark.parametrize("task", ["hailing", "street", "pooling"])
+any_task = pytest.mark.parametrize("task", ["hailing", "street", "shared street", "pooling", "pooling_day"])
 
 
 def nearest(task, city):
-    return zoo.load("first_come" if task == "hailing" else "nearest", city, task)
+    scenario = zoo.load_scenario("street", capacity=4) if task == "shared street" else task
+    return zoo.load("first_come" if task == "hailing" else "nearest", city, scenario)
 
 
 def goals(moves):

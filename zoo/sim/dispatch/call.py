@@ -11,6 +11,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from zoo.arrays import Ints
 from zoo.city import DAY_MIN
 from zoo.errors import ZooError
 from zoo.sim.dispatch.clock import Clock
@@ -41,8 +42,9 @@ def dispatch(policy: Any, *arguments: Any) -> pd.DataFrame:
     """The `arguments` are those of `Policy.dispatch`."""
     dispatcher, request = _request(policy, *arguments, wants_moves=False)
     present, tables = request.present, request.present.tables
-    matches, routes, trip_min = NO_MATCHES, {}, {}
-    left, reasons = np.arange(len(present.orders.row)), [REASONS[BUSY]] * len(present.orders.row)
+    routes: dict[Any, Any] = {}
+    left: Ints = np.arange(len(present.orders.row))
+    matches, reasons, trip_min = NO_MATCHES, [REASONS[BUSY]] * len(left), {}
     if len(present.vehicles.row) and len(present.orders.row):
         seen, matches, routes, _ = dispatcher.decide(request)
         left, reasons = unmatched(seen, matches)
@@ -130,11 +132,9 @@ def _stop_rows(stops: Any) -> Any:
 
 
 def _result(present: Present, names: pd.Index, ids: list[Any], figures: list[Any]) -> pd.DataFrame:
-    # Ids held as objects keep their type only in a Series. Numbered columns are quicker to make than named ones.
-    columns = [pd.Series(column, dtype=object, copy=False) if column.dtype == object else column for column in ids]
-    columns += [np.array(column, dtype=np.float64) for column in figures]
-    result = pd.DataFrame(dict(enumerate(columns)), copy=False)
-    result.columns = names.view()
+    # The public constructor takes several times as long, and would guess a new type for ids that are held as objects.
+    columns = [*ids, *(np.array(column, dtype=np.float64) for column in figures)]
+    result = pd.DataFrame._from_arrays(columns, names.view(), pd.RangeIndex(len(ids[0])), verify_integrity=False)
     result.attrs["skipped"] = Listing(present.skipped)
     return result
 

@@ -3,12 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from zoo.arrays import Floats, Ints
-from zoo.sim.dispatch.scans import hash_ids
 from zoo.sim.dispatch.table import CallerTable
 from zoo.sim.fleet.records import PickupTimes
+from zoo.sim.jit import kernel
 
 
 class Eta(NamedTuple):
@@ -30,13 +29,10 @@ def read_eta(eta: CallerTable, vehicles: CallerTable, orders: CallerTable) -> Et
     """A row is left out if it has no time, as where a router found no way, or if its vehicle or order has gone."""
     vehicle, order, minutes = _rows(eta, vehicles), _rows(eta, orders), eta.numbers("pickup_min")
     eta.refuse(minutes < 0, "pickup_min is below 0")
-    rows = ((np.minimum(vehicle, order) >= 0) & (minutes < np.inf)).nonzero()[0]
-    key = order * len(vehicles) + vehicle
-    if not hash_ids(key.take(rows))[1]:
-        is_repeat = np.zeros(len(eta), np.bool_)
-        is_repeat[rows] = pd.Series(key[rows]).duplicated()
-        eta.refuse(is_repeat, "its pair of a vehicle and an order is listed twice")
-    return Eta(vehicle.take(rows), order.take(rows), minutes.take(rows))
+    listed, repeat = _listed(vehicle, order, minutes, len(vehicles), len(orders))
+    if repeat >= 0:
+        eta.refuse(np.arange(len(eta)) == repeat, "its pair of a vehicle and an order is listed twice")
+    return Eta(*listed)
 
 
 def positions(rows: Ints, count: int) -> Ints:
@@ -52,3 +48,27 @@ def _rows(eta: CallerTable, table: CallerTable) -> Ints:
     if len(row) and row[at := int(row.argmin())] < 0 and str(ids[at]) in map(str, table.ids.tolist()):
         eta.refuse(np.arange(len(row)) == at, f"its {table.key} is text here and not in {table.name}, or the reverse")
     return row
+
+
+@kernel
+def _listed(
+    vehicle: Ints, order: Ints, minutes: Floats, vehicles: int, orders: int
+) -> tuple[tuple[Ints, Ints, Floats], int]:
+    """The rows that have all three, by order, and one that repeats an earlier row's pair, or -1."""
+    is_kept, place = (vehicle >= 0) & (order >= 0) & (minutes < np.inf), np.zeros(orders + 1, np.int64)
+    for row in range(len(order)):
+        place[order[row] + 1] += is_kept[row]
+    place = np.cumsum(place)
+    rows = np.empty(place[-1], np.int32)
+    for row in range(len(order)):
+        if is_kept[row]:
+            rows[place[order[row]]] = row
+            place[order[row]] += 1
+    own_vehicle, own_order, own_minutes = np.empty_like(rows), np.empty_like(rows), np.empty(len(rows))
+    last_order, repeat = np.full(vehicles, -1), -1
+    for at, row in enumerate(rows):
+        own_vehicle[at], own_order[at], own_minutes[at] = vehicle[row], order[row], minutes[row]
+        if last_order[vehicle[row]] == order[row]:
+            repeat = row
+        last_order[vehicle[row]] = order[row]
+    return (own_vehicle, own_order, own_minutes), repeat

@@ -1,4 +1,4 @@
-"""The vehicles that are nearest to each order, by their coordinates.
+"""The vehicles that are nearest to each order, and the junction that is nearest to a place, by their coordinates.
 
 The search is a k-d tree of our own, because orders take vehicles out of it, which SciPy's does not allow.
 """
@@ -32,7 +32,7 @@ def find_nearest(vehicle_xy: Floats, vehicles: Ints, order_xy: Floats, orders: I
 
     The claims give a crowd of orders, whose nearest vehicles are the same few, one each of those that come next.
     """
-    vehicle, xy, span, box, child, parent = _tree(vehicle_xy, vehicles)
+    vehicle, xy, span, box, child, parent = tree_of(vehicle_xy, vehicles)
     unclaimed = span[:, 1] - span[:, 0]  # [branches] a leaf's unclaimed points come first in it
     stack, best = np.empty(len(child), np.int64), np.empty(CHOICES)
     last = CHOICES - 1
@@ -45,10 +45,8 @@ def find_nearest(vehicle_xy: Floats, vehicles: Ints, order_xy: Floats, orders: I
             gap = _squared_gap(box, branch, x, y)
             if gap >= best[1] and (gap >= best[last] or not unclaimed[branch]):
                 continue
-            first = child[branch]
-            if first:
-                nearer = int(_squared_gap(box, first + 1, x, y) < _squared_gap(box, first, x, y))
-                stack[depth], stack[depth + 1], depth = first + 1 - nearer, first + nearer, depth + 2
+            if child[branch]:
+                depth = _push_halves(box, child[branch], x, y, stack, depth)
                 continue
             start = span[branch, 0]
             # Only a depot, whose vehicles are all as near, makes a larger leaf.
@@ -67,6 +65,29 @@ def find_nearest(vehicle_xy: Floats, vehicles: Ints, order_xy: Floats, orders: I
             while claim_leaf != NONE:
                 unclaimed[claim_leaf] -= 1
                 claim_leaf = parent[claim_leaf]
+
+
+@kernel
+def nearest_within(tree: Tree, reach_km: float, place_xy: Floats) -> Ints:
+    """[places] the nearest of the tree's points that is in reach, or `NONE`."""
+    index, xy, span, box, child, _ = tree
+    nearest, stack = np.full(len(place_xy), NONE, np.int32), np.empty(len(child), np.int64)
+    for place in range(len(place_xy)):
+        x, y, least = place_xy[place, 0], place_xy[place, 1], reach_km**2
+        stack[0], depth = 0, 1 if np.isfinite(x + y) else 0
+        while depth:
+            depth -= 1
+            branch = stack[depth]
+            if _squared_gap(box, branch, x, y) >= least:
+                continue
+            if child[branch]:
+                depth = _push_halves(box, child[branch], x, y, stack, depth)
+                continue
+            for point in range(span[branch, 0], span[branch, 1]):
+                squared = (xy[point, 0] - x) ** 2 + (xy[point, 1] - y) ** 2
+                if squared < least:
+                    least, nearest[place] = squared, index[point]
+    return nearest
 
 
 @kernel
@@ -91,7 +112,7 @@ def with_nearest(vehicle: Ints, order: Ints, near: Ints) -> tuple[Ints, Ints]:
 
 
 @kernel
-def _tree(vehicle_xy: Floats, vehicles: Ints) -> Tree:
+def tree_of(vehicle_xy: Floats, vehicles: Ints) -> Tree:
     """A branch is cut across the middle of its longer side."""
     vehicle, xy, most = vehicles.copy(), np.empty((len(vehicles), 2)), 2 * len(vehicles)
     for point, own in enumerate(vehicles):
@@ -117,6 +138,14 @@ def _tree(vehicle_xy: Floats, vehicles: Ints) -> Tree:
             child[branch], parent[count], parent[count + 1], count = count, branch, branch, count + 2
         branch += 1
     return Tree(vehicle, xy, span[:count], box[:count], child[:count], parent[:count])
+
+
+@kernel
+def _push_halves(box: Floats, first: int, x: float, y: float, stack: Ints, depth: int) -> int:
+    """The nearer goes on top. Returns the new depth."""
+    nearer = int(_squared_gap(box, first + 1, x, y) < _squared_gap(box, first, x, y))
+    stack[depth], stack[depth + 1] = first + 1 - nearer, first + nearer
+    return depth + 2
 
 
 @kernel

@@ -43,7 +43,7 @@ class ServiceObservation(FleetObservation):
     def room(self) -> Ints:
         """[vehicles] the largest party that each could take; 0 if it is not available."""
         openings, taken = self.openings, self.vehicles.capacity - self.openings.free_seats
-        return openings.available * np.maximum(self.present.vehicles.capacity - taken, 0)
+        return np.where(openings.available, np.maximum(self.present.vehicles.capacity - taken, 0), 0)
 
     @property
     def opening_xy(self) -> Floats:  # [vehicles, 2] from where each would drive to a pick-up

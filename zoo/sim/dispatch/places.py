@@ -1,13 +1,15 @@
 """From the coordinates of a table to the city's nodes, telling a stray point from a wrong table."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from zoo.arrays import Floats, Ints
 from zoo.city import City
-from zoo.city.grid import OUTSIDE
+from zoo.city.grid import OUTSIDE, REACH, Grid
 from zoo.earth import KM_PER_DEGREE
+from zoo.sim.dispatch.nearest import Tree, nearest_within, tree_of
 from zoo.sim.dispatch.scans import look_up_places
 from zoo.sim.dispatch.table import CallerTable
 
@@ -32,7 +34,9 @@ def places_of(table: CallerTable, city: City, prefix: str = "", optional: bool =
     grid, lat, lon = city.grid, table.numbers(prefix + "lat"), table.numbers(prefix + "lon")
     km_per_degree = KM_PER_DEGREE, grid.km_per_degree_east
     node, xy_km, unplaced = look_up_places(lat, lon, grid.middle, km_per_degree, grid.raster)
-    if unplaced:
+    if grid.marks_points:  # its raster stays empty, and `locate` would take as long as a decision
+        node = nearest_within(_tree_of_points(grid), REACH * grid.spacing_km, xy_km)
+    elif unplaced:
         is_new = node < 0
         node[is_new] = grid.locate(lat[is_new], lon[is_new])
     if not unplaced or not np.count_nonzero(is_outside := node == OUTSIDE):
@@ -58,6 +62,11 @@ def places_of(table: CallerTable, city: City, prefix: str = "", optional: bool =
     if np.count_nonzero(km > FOREIGN_KM) >= max(FOREIGN_ROWS, len(table) // 2 + 1):
         table.refuse(np.isinf(places.beyond_km), another_city(city))
     return places
+
+
+@lru_cache(maxsize=4)
+def _tree_of_points(grid: Grid) -> Tree:
+    return tree_of(grid.xy_km, np.arange(len(grid)))
 
 
 def minutes_beyond(city: City, hour: Ints | int, beyond_km: Floats) -> Floats:

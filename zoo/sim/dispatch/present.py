@@ -210,4 +210,4 @@ def _without(faults: dict[str, Bools]) -> Bools:
 
 
 def rows_of(record: Rows, rows: Any) -> Rows:
-    return record._make(column[rows] for column in record)
+    return type(record)(*(column[rows] for column in record))

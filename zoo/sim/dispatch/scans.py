@@ -37,7 +37,7 @@ def _slot_of(key: int, ids: Ints, table: Ints) -> int:
     slot = np.int64(np.uint64(key) * GOLDEN >> np.uint64(32)) & len(table) - 1
     while table[slot] != EMPTY and ids[table[slot]] != key:
         slot = slot + 1 & len(table) - 1
-    return slot
+    return int(slot)
 
 
 @kernel

@@ -76,7 +76,9 @@ class CallerTable:
         values = pd.Series(column)
         if values.dtype.kind not in "iuf":
             values = pd.to_numeric(values.astype(object), errors="coerce")
-            self.refuse(values.isna().to_numpy() & _is_given(pd.Series(column)), f"{name} is not a number")
+            self.refuse(
+                values.isna().to_numpy() & _is_given(np.asarray(column, dtype=object)), f"{name} is not a number"
+            )
         return values.to_numpy(np.float64, copy=True, na_value=np.nan)
 
     def amounts(self, name: str, default: float, most: float, whole: bool = False) -> Floats:
@@ -95,7 +97,7 @@ class CallerTable:
         if isinstance(column, pd.arrays.DatetimeArray):
             minutes = clock.minutes_since(column)
         else:
-            minutes = self._parsed_minutes(name, pd.Series(column), clock)
+            minutes = self._parsed_minutes(name, np.asarray(column, dtype=object), clock)
         if not optional:
             self.refuse(np.isnan(minutes), f"{name} is missing")
         return minutes
@@ -121,15 +123,15 @@ class CallerTable:
             self.refuse(pd.Series(ids).duplicated().to_numpy(), f"duplicate {self.key}")
         return ids
 
-    def _parsed_minutes(self, name: str, column: pd.Series, clock: Clock) -> Floats:
+    def _parsed_minutes(self, name: str, column: np.ndarray, clock: Clock) -> Floats:
         is_given, minutes = _is_given(column), np.full(len(self), np.nan)
         if not is_given.any():
             return minutes
-        given = column[is_given].astype(object)
+        given = column[is_given]
         try:
             if pd.api.types.infer_dtype(given) not in ("string", "datetime", "datetime64"):
                 raise ValueError
-            minutes[is_given] = clock.minutes_since(pd.to_datetime(given, format="ISO8601").array)
+            minutes[is_given] = clock.minutes_since(pd.to_datetime(given, format="ISO8601", cache=False).array)
         except ValueError:  # a faulty row, or offsets that differ, as on the night the clocks change
             times = [timestamp(value) for value in given]
             minutes[is_given] = [np.nan if x is pd.NaT else clock.minutes_since(pd.array([x]))[0] for x in times]
@@ -157,7 +159,7 @@ def _is_whole(column: Any) -> bool:
     return isinstance(column, np.ndarray) and column.dtype.kind == "i"
 
 
-def _is_given(column: pd.Series) -> Bools:
+def _is_given(column: np.ndarray) -> Bools:
     """Blank text is as empty as None, since that is how a CSV file or a form says it."""
     is_blank = [isinstance(value, str) and not value.strip() for value in column.tolist()]
-    return column.notna().to_numpy() & ~np.array(is_blank, dtype=np.bool_)
+    return pd.notna(column) & ~np.array(is_blank, dtype=np.bool_)
