@@ -55,21 +55,42 @@ def test_a_study_resumes_and_agrees_with_an_evaluation(town_file, tmp_path, monk
     pd.testing.assert_frame_equal(pd.read_csv(out / "table.csv", index_col=[0, 1]), table)
 
 
-def test_intervals_cover_training_seeds_where_there_are_several():
-    def entry(name, runs, against=None):
-        budgets = [{"device": "cpu", "cpu_seconds": 90, "epochs": 4}] * len(runs)
-        return Entry(name, {"day": [{"objective": np.array([run], float)} for run in runs]}, budgets, against)
+def entry(name, runs, against=None):
+    budgets = [{"device": "cpu", "cpu_seconds": 90, "epochs": 4}] * len(runs)
+    return Entry(name, {"day": [{"objective": np.array([run], float)} for run in runs]}, budgets, against)
 
+
+def test_intervals_cover_training_seeds_where_there_are_several():
     rows = [entry("rule", [[90, 110]]), entry("base", [[100, 120], [110, 130], [120, 140]])]
     table = study_table([*rows, entry("<b>|", [[95, 117]], "base")], [], ranked=True, about=["a day"])
     # Gains of 10, 20 and 30% have a deviation of 10 points, and t is 4.303 with two degrees of freedom.
     assert table.rows["base"]["day"]["high"] == pytest.approx(0.2 + 4.303 * 0.1 / 3**0.5, abs=1e-4)
     assert table.rows["<b>|"]["day"]["high"] == pytest.approx(0.06 + 12.706 * 0.01, abs=1e-4)
-    assert table.rows["<b>|"]["change"]["low"] == pytest.approx(-0.14 - 4.303 * 0.1 * (4 / 3) ** 0.5, abs=1e-4)
     assert table.markdown().splitlines()[2:4] == [
         "| base | +20.0% ± 24.8 |  | 3 runs of 4 epochs, 1.5 CPU min |",
-        r"| \<b\>\| | +6.0% ± 12.7 | -14.0% ± 49.7 | 4 epochs, 1.5 CPU min |",
+        r"| \<b\>\| | +6.0% ± 12.7 | -14.0% | 4 epochs, 1.5 CPU min |",
     ]
+
+
+@pytest.mark.parametrize(
+    ("own", "other", "change", "reach"),
+    [
+        ([[105, 107]], [[110, 110], [120, 120], [130, 130]], -0.14, None),
+        ([[110, 110], [120, 120], [130, 130]], [[105, 107]], 0.14, None),
+        # Two single runs are paired by episode: 4 and 6 points apart. With one degree of freedom, t is 12.706.
+        ([[109, 113]], [[105, 107]], 0.05, 12.706 * 0.01),
+        # Three runs that agree make two that differ no surer: those keep their own error of 10 points, and their t.
+        ([[110, 110], [130, 130]], [[105, 105]] * 3, 0.15, 12.706 * 0.1),
+        # Equal errors of 10 points add in squares, and give two degrees of freedom.
+        ([[110, 110], [130, 130]], [[100, 100], [120, 120]], 0.1, 4.303 * 0.02**0.5),
+        ([[110, 110]] * 2, [[105, 105]] * 2, 0.05, 0),
+    ],
+)
+def test_a_change_borrows_no_interval_from_the_other_row(own, other, change, reach):
+    rows = [entry("rule", [[100, 100]]), entry("other", other), entry("own", own, against="other")]
+    found = study_table(rows, [], ranked=False, about=["a day"]).rows["own"]["change"]
+    low, high = (None, None) if reach is None else (change - reach, change + reach)
+    assert found == pytest.approx({"mean": change, "low": low, "high": high}, abs=1e-4)
 
 
 @pytest.mark.parametrize(

@@ -73,13 +73,21 @@ def orrir(response_rate: Floats, il_response_rate: Floats) -> Floats:
 
 
 def difference(first: Floats, second: Floats) -> Estimate:
-    """Student's interval for the difference in the means of two independent samples, three or more values in all."""
+    """Welch's interval for the difference in the means of two independent samples.
+
+    Neither sample lends its spread to the other, so there is no interval if either has a single value.
+    """
     from scipy.special import stdtrit
 
-    freedom, mean = len(first) + len(second) - 2, first.mean() - second.mean()
-    variance = (len(first) * first.var() + len(second) * second.var()) / freedom
-    reach = stdtrit(freedom, 0.975) * np.sqrt(variance * (1 / len(first) + 1 / len(second)))
-    return {"mean": float(mean), "low": float(mean - reach), "high": float(mean + reach)}
+    mean, sizes = float(first.mean() - second.mean()), np.array([len(first), len(second)])
+    if sizes.min() < 2:
+        return {"mean": mean, "low": None, "high": None}
+    variances = np.array([first.var(ddof=1), second.var(ddof=1)]) / sizes  # of the two means
+    if not variances.any():
+        return {"mean": mean, "low": mean, "high": mean}
+    freedom = variances.sum() ** 2 / (variances**2 / (sizes - 1)).sum()
+    reach = float(stdtrit(freedom, 0.975) * np.sqrt(variances.sum()))
+    return {"mean": mean, "low": mean - reach, "high": mean + reach}
 
 
 def mean_and_reach(value: Estimate | None, style: str) -> tuple[str, str]:

@@ -1,4 +1,4 @@
-"""The table of a study. Where a row has several training seeds, its intervals cover them."""
+"""The table of a study. An interval comes from its row's own runs: from their training seeds, if it has several."""
 
 import csv
 import re
@@ -104,7 +104,7 @@ def study_table(entries: Sequence[Entry], metrics: Sequence[str], ranked: bool, 
     if any(len(entry.budgets) > 1 for entry in entries):
         caption += " For a row with several runs, they cover its training seeds instead."
         if any(entry.against for entry in entries):
-            caption += " A change takes its interval from the training seeds of both rows, if either has several."
+            caption += " A change between such a row and one without several runs has no interval."
     styles = {heading: style for heading, (style, _) in columns.items()}
     return StudyTable(styles, rows, {entry.name: _budget(entry.budgets) for entry in entries}, caption)
 
