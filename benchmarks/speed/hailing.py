@@ -15,13 +15,14 @@ from zoo.sim.hailing import hindsight as bound
 def hailing(quick: bool) -> Iterator[Table]:
     table = Table("hailing", "Rule", "300,000 orders", "3,000,000 orders", "Growth", "Peak memory")
     scales = [orders / CITY.demand.orders_per_day / (100 if quick else 1) for orders in (300_000, 3_000_000)]
-    for rule in ("first_come", "highest_price"):
+    for rule in ("first_come", "highest_price", "supply_gap"):
         small, large = (
             cost(partial(play, zoo.load(rule), scenario_at("hailing", scale), CITY, day_at(scale), 0), repeats)
             for scale, repeats in zip(scales, (9, 2), strict=True)
         )
         growth = figure(large.seconds / small.seconds)
-        table.add(f"`{rule}`", at_most(1000 * small.seconds, 50, " ms"), large.time, growth, large.memory)
+        time = small.time if rule == "supply_gap" else at_most(1000 * small.seconds, 50, " ms")
+        table.add(f"`{rule}`", time, large.time, growth, large.memory)
     yield table
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from zoo.city import City, draw_days
 from zoo.rules.hailing import BusiestDestination, HighestPrice, RandomOrders, TVal
+from zoo.rules.supply_gap import SupplyGap
 from zoo.sim.hailing.log import HailingLog, first_come_log, join_logs
 from zoo.sim.hailing.policy import FirstCome
 from zoo.sim.hailing.scenario import SIZING_DAY, HailingScenario
@@ -45,6 +46,7 @@ RULES: dict[str, dict[str, Maker]] = {
     "first_come": {"hailing": lambda city, scenario: FirstCome()},
     "highest_price": {"hailing": lambda city, scenario: HighestPrice()},
     "busiest_destination": {"hailing": lambda city, scenario: BusiestDestination(_simulated_log(city, scenario))},
+    "supply_gap": {"hailing": lambda city, scenario: SupplyGap(scenario.usual_orders(city))},
     "tval": {"hailing": _hailing_tval, "street": _fitted("street:StreetTVal")},
     "tval_tuned": {"hailing": partial(_hailing_tval, gamma=0.999)},
     "nearest": {"pooling": _plain("pooling:Nearest")},

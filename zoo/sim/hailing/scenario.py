@@ -32,7 +32,7 @@ SIZING_DAY = 9000
 class HailingScenario(Scenario):
     task = "hailing"
     objective = "income"
-    rules = ("first_come", "highest_price", "busiest_destination", "tval", "tval_tuned")
+    rules = ("first_come", "highest_price", "busiest_destination", "supply_gap", "tval", "tval_tuned")
 
     period_min: int
     resolution: int | None
@@ -98,6 +98,11 @@ class HailingScenario(Scenario):
         if fleet.max() > MAX_VEHICLES:
             raise ZooError(f"This fleet would have {fleet.max():,} vehicles; the limit is {MAX_VEHICLES:,}.")
         return fleet
+
+    def usual_orders(self, city: City) -> Floats:
+        """[periods, cells] the orders of an average day."""
+        by_minute = np.repeat(city.demand.origin_rate.sum(axis=1, dtype=np.float64) / SLOT_MIN, SLOT_MIN)
+        return _demand_shares(city, self) * by_minute.reshape(self.length, -1).sum(axis=1, keepdims=True)
 
     def simulators(self, city: City, day: Day, seed: int) -> Iterator[HailingSimulator]:
         yield self.simulator(city, day, seed)
