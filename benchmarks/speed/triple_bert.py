@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
+from pkgutil import resolve_name
 from statistics import median
 from typing import Any
 
@@ -16,7 +17,6 @@ from transformers import BertConfig, BertModel
 from benchmarks.speed.inputs import CITY, day_at, scenario_at
 from benchmarks.speed.measure import Table, at_least, cost, duration, figure
 from zoo.learners.pooling.explorer import Explorer
-from zoo.models.triple_bert.td3 import TripleBert
 from zoo.rules.pooling import Myopic
 from zoo.settings.compose import read_config
 from zoo.sim.rollout import rollout
@@ -26,8 +26,7 @@ RNG = np.random.default_rng(0)
 
 
 def settings_of(model: str) -> dict[str, Any]:
-    settings = read_config("train", [f"model={model}", "model.pretrain_epochs=0", "model.critic_batch=null"])["model"]
-    return {key: value for key, value in settings.items() if key != "_target_"}
+    return read_config("train", [f"model={model}", "model.pretrain_epochs=0", "model.critic_batch=null"])["model"]
 
 
 def stock(model: str, steps: list[tuple[Any, int]]) -> tuple[float, float]:
@@ -66,7 +65,8 @@ def stock(model: str, steps: list[tuple[Any, int]]) -> tuple[float, float]:
 
 def ours(model: str, steps: list[tuple[Any, int]], repeats: int) -> tuple[float, float]:
     """The whole decision, pair table included, and the whole update, the working out of its targets included."""
-    method = TripleBert(CITY, steps[0][0].scenario, **settings_of(model))
+    settings = settings_of(model)
+    method = resolve_name(settings.pop("_target_"))(CITY, steps[0][0].scenario, **settings)
     method.trainer = Trainer(max_epochs=1, accelerator="cpu", logger=False, enable_checkpointing=False)
     optimizer, collector = method.configure_optimizers(), method.collector()
     explorer = Explorer(method.policy, method.noise, collector.spare_pairs, collector.price_share)

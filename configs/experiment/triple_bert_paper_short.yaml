@@ -5,7 +5,7 @@ defaults:
 
 model:
   pretrain_epochs: 16
-  pretrain: {learning_rate: [1.0e-4, 8.6e-5]}
+  pretrain: {learning_rate: [1.0e-4, 7.4e-5], noise: [1.0, 0.86]}
   learning_rate: [1.0e-4, 9.9e-5]
 
 datamodule:

@@ -1,29 +1,34 @@
 # @package _global_
-# Triple-BERT with the published inputs, sizes, score, targets and gradient. The published budget of 1,000 episodes a
-# stage is far beyond a CPU: experiment=triple_bert_paper_short is a run that one can finish.
+# Triple-BERT with the published inputs, sizes, score, targets and gradient. Its stage 1 is iddqn_paper, whose file
+# explains those settings. Stage 2 is far beyond a CPU: experiment=triple_bert_paper_short is a run that one can finish.
 defaults:
   - override /scenario: pooling
 
 model:
-  _target_: zoo.models.triple_bert.td3.TripleBert
+  _target_: zoo.models.triple_bert.paper.both_stages.PaperTripleBert
   policy:
-    view: {published_inputs: true, whole_fleet: true, shortlist: null, zones: 0}
+    view: {published_inputs: true, authors_units: true, whole_fleet: true, shortlist: null, zones: 0}
     actor:
       width: 64
       rider_width: 64
       qk_widths: [128, 256]
+      qk_squared: true
       pair_width: 0
+      wait_head: false
       bert: {layers: 3, heads: 4, feed_forward: 3072}
     may_decline: false
   discount: 0.99
   trace: null
   tau: 0.005
-  shared_weight: 1.0
   vehicle_noise: 0.0
   max_gradient_norm: 1.0
-  pretrain_epochs: 1000
-  pretrain_batch: 2  # steps, which hold about 256 matches
-  pretrain: {learning_rate: [1.0e-4, 4.4e-9], noise: [1.0, 0.1]}  # the rate falls by 0.99 an episode
+
+  # Stage 1
+  pretrain_epochs: 500
+  pretrain: {learning_rate: [1.0e-4, 4.4e-9], noise: [1.0, 0.0066]}
+  reward_scale: 0.1
+
+  # Stage 2
   learning_rate: [1.0e-4, 4.4e-9]
   noise: [0.01, 0.001]  # on the probabilities
   critic: {width: 128, layers: 3, heads: 4, feed_forward: 3072}
@@ -34,18 +39,20 @@ model:
   entropy_weight: 0.05
 
 datamodule:
-  _target_: zoo.datamodules.replay.Replay
-  batches_per_epoch: 30
-  batch_size: 16
+  _target_: zoo.datamodules.transitions.TransitionReplay
+  episodes_per_epoch: 2
   minutes: 30
+  batches_per_epoch: 15
+  transitions: 256  # in a batch of stage 1
+  batch_size: 16  # steps in a batch of stage 2
   episodes: 20
 
 trainer:
-  max_epochs: 2000
+  max_epochs: 1000
 
-validation: {every: 20, episodes: 1, variants: [{}]}
+validation: {every: 10, episodes: 1, variants: [{}]}
 
 smoke:
   scenario: {vehicles: 30, orders_per_minute: 5, minutes: 5, span_minutes: 5}
   model: {pretrain_epochs: 1}
-  datamodule: {batches_per_epoch: 4, batch_size: 4, minutes: 10}
+  datamodule: {episodes_per_epoch: 1, batches_per_epoch: 4, batch_size: 4, minutes: 10}

@@ -94,14 +94,15 @@ def test_a_critic_judges_each_matching_alone_even_an_empty_one():
 
 
 @pytest.mark.parametrize("width", [1, 64])  # pair by pair, and as a matrix product
-def test_qk_attention_follows_its_equation(policy, width):
+@pytest.mark.parametrize("squared", [False, True])
+def test_qk_attention_follows_its_equation(policy, width, squared):
     frames = collate([frame_of(policy, observation) for observation in observations()[:3]])
     qk, vehicles, orders = (
-        QKAttention(4, width),
+        QKAttention(4, width, squared=squared),
         torch.randn(len(frames.vehicles), 4),
         torch.randn(len(frames.orders), 4),
     )
-    key = qk.key(orders).exp().log1p()
+    key = qk.key(orders) ** 2 if squared else qk.key(orders).exp().log1p()
     table = qk.query(vehicles) @ (key / key.square().sum(dim=1, keepdim=True).sqrt()).T
     torch.testing.assert_close(qk(vehicles, orders, frames), table[frames.pair_vehicle, frames.pair_order])
 

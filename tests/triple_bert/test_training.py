@@ -72,7 +72,7 @@ def test_a_saved_triple_bert_fits_only_a_model_like_itself(tmp_path):
 
 
 def test_one_step_targets_value_the_online_networks_matching_by_the_target_network(tmp_path):
-    run = small_run(tmp_path, "triple_bert_paper")
+    run = small_run(tmp_path, "iddqn", "model.trace=null", "+model.policy.view.whole_fleet=true", "model.discount=0.99")
     method = run.method
     method.trainer = run.trainer
     shaken(method.policy)

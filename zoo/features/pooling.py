@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from zoo.arrays import Floats, Ints
+from zoo.errors import ZooError
 from zoo.features.places import PLACE_FEATURES, nearest_others, place_features, zone_features, zone_of_nodes
 from zoo.features.pooling_rows import MINUTES, pair_rows, rider_rows, vehicle_rows, zone_counts
 from zoo.sim.fleet.observation import FleetObservation
@@ -61,6 +62,11 @@ class View:
     shortlist: int | None = 10  # pairs kept for each order and for each vehicle; None keeps all
     zones: int = 0
     neighbours: int = 0
+    authors_units: bool = False  # the published inputs with coordinates from 0 to 1, and times in hours
+
+    def __post_init__(self) -> None:
+        if self.authors_units and not self.published_inputs:
+            raise ZooError("model.policy.view.authors_units needs model.policy.view.published_inputs=true.")
 
     @property
     def widths(self) -> Widths:
@@ -86,8 +92,11 @@ class View:
         is_shown = plan.available | self.whole_fleet
         shown = np.flatnonzero(is_shown)
         zone = zone_of_nodes(observation.city, self.zones)
+        rider_inputs = riders_of(observation, shown)
         if self.published_inputs:
             vehicle_inputs, order_inputs = _published(observation, shown)
+            if self.authors_units:
+                _to_authors_units(observation.city.grid.unit_xy, vehicle_inputs, order_inputs, rider_inputs)
             pair_inputs = np.zeros((len(pairs), 0), dtype=np.float32)
         else:
             vehicle_inputs, order_inputs = _vehicles(observation, shown), _orders(observation)
@@ -103,7 +112,7 @@ class View:
         return Frame(
             fleet_row=shown.astype(np.int32),
             vehicles=vehicle_inputs,
-            riders=riders_of(observation, shown),
+            riders=rider_inputs,
             rider_count=plan.riders[shown].astype(np.int8),
             vehicle_zones=zone.take(_side_by_side(observation.vehicles.node, plan.end_node).take(shown, axis=0)),
             orders=order_inputs,
@@ -139,6 +148,17 @@ def _published(observation: FleetObservation, shown: Ints) -> tuple[Floats, Floa
         _table(len(shown), *xy[observation.vehicles.node[shown]].T, *state, observation.elapsed_min / 30),
         _table(len(orders), *xy[orders.origin].T, *xy[orders.destination].T, requested),
     )
+
+
+def _to_authors_units(xy: Floats, vehicles: Floats, orders: Floats, riders: Floats) -> None:
+    """Rescales the published inputs in place. `xy` is [nodes, 2] every place that they can hold."""
+    corner, extent = xy.min(axis=0), np.maximum(np.ptp(xy, axis=0), 1e-6)
+    for place in (vehicles[:, :2], orders[:, :2], orders[:, 2:4], riders[..., :2]):
+        place[:] = (place - corner) / extent
+    vehicles[:, 3] *= MINUTES / 60
+    vehicles[:, 5] *= 30 / 60
+    orders[:, 4] *= 30 / 60
+    riders[..., 2:] *= 2 * MINUTES / 60
 
 
 def _vehicles(observation: FleetObservation, shown: Ints) -> Floats:

@@ -38,7 +38,7 @@ COUNTS = {
     "*width *widths *hidden embedding *latent feed_forward shortlist filter_samples": Range(1, 16_384),
     "heads twins layers replays": Range(1, 1024),
     "squares": Range(0, 1024),
-    "batch_size *_batch": Range(1, 2**24),
+    "batch_size *_batch transitions": Range(1, 2**24),
     "batches_per_epoch orders_per_epoch episodes first_episodes minutes policy_delay": Range(1, LARGEST_COUNT),
     "max_epochs num_nodes accumulate_grad_batches log_every_n_steps": Range(1, LARGEST_COUNT),
     "max_steps devices": Range(-1, LARGEST_COUNT),

@@ -42,11 +42,14 @@ def per_pair(layer: Callable[[Tensor], Tensor], rows: Tensor, row_of_pair: Tenso
 
 
 class QKAttention(nn.Module):
-    """Normalised QK-attention: `f(vehicle) . softplus(g(order)) / |softplus(g(order))|`, or plain `f . g`."""
+    """Normalised QK-attention: `f(vehicle) . softplus(g(order)) / |softplus(g(order))|`, or plain `f . g`.
 
-    def __init__(self, *widths: int, normalised: bool = True) -> None:
+    With `squared`, a square takes the place of the paper's softplus, as in its authors' code.
+    """
+
+    def __init__(self, *widths: int, normalised: bool = True, squared: bool = False) -> None:
         super().__init__()
-        self.normalised, self.width = normalised, widths[-1]
+        self.normalised, self.squared, self.width = normalised, squared, widths[-1]
         self.query = mlp(*widths)
         self.key = mlp(*widths)
 
@@ -64,7 +67,7 @@ class QKAttention(nn.Module):
 
     def _keys(self, orders: Tensor) -> Tensor:
         key = self.key(orders).float()
-        return F.normalize(F.softplus(key), dim=1) if self.normalised else key
+        return F.normalize(key.square() if self.squared else F.softplus(key), dim=1) if self.normalised else key
 
 
 class PairHead(nn.Module):

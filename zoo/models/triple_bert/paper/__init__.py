@@ -1,0 +1,1 @@
+"""Triple-BERT with the stage 1 of its authors' code."""
