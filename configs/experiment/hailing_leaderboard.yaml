@@ -11,8 +11,10 @@ study:
   against: nondbrem
   rows:
     - first_come
+    - random
     - highest_price
     - busiest_destination
+    - supply_gap
     - tval
     - tval_tuned
     - hindsight

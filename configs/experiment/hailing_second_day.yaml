@@ -9,4 +9,5 @@ study:
   tests: {gain: ""}
   metrics: [hindsight_share]
   ranked: true
-  rows: [first_come, busiest_destination, tval_tuned, hindsight, kl-manhattan, nondbrem_paper-manhattan, nondbrem-manhattan]
+  rows: [first_come, random, busiest_destination, supply_gap, tval_tuned, hindsight, kl-manhattan,
+         nondbrem_paper-manhattan, nondbrem-manhattan]

@@ -11,6 +11,7 @@ study:
   against: triple_bert
   rows:
     - myopic
+    - random
     - nearest
     - time_priced
     - {name: triple_bert, train: model=triple_bert, seeds: [0, 1, 2]}

@@ -10,6 +10,7 @@ study:
   tests: {30 minutes: "", 120 minutes: scenario.minutes=120}
   rows:
     - myopic
+    - random
     - time_priced
     - {name: deeppool, train: model=deeppool}
     - name: deeppool, triple_bert's trace and noise

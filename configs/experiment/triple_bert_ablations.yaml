@@ -11,6 +11,7 @@ study:
   against: triple_bert
   rows:
     - myopic
+    - random
     - {name: triple_bert, train: model=triple_bert model.pretrain_epochs=3, seeds: [0, 1, 2]}
     - {name: no pre-training, train: model=triple_bert model.pretrain_epochs=0}
     - {name: no actor BERT, train: model=triple_bert model.pretrain_epochs=3 model.policy.actor.bert=null}
@@ -20,7 +21,9 @@ study:
     - {name: no noise for each vehicle, train: model=triple_bert model.pretrain_epochs=3 model.vehicle_noise=0}
     - {name: "the published tokens and start", train: model=triple_bert model.pretrain_epochs=3 model.policy.view.zones=0}
     - {name: iddqn, train: model=iddqn, seeds: [0, 1, 2]}
-    - {name: one-step targets, train: model=iddqn model.trace=0, against: iddqn}
+    - name: one-step targets
+      train: model=iddqn model.trace=null +model.policy.view.whole_fleet=true
+      against: iddqn
     - {name: the shared error in full, train: model=iddqn model.shared_weight=1, against: iddqn}
     - {name: no declining, train: model=iddqn model.policy.may_decline=false, against: iddqn}
     - {name: no shortlist, train: model=iddqn model.policy.view.shortlist=null, against: iddqn}

@@ -11,4 +11,4 @@ study:
     morning: scenario.start_minute=480
     500 vehicles: scenario.vehicles=500
     2,000 vehicles: scenario.vehicles=2000
-  rows: [myopic, time_priced, deeppool-manhattan, triple_bert-manhattan]
+  rows: [myopic, random, time_priced, deeppool-manhattan, triple_bert-manhattan]

@@ -12,8 +12,9 @@ from zoo.experiments.plan import Study
 from zoo.experiments.runs import plan_runs
 from zoo.experiments.scores import Column
 from zoo.experiments.table import Entry, study_table
-from zoo.hub.loading import BUILT_IN_TASKS
+from zoo.rules import RULES
 from zoo.settings.compose import choices, read_config
+from zoo.sim.scenarios import scenario_from
 from zoo.training.run_config import new_config
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -26,7 +27,9 @@ def test_a_shipped_study_is_in_the_manual_and_names_policies_of_its_task(name):
     assert any(f"train.py experiment={name} " in page.read_text() for page in DOCS.glob("*.md"))
     config = new_config([f"experiment={name}"])
     names = [row.policy or row.name for row in Study.of(config, [f"experiment={name}"]).rows if row.train is None]
-    assert {BUILT_IN_TASKS.get(x) or zoo.load(x).task for x in names} == {config["scenario"]["task"]}
+    scenario = scenario_from(config["scenario"])
+    for policy in names:
+        assert any(map(scenario.accepts, RULES.get(policy) or [zoo.load(policy).task])), policy
 
 
 def test_a_study_resumes_and_agrees_with_an_evaluation(town_file, tmp_path, monkeypatch):
