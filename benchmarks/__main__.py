@@ -39,6 +39,7 @@ SLOW_SECTIONS = {
     "reading": ["reading_20m"],
     "cities": ["paper_scale"],
     "sharing": ["pooling_day", "street_pooled"],
+    "sizing": ["size_fleet"],
     "nondbrem": ["nondbrem_paper"],
     "triple_bert": ["triple_bert_paper"],
 }

@@ -120,38 +120,50 @@ def plan_comparison(
         rules = {name: name for name in resolved.references}
         return _checked(_published_for(resolved, dataset.city) | rules, asked, resolved, dataset)
 
-    # Rules stay names until the city and scenario are known.
-    named: dict[str, Policy | str] = {
-        name: x if isinstance(x, Policy) else str(x) if _is_rule(x) else load_named(str(x))
-        for name, x in _named(entries).items()
-    }
-    own = next((x for x in named.values() if isinstance(x, Policy) and x.city is not None), None)
+    named = load_entries(entries)
     asked = with_changes(chosen or _without_code(shared_scenario(list(named.values())), changes), changes)
     asked.check_choice(changes)
     for name, entry in named.items():
         if not can_play(entry, asked):
             asked.check_task(name, task_of(entry))
-    dataset = evaluation_dataset(data, given_city or _city_of(own, asked), asked.bundled_city)
+    dataset = evaluation_dataset(data, given_city or own_city(named, asked), asked.bundled_city)
     return _checked(named, asked, scenario_for(asked, dataset), dataset)
 
 
-def _city_of(policy: Policy | None, scenario: Scenario) -> City | None:
-    """A model of one bundled Manhattan plays a scenario of the other in that other, or scores would not compare."""
+def load_entries(entries: Sequence[Entry] | Mapping[str, Entry]) -> dict[str, Policy | str]:
+    """By name. Rules stay names until the city and scenario are known."""
+    return {
+        name: x if isinstance(x, Policy) else str(x) if _is_rule(x) else load_named(str(x))
+        for name, x in _named(entries).items()
+    }
+
+
+def own_city(named: Mapping[str, Entry], scenario: Scenario) -> City | None:
+    """That of the first policy which was made for one.
+
+    A model of one bundled Manhattan plays a scenario of the other in that other, or scores would not compare.
+    """
+    policy = next((x for x in named.values() if isinstance(x, Policy) and x.city is not None), None)
     if policy is None or policy.city is None:
         return None
     is_visiting = policy.scenario is not None and policy.scenario.bundled_city != scenario.bundled_city
     return load_city(scenario.bundled_city) if is_visiting and policy.city.is_bundled else policy.city
 
 
-def _checked(named: Mapping[str, Entry], asked: Scenario, resolved: Scenario, dataset: Dataset) -> Comparison:
+def check_policies(named: Mapping[str, Entry], resolved: Scenario, dataset: Dataset, advice: str) -> None:
+    """Refuse those that cannot act here, and note their caveats. `advice` is for one that has seen the test days."""
     replayed = {day.label for day in dataset.test}
     for name, policy in named.items():
         if isinstance(policy, Policy):
             resolved.check_policy(name, policy, dataset.city)
             dataset.summary["notes"] += [f"{name} {caveat}" for caveat in policy.caveats]
             if seen := replayed.intersection(policy.days_seen):
-                note = f"{name} was trained or chosen on {len(seen)} of these dates. data.split=test leaves them out."
+                note = f"{name} was trained or chosen on {len(seen)} of these dates. {advice}"
                 dataset.summary["notes"].append(note)
+
+
+def _checked(named: Mapping[str, Entry], asked: Scenario, resolved: Scenario, dataset: Dataset) -> Comparison:
+    check_policies(named, resolved, dataset, "data.split=test leaves them out.")
     policies = {name: x if isinstance(x, Policy) else load(x, dataset.city, resolved) for name, x in named.items()}
     return Comparison(policies, asked, resolved, dataset)
 

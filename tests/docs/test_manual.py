@@ -76,6 +76,10 @@ def workspace(tmp_path_factory):
             lambda city, part: draw_days(city, [len(part)], 0.01 if city.is_bundled else 1),
         )
         patch.setattr("zoo.rules.LOGGED_ORDERS", 1)
+        patch.setattr("zoo.sizing.page.write_page", lambda *_: None)
+        patch.setattr(  # a fleet is sized on twenty minutes of each evening
+            "zoo.sizing.run.load_scenario", lambda name: zoo.load_scenario(name, start_minute=1080, minutes=20)
+        )
         for download in ("download_neuradp", "download_tlc"):
             patch.setattr(f"zoo.trips.{download}", lambda *_: folder / "trips.parquet")
         assert main(["train", "debug=smoke", "out=runs/mine"]) == 0

@@ -18,7 +18,7 @@ import zoo
 from tests.pooling.towns import random_day, street
 from zoo.data.dataset import Dataset
 from zoo.evaluation import cores, parallel
-from zoo.evaluation.compare import compare
+from zoo.evaluation.compare import PolicyPlayer, compare
 from zoo.evaluation.pool import WorkerPool
 from zoo.evaluation.report import Report
 from zoo.rules.hailing import HighestPrice, TVal
@@ -80,6 +80,19 @@ def everything(policies, scenario, workers):
     scores = {name: {k: x for k, x in own.items() if not k.endswith("_ms")} for name, own in results.policies.items()}
     kept = [getattr(x, "_steps", None) or [seen.idle for seen in x._seen.values()] for x in report.recorders.values()]
     return scores, results.paired, heard, kept
+
+
+def test_players_who_are_added_later_are_played_by_the_same_workers(fetched, monkeypatch):
+    pools, incomes = [], {}
+    monkeypatch.setattr(parallel, "WorkerPool", lambda *parts: pools.append(WorkerPool(*parts)) or pools[-1])
+    for workers in (1, 2):
+        with parallel.JobRunner(CITY, DAYS, workers, later_jobs=10) as runner:
+            for vehicles, days in ((2, [0, 1]), (3, [0, 1]), (4, [1])):
+                scenario = replace(HAILING, vehicles=vehicles)
+                runner.add(PolicyPlayer("first", FirstCome(), scenario, CITY, None, False), days, range(3))
+                incomes.setdefault(workers, []).append([(job.day, played.metrics["income"]) for job, played in runner])
+    assert incomes[1] == incomes[2] and [day for day, _ in incomes[2][-1]] == [1, 1, 1]
+    assert len(pools) == 1 and set(fetched) == {0, 1, 2}
 
 
 def test_hailing_results_listeners_and_recorders_are_the_same(fetched):

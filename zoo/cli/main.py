@@ -8,6 +8,7 @@ from zoo.errors import ZooError
 COMMANDS = {
     "train": "train a model and compare it with the rules",
     "eval": "compare policies on the same days",
+    "size-fleet": "find the smallest fleet that picks up a share of the requests in time",
     "models": "list the published models",
     "fit-city": "fit a city to a trips file",
     "publish": "turn a run into a model that can be passed on",
@@ -16,7 +17,7 @@ USAGE = "\n".join(
     [
         "usage: dispatch-zoo COMMAND [key=value ...]",
         "",
-        *(f"  {name:10}{purpose}" for name, purpose in COMMANDS.items()),
+        *(f"  {name:12}{purpose}" for name, purpose in COMMANDS.items()),
         "",
         "dispatch-zoo COMMAND --help lists its settings.",
     ]

@@ -24,6 +24,7 @@ MIN_DAYS_TO_SPLIT = 3
 FEW_ORDERS = 200
 MOST_POINTS = 300_000  # of each kind
 FITTED_ON_TEST_DAYS = "The city was fitted on the test days, so this test is not independent."
+WEEK = 7
 # Simulated days: the first one's number, the orders wanted, and the fewest and most days.
 SIMULATED = {"train": (0, 2_000_000, 4, 60), "validation": (1000, 200_000, 1, 7), "test": (2000, 200_000, 1, 7)}
 
@@ -93,6 +94,34 @@ def evaluation_dataset(data: Mapping[str, Any], city: City | None, bundled: str 
     trips = without_thin_days(trips, only_eves=True)
     city = city or _fit(without_thin_days(trips), log, data)
     return _dataset(city, {"test": _place(city, trips, log)}, trips, _gps_notes(city, log, []), log)
+
+
+def sizing_dataset(data: Mapping[str, Any], city: City | None, check_days: int | None) -> Dataset:
+    """The days that size a fleet as `train`, and the last `check_days` as `test`, which a fitted city does not see.
+
+    By default those are the days after the first week, up to a week of them, so that each weekday has its say.
+    """
+    if given := [name for name in ("split", "validation_days", "test_days") if data.get(name) is not None]:
+        raise ZooError(f"data.{given[0]} has no effect on a fleet's size. Use data.start, data.end and check_days.")
+    trips, log = read_data(data)
+    city = city or _default_city(data, trips, BUNDLED)
+    if trips is None:
+        assert city is not None
+        if check_days:
+            raise ZooError("check_days applies to a trips file; give one with data.path.")
+        days, notes = {"sizing": simulated_days(city, "test")}, []
+    else:
+        trips = without_thin_days(trips)
+        sizes = day_sizes(trips)
+        check_days = int(np.clip(len(sizes) - WEEK, 0, WEEK)) if check_days is None else check_days
+        if check_days >= len(sizes):
+            raise ZooError(f"check_days={check_days} leaves none of the {len(sizes)} days to size the fleet on.")
+        first_checked = sizes[: len(sizes) - check_days].sum()
+        parts = {"sizing": trips.iloc[:first_checked], "check": trips.iloc[first_checked:]}
+        city = city or _fit(parts["sizing"], log, data)
+        days = {part: _place(city, own, log) for part, own in parts.items() if len(own)}
+        notes = ["The city was fitted on the check days too."] if _was_fitted_on(city, days.get("check", [])) else []
+    return Dataset(city, days["sizing"], [], days.get("check", []), _summary(city, days, trips, notes))
 
 
 def simulated_days(city: City, part: str) -> list[Day]:
@@ -183,6 +212,20 @@ def _points(trips: "pd.DataFrame", log: "GpsLog | None") -> Floats:
 def _dataset(
     city: City, days: dict[str, list[Day]], trips: "pd.DataFrame | None", notes: list[str], log: "GpsLog | None" = None
 ) -> Dataset:
+    if _was_fitted_on(city, days["test"]):
+        notes = [*notes, FITTED_ON_TEST_DAYS]
+    if (tested := sum(map(len, days["test"]))) < FEW_ORDERS:
+        notes = [*notes, f"Too few test orders ({tested}) to rank policies: this run shows only that the data reads."]
+    summary, points = _summary(city, days, trips, notes), None if trips is None else _points(trips, log)
+    return Dataset(city, days.get("train", []), days.get("validation", []), days["test"], summary, points)
+
+
+def _was_fitted_on(city: City, days: Sequence[Day]) -> bool:
+    first, last = city.facts.get("dates", ("", ""))
+    return any(first <= day.label <= last for day in days if not day.is_simulated)
+
+
+def _summary(city: City, days: dict[str, list[Day]], trips: "pd.DataFrame | None", notes: list[str]) -> dict[str, Any]:
     summary: dict[str, Any] = {
         "city": city.name,
         "nodes": len(city.grid),
@@ -201,11 +244,4 @@ def _dataset(
         outside = {"outside the city": len(trips) - kept} if len(trips) > kept else {}
         summary |= {"kept": kept, "dropped": trips.attrs["dropped"] | outside}
         estimated = trips.attrs["estimated"] + estimated
-    first, last = city.facts.get("dates", ("", ""))
-    if any(first <= day.label <= last for day in days["test"] if not day.is_simulated):
-        notes = [*notes, FITTED_ON_TEST_DAYS]
-    if (tested := summary["orders"]["test"]) < FEW_ORDERS:
-        notes = [*notes, f"Too few test orders ({tested}) to rank policies: this run shows only that the data reads."]
-    summary["notes"] = estimated + notes
-    points = None if trips is None else _points(trips, log)
-    return Dataset(city, days.get("train", []), days.get("validation", []), days["test"], summary, points)
+    return summary | {"notes": estimated + notes}

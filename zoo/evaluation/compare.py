@@ -51,7 +51,7 @@ class _Played:
 
 
 @dataclass(frozen=True)
-class _Player:
+class PolicyPlayer:
     """A policy with all that it needs to play, in this process or in a worker."""
 
     name: str
@@ -98,10 +98,12 @@ def compare(
     A policy whose recorder is no `SplitRecorder` plays here too, as does the user's code unless `workers` is given.
     """
     names, listeners = list(policies), list(listeners)
-    players = [_Player(x, policies[x], scenario, city, (recorders or {}).get(x), bool(listeners)) for x in names]
+    players = [PolicyPlayer(x, policies[x], scenario, city, (recorders or {}).get(x), bool(listeners)) for x in names]
     rows: dict[str, list[dict[str, float]]] = {name: [] for name in names}
     episodes = dict.fromkeys(names, 0)
-    with JobRunner(players, city, days, seeds, workers) as jobs:
+    with JobRunner(city, days, workers) as jobs:
+        for player in players:
+            jobs.add(player, range(len(days)), seeds)
         for job, played in jobs:
             name, record = names[job.player], players[job.player].record
             rows[name].append(played.metrics)

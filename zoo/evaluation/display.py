@@ -28,8 +28,12 @@ def make_console(quiet: bool = False) -> Console:
 def show_set_up(console: Console, dataset: Dataset, asked: Scenario, resolved: Scenario) -> None:
     before, after = scenario_values(asked), scenario_values(resolved)
     choices = ", ".join(f"{key}={value}" for key, value in after.items() if value != before[key])
+    show_summary(console, dataset, ("Scenario", f"{resolved.name}-v{resolved.version} {choices}"))
+
+
+def show_summary(console: Console, dataset: Dataset, *more: tuple[str, str]) -> None:
     table = Table.grid(padding=(0, 2))
-    for line in [*summary_lines(dataset.summary), ("Scenario", f"{resolved.name}-v{resolved.version} {choices}")]:
+    for line in [*summary_lines(dataset.summary), *more]:
         table.add_row(*line)
     console.print(table)
 

@@ -9,8 +9,8 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
-from itertools import product
-from typing import Any, Protocol
+from itertools import compress, product
+from typing import Any, Protocol, Self
 
 from zoo.city import City, Day
 from zoo.evaluation.cores import check_workers, most_processes, one_thread
@@ -46,24 +46,39 @@ class Player(Protocol):
 
 
 class JobRunner(ExitStack):
-    """Iterate inside a `with` block for each job and its result, by player, then day, then seed."""
+    """Inside a `with` block, `add` players and iterate for each job and its result, by player, then day, then seed.
 
-    def __init__(
-        self, players: Sequence[Player], city: City, days: Sequence[Day], seeds: Sequence[int], workers: int | None
-    ) -> None:
+    More players may then be added, whom the same workers play. `later_jobs` is about how many jobs those will bring.
+    """
+
+    def __init__(self, city: City, days: Sequence[Day], workers: int | None, later_jobs: int = 0) -> None:
         super().__init__()
         check_workers(workers)
-        self._players, self._city, self._days, self._workers = players, city, days, workers
-        self._jobs = [Job(n, *job) for n, job in enumerate(product(range(len(players)), range(len(days)), seeds))]
-        self._is_shared = [x.can_be_copied and (workers is not None or not x.runs_users_code) for x in players]
+        self._city, self._days, self._workers, self._later_jobs = city, days, workers, later_jobs
+        self._players: list[Player] = []
+        self._is_shared: list[bool] = []  # by player, like the next
+        self._job_numbers: list[range] = []
+        self._jobs: list[Job] = []
+        self._yielded, self._is_alone = 0, False
         self._pool: WorkerPool | None = None
         self._played: dict[Job, Any] = {}  # and waiting for their turn
         self._job_s = 0.0  # of the last one that was played here
 
-    def __iter__(self) -> Iterator[tuple[Job, Any]]:
+    def __enter__(self) -> Self:
         self.enter_context(one_thread())
         self.callback(self._stop_pool)
-        for job in self._jobs:
+        return self
+
+    def add(self, player: Player, days: Sequence[int], seeds: Sequence[int]) -> None:
+        """`days` are positions among the runner's."""
+        first, is_allowed = len(self._jobs), self._workers is not None or not player.runs_users_code
+        self._jobs += [Job(n, len(self._players), *job) for n, job in enumerate(product(days, seeds), first)]
+        self._job_numbers.append(range(first, len(self._jobs)))
+        self._is_shared.append(player.can_be_copied and is_allowed and not self._is_alone)
+        self._players.append(player)
+
+    def __iter__(self) -> Iterator[tuple[Job, Any]]:
+        for job in self._jobs[self._yielded :]:
             while job not in self._played:
                 try:
                     self._advance(job)
@@ -71,6 +86,7 @@ class JobRunner(ExitStack):
                     if self._pool is None:  # a policy's own pool
                         raise
                     self._go_on_alone("A worker process ended unexpectedly, perhaps for lack of memory.")
+            self._yielded += 1
             yield job, self._played.pop(job)
 
     def _advance(self, first: Job) -> None:
@@ -108,9 +124,9 @@ class JobRunner(ExitStack):
         self._played[job] = player(self._days[job.day], job.seed, player.wants_notes)
         self._job_s = time.perf_counter() - started
         if self._is_shared[job.player]:
-            jobs_each = len(self._jobs) // len(self._players)
-            earlier = job.number % jobs_each
-            jobs_left = jobs_each * sum(self._is_shared[job.player :]) - earlier - 1
+            earlier = job.number - self._job_numbers[job.player].start
+            shared = compress(self._job_numbers[job.player :], self._is_shared[job.player :])
+            jobs_left = sum(map(len, shared)) - earlier - 1 + self._later_jobs
             seconds_each = self._job_s - WORTH_S if earlier == 0 else self._job_s
             self._grow_pool(processes=min(jobs_left, int(jobs_left * seconds_each / WORTH_S)))
 
@@ -142,7 +158,7 @@ class JobRunner(ExitStack):
     def _go_on_alone(self, cause: str) -> None:
         log.warning("%s Going on without workers.", cause)
         self._stop_pool()
-        self._is_shared = [False] * len(self._players)
+        self._is_shared, self._is_alone = [False] * len(self._players), True
 
     def _stop_pool(self) -> None:
         if self._pool is not None:

@@ -83,7 +83,7 @@ def run_sweep(command: str, arguments: Sequence[str], console: Console) -> None:
         write_json(file, record)
 
     failures = run_jobs([Job(str(run.folder), run.work, run.is_done) for run in runs], launcher, root)
-    if rows := [row for run in runs if run.is_done() for row in _rows(run)]:
+    if command != "size-fleet" and (rows := [row for run in runs if run.is_done() for row in _rows(run)]):
         markdown = _markdown(rows)
         save_table(root, markdown, _csv(rows))
         console.print(markdown, f"Saved in {root}", sep="\n", soft_wrap=True)

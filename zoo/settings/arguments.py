@@ -54,20 +54,20 @@ def as_arguments(settings: Mapping[str, Any], prefix: str = "") -> Iterator[str]
     for name, value in settings.items():
         key = f"{prefix}{name}"
         if is_free_text(key_of(key)):
-            yield f"{key}={json.dumps(_plain(key, value), ensure_ascii=False)}"
+            yield f"{key}={json.dumps(plain_value(key, value), ensure_ascii=False)}"
         elif isinstance(value, Mapping):
             yield from as_arguments(value, f"{key}.")
         else:
-            yield f"{key}={_literal(_plain(key, value))}"
+            yield f"{key}={_literal(plain_value(key, value))}"
 
 
-def _plain(key: str, value: Any) -> Any:
+def plain_value(key: str, value: Any) -> Any:
     if isinstance(value, np.generic | np.ndarray):
         value = value.tolist()
     if isinstance(value, Mapping):
-        return {name: _plain(key, item) for name, item in value.items()}
+        return {name: plain_value(key, item) for name, item in value.items()}
     if isinstance(value, list | tuple | range):
-        return [_plain(key, item) for item in value]
+        return [plain_value(key, item) for item in value]
     if isinstance(value, os.PathLike | date):
         return str(value)
     if value is None or isinstance(value, str | int | float):

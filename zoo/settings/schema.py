@@ -14,6 +14,8 @@ Seed = Annotated[int, Range(0, 2**63 - 1)]
 Count = Annotated[int, Range(1, LARGEST_COUNT)]
 # The split of days means nothing to these commands.
 UNUSED_DATA = {"fit-city": ("split", "validation_days", "test_days")}
+# Where a command allows other values than `Settings` does.
+OWN_TYPES: dict[str, dict[str, Any]] = {"size-fleet": {"episodes": Annotated[int, Range(1, 1000)] | None}}
 
 
 @dataclass
@@ -51,10 +53,15 @@ class Settings:
     results: str | None
     repo: str | None
     private: bool
+    served: Annotated[float, Range(0, 1, excludes_low=True)]
+    within_min: Annotated[float, Range(0, 240, excludes_low=True)]
+    seats: int | list[int] | None
+    fleet: Literal["all_day", "logged"] | None
+    check_days: Annotated[int, Range(0, LARGEST_COUNT)] | None
 
 
 def checked_config(command: str, config: dict[str, Any]) -> dict[str, Any]:
-    types = fields_of(Settings) or {}
+    types = (fields_of(Settings) or {}) | OWN_TYPES.get(command, {})
     config = {key: checked(key, value, types.get(key, Any)) for key, value in config.items()}
     for name in UNUSED_DATA.get(command, ()):
         if config["data"].get(name) is not None:

@@ -3,8 +3,9 @@
 from base64 import b64encode
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from zoo.data.summary import summary_lines
 from zoo.evaluation.report.canvas import WIDTH, Plot
@@ -19,10 +20,11 @@ from zoo.storage import atomic
 def write_page(
     out: Path, results: Results, opening: Opening, trust: Sequence[Point], town: str | None, plots: Sequence[Plot]
 ) -> None:
-    """The plots' files must be in `figures/` by now."""
     main, others = page_tables(results)
-    templates = Environment(loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined)
-    page = templates.get_template("page.html").render(
+    render_page(
+        out,
+        __package__,
+        plots,
         results=results,
         opening=opening,
         trust=trust,
@@ -33,9 +35,15 @@ def write_page(
         fleet_sentence=results.fleet and _fleet_in_words(results, opening.winner),
         fleet_caption=task_named(results.scenario["task"]).fleet_caption,
         data=summary_lines(results.data),
-        plots=plots,
-        images={plot.name: image for plot in plots if (image := _image(plot, out / "figures"))},
     )
+
+
+def render_page(out: Path, package: str, plots: Sequence[Plot], **content: Any) -> None:
+    """That package's `page.html`, in this one's layout. The plots' files must be in `figures/` by now."""
+    loader = ChoiceLoader([PackageLoader(package, "."), PackageLoader(__package__, ".")])
+    template = Environment(loader=loader, autoescape=True, undefined=StrictUndefined).get_template("page.html")
+    images = {plot.name: image for plot in plots if (image := _image(plot, out / "figures"))}
+    page = template.render(plots=plots, images=images, **content)
     with atomic(out / "report.html") as draft:
         draft.write_text(page, encoding="utf-8")
 

@@ -26,6 +26,7 @@ from zoo.sim.street.scales import usual_ride
 from zoo.sim.street.simulator import IdleRule, StreetSimulator
 
 BENCHMARK_VEHICLES = 3000
+MAX_SUPPLY = 100
 # Without logged shifts, a fleet is sized so that `nearest` serves this share of the orders, give or take the next.
 SERVED, SERVED_TOLERANCE = 0.9, 0.01
 MOST_SIZES_TRIED = 8
@@ -50,7 +51,7 @@ class StreetScenario(StreetRules):
     def __post_init__(self) -> None:
         super().__post_init__()
         check_range(self, "vehicles", 1, MAX_VEHICLES, whole=True, optional=True)
-        check_range(self, "supply", 0.001, 100)
+        check_range(self, "supply", 0.001, MAX_SUPPLY)
         check_range(self, "cost_share", 0, 10)
         if self.vehicles is not None and self.supply != 1:
             raise ZooError("scenario.vehicles fixes the fleet, so scenario.supply cannot change it. Give one of them.")
@@ -125,6 +126,12 @@ def is_benchmark_day(city: City, day: Day) -> bool:
     return city.is_benchmark and (day.is_simulated or day.is_benchmark)
 
 
+def busiest_hours_vehicles(city: City, day: Day) -> int:
+    """By Little's law, the busiest hour's rides alone keep this many vehicles busy."""
+    hour = (day.minute // 60).astype(np.int64)
+    return max(1, round(np.bincount(hour, city.travel.minutes(day.origin, day.destination, hour)).max() / 60))
+
+
 def _unusual_demand(city: City, day: Day) -> float | None:
     """The day's orders as a multiple of the city's average in the same hours, unless that is about 1."""
     if not len(day):
@@ -139,12 +146,10 @@ def _size_for(city: City, day: Day) -> int:
     """The fleet with which `nearest` serves about `SERVED` under the standard rules, or the most that more would."""
     if not len(day):
         return 1
-    ride_min = city.travel.minutes(day.origin, day.destination, (day.minute // 60).astype(np.int64))
     standard = load_scenario("street", demand=_unusual_demand(city, day))
     # Nothing is decided once the last order has run out of patience.
     standard = replace(standard, minutes=min(int(day.minute[-1] + standard.max_wait_min) + 1, DAY_MIN))
-    # By Little's law, the busiest hour's rides alone keep this many vehicles busy.
-    size = max(1, round(np.bincount((day.minute // 60).astype(np.int64), ride_min).max() / 60))
+    size = busiest_hours_vehicles(city, day)
     served: dict[int, float] = {}
     while size not in served and len(served) < MOST_SIZES_TRIED:
         simulator = replace(standard, vehicles=size).simulator(city, day, 0)
