@@ -24,7 +24,7 @@ ROUNDING = 1e-5
 LEAST_PER_CELL = 10
 # More of these would add time and memory, and hardly change a pooling map.
 MOST_STEPS, MOST_MATCHES = 1000, 30_000
-MOST_FITTED_CELLS = 200  # smaller ones would each hold too few matches
+MOST_FITTED_CELLS = 400  # smaller ones would each hold too few matches
 
 
 @dataclass(frozen=True)
