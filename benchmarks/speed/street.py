@@ -98,6 +98,6 @@ def street_candidates(quick: bool) -> Iterator[Table]:
                 play(episode(scenario), policy) for scenario in (sampled, replace(sampled, candidates=EVERY_PAIR))
             )
             lost = f"{1 - ours.metrics['profit'] / every.metrics['profit']:.2%}"
-            added = f"{60 * (ours.metrics['wait_min'] - every.metrics['wait_min']):.0f} s"
+            added = f"{60 * (ours.metrics['wait_min'] - every.metrics['wait_min']):z.0f} s"
             table.add(f"`{name}`", vehicles, duration(our_s), duration(all_s), lost, added)
     yield table
