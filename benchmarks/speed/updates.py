@@ -39,13 +39,16 @@ def updates(quick: bool) -> Iterator[Table]:
     for config in sorted(configs, key=lambda each: each["scenario"]["task"]):
         spent = [_update(config, scale) for scale in ((0.02,) if quick else (0.1, 1))]
         small, large = spent[0], spent[-1]
-        batch = (
-            f"{config['datamodule']['batch_size']:,} {'tuples' if config['scenario']['task'] == 'hailing' else 'steps'}"
-        )
-        table.add(
-            f"`{config['name']}`", batch, small.time, large.time, figure(large.seconds / small.seconds), large.memory
-        )
+        growth = figure(large.seconds / small.seconds)
+        table.add(f"`{config['name']}`", _batch(config), small.time, large.time, growth, large.memory)
     yield table
+
+
+def _batch(config: dict[str, Any]) -> str:
+    sizes = config["datamodule"]
+    if "transitions" in sizes:
+        return f"{sizes['transitions']:,} transitions"
+    return f"{sizes['batch_size']:,} {'tuples' if config['scenario']['task'] == 'hailing' else 'steps'}"
 
 
 def _update(config: dict[str, Any], scale: float) -> Cost:
