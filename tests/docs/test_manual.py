@@ -77,8 +77,8 @@ def workspace(tmp_path_factory):
         )
         patch.setattr("zoo.rules.LOGGED_ORDERS", 1)
         patch.setattr("zoo.sizing.page.write_page", lambda *_: None)
-        patch.setattr(  # a fleet is sized on twenty minutes of each evening
-            "zoo.sizing.run.load_scenario", lambda name: zoo.load_scenario(name, start_minute=1080, minutes=20)
+        patch.setattr(  # a fleet is sized on ten minutes of each evening
+            "zoo.sizing.run.load_scenario", lambda name: zoo.load_scenario(name, start_minute=1080, minutes=10)
         )
         for download in ("download_neuradp", "download_tlc"):
             patch.setattr(f"zoo.trips.{download}", lambda *_: folder / "trips.parquet")
@@ -109,6 +109,8 @@ def test_a_command_runs(command, workspace, tmp_path):
         small = {"train": ["debug=smoke", "episodes=0"], "eval": ["episodes=1"]}.get(name, [])
         if name == "eval" and "scenario=pooling_day" in command:  # a whole day of idle vehicles takes seconds to spread
             small.append("scenario.minutes=30")
+        if "out=backtest" in arguments:  # as does finding a fleet that suits the data
+            small += ["scenario.vehicles=20", "scenario.minutes=30"]
         assert main([name, *arguments, *small, f"out={tmp_path / Path(out).name}"]) == 0
         assert (tmp_path / Path(out).name).exists()
 

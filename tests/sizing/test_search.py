@@ -33,6 +33,17 @@ def test_it_gives_up_on_a_curve_that_levels_off_but_not_on_one_that_starts_slowl
     assert search(lambda size, _: size / 100, 0.9, 10, 89, 1000, None) is None
 
 
+def test_a_first_seed_that_is_far_off_costs_few_further_plays():
+    played = set()
+
+    def measure(size, seeds):
+        played.add(size)
+        return 0.9 + 0.01 * np.log(size / (1800 if seeds == 1 else 1000))
+
+    assert search(measure, 0.9, 500, LARGEST, 1000, 4) == pytest.approx(1000, rel=RESOLUTION)
+    assert len(played) <= 18
+
+
 def noisy_search(requests, seed, seeds=None):
     """The answer, and each size's share and seeds. Every request is in time by the toss of a coin."""
     played = {}

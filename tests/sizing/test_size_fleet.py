@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import zoo
+import zoo.sizing.run
 from tests.made_up import line_city, town_trips
 from tests.own_data.fleets import at
 from zoo.cli.main import main
@@ -64,6 +65,13 @@ def test_every_policy_is_sized_with_every_number_of_seats():
     assert found == [("near", 4, 3), ("near", 1, 12), ("lazy", 1, None), ("lazy", 4, None)]
     assert sizing.vehicles == 3 and "With the policy “near” and 1 seat, it takes 12 vehicles." in sizing.answer
     assert size(crowd(12), served=1, scenario={"capacity": 2}).vehicles == 6
+
+
+def test_a_rule_that_plans_for_its_fleet_is_made_anew_for_each_size(monkeypatch):
+    fleets, plain = [], zoo.sizing.run.load
+    monkeypatch.setattr("zoo.sizing.run.load", lambda *parts: fleets.append(parts[2].vehicles) or plain(*parts))
+    sizing = size(crowd(10), served=0.5, policies="planner", episodes=1)
+    assert sizing.vehicles == 5 and sorted(fleets) == sizing.to_frame()["vehicles"].tolist()
 
 
 def test_a_logged_fleet_is_sized_as_a_share_of_its_shifts():

@@ -75,6 +75,8 @@ def _name_and_address(out: Path | None, repo: str | None) -> tuple[str, str]:
 
 def _scores_in(folder: Path, source: Path, description: dict[str, Any]) -> dict[str, Any]:
     stored = read_manifest(folder / "results.json", "results", RESULTS_FORMAT)
+    if "policies" not in stored:
+        raise ZooError(f"{folder} holds no comparison of policies. Give results= the folder of an eval.")
     results = Results(**{key: value for key, value in stored.items() if key != "format"})
     for name, metrics in results.policies.items():
         try:

@@ -9,6 +9,8 @@ RESOLUTION = 0.01
 AROUND = (0.8, 1.25, 0.55)
 # Seeds are added until the answer's standard error is about this share of it.
 PRECISION, MOST_SEEDS = 0.015, 4
+# After this many plays in a row on one side of the target, the gap is halved instead of interpolated.
+CREEP = 3
 
 Shares = Mapping[int, float]  # by size
 Measure = Callable[[int, int], float]  # the share at a size, over a number of seeds
@@ -49,7 +51,8 @@ def _settle(
     measure: Measure, shares: dict[int, float], target: float, size: int, largest: int, seeds: int
 ) -> int | None:
     """Plays `size`, and others until the two on either side of the target are neighbours with all their seeds."""
-    settled = set()
+    settled: set[int] = set()
+    outcomes: list[bool] = []  # whether each size that was played inside a gap met the target
     while True:
         shares[size] = measure(size, seeds)
         settled.add(size)
@@ -60,10 +63,15 @@ def _settle(
             size = min(2 * max(shares), largest)
             continue
         short = max((size for size in shares if size < enough), default=0)
-        if enough - short > max(1, RESOLUTION * enough):
-            size = _between(short, enough, shares, target) if short else enough // 2
-        elif unsettled := {short, enough} - settled - {0}:
+        if min(shares) < size < max(shares):
+            outcomes.append(shares[size] >= target)
+        unsettled, is_open = {short, enough} - settled - {0}, enough - short > max(1, RESOLUTION * enough)
+        # The plays close in on one end of the gap and never pass it, so that end's share may be a fluke.
+        is_creeping = len(outcomes) >= CREEP and len(set(outcomes[-CREEP:])) == 1
+        if unsettled and (is_creeping or not is_open):
             size = max(unsettled)
+        elif is_open:
+            size = (short + enough) // 2 if is_creeping or not short else _between(short, enough, shares, target)
         else:
             return enough
 

@@ -58,10 +58,8 @@ def cautions(sizing: Sizing) -> list[str]:
     days = {day: share for day, share in best.chosen.by_day.items() if share is not None}
     hour, day = min(hours, key=hours.__getitem__), min(days, key=days.__getitem__)
     worst_day = f" The worst day, {day}, has {percent(days[day])}." if len(days) > 1 else ""
-    points.append(
-        f"The share is over all requests together. In the worst hour, from {hour:02d}:00, it is {percent(hours[hour])}."
-        + worst_day
-    )
+    worst_hour = f" In the worst hour, from {hour:02d}:00, it is {percent(hours[hour])}." if len(hours) > 1 else ""
+    points.append(f"The share is over all requests together.{worst_hour}{worst_day}")
     points.append(
         "Pick-up times are estimated from the city's rides. Had every pick-up come a minute later, the share would be "
         f"{percent(best.chosen.on_time_if_slower)}."
@@ -71,10 +69,11 @@ def cautions(sizing: Sizing) -> list[str]:
         f"{scenario['max_pickup_min']:g} minutes away. One who is fetched late counts as missed. Drivers "
         "follow every instruction and take no breaks, so allow for those."
     )
+    unseen = "Riders whom the real fleet turned away are missing, unless the data lists them."
     if outside := sizing.data.get("dropped", {}).get("outside the city"):
         share = outside / (outside + sizing.data["kept"])
-        points.append(f"{outside:,} trips ({share:.1%}) start or end outside the city's area, and are not counted.")
-    return points
+        unseen += f" So are {outside:,} trips ({share:.1%}) that start or end outside the city's area."
+    return [*points, unseen]
 
 
 def promise(sizing: Sizing) -> str:
@@ -145,10 +144,8 @@ def _later_days(sizing: Sizing, option: Option) -> str:
 def _why_not(sizing: Sizing, option: Option) -> str:
     causes = list(option.misses.items())[:MOST_CAUSES]
     reasons = "; ".join(f"{share:.2%} {CAUSES[cause].format(**sizing.scenario)}" for cause, share in causes)
-    return (
-        f"With {described(sizing, option)}, even a fleet of {fleet_size(option.chosen)} reaches only "
-        f"{percent(option.chosen.on_time)}, and more vehicles hardly help. Of all requests, {reasons}."
-    )
+    largest = f"the largest fleet that was tried, {fleet_size(option.chosen)}, reached {percent(option.chosen.on_time)}"
+    return f"With {described(sizing, option)}, {largest}." + (f" Of all requests, {reasons}." if causes else "")
 
 
 def _span(days: list[str]) -> str:
