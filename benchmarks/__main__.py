@@ -1,4 +1,4 @@
-"""Time every feature, print the tables of docs/speed.md, and write them into that page. Needs Linux and `.[bench]`.
+"""Time every feature, print the tables, and refresh those that docs/speed.md shows. Needs Linux and `.[bench]`.
 
 python -m benchmarks                    # all but the slow sections
 python -m benchmarks hindsight reading  # these sections, slow or not
@@ -47,7 +47,9 @@ SLOW_SECTIONS = {
 
 def write_into_page(name: str, text: str) -> None:
     start, end = f"<!-- {name} -->", f"<!-- /{name} -->"
-    before, rest = PAGE.read_text(encoding="utf-8").split(start)
+    before, found, rest = PAGE.read_text(encoding="utf-8").partition(start)
+    if not found:  # a table that the page does not show is only printed
+        return
     with atomic(PAGE) as draft:
         draft.write_text(f"{before}{start}\n\n{text}\n\n{end}{rest.split(end)[1]}", encoding="utf-8")
 

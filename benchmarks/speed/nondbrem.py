@@ -21,13 +21,13 @@ def nondbrem(quick: bool) -> Iterator[Table]:
     yield _training("nondbrem", quick)
     vehicles = 1000 if quick else PAPER_FLEET
     seen = state("hailing", vehicles).observe()
-    table = Table("q_pass", f"{vehicles:,} vehicles, {len(seen.origin):,} orders", "Decision", "Q pass", "Ratio")
+    table = Table("q_pass", f"{vehicles:,} vehicles, {len(seen.origin):,} orders", "Q pass", "Decision over Q pass")
     for name, judged in (("nondbrem", partial(at_most, target=3)), ("nondbrem_paper", figure)):
         policy = zoo.load(f"{name}-manhattan")
         with torch.inference_mode():
             plain = cost(partial(policy.network.q, observed_actions(seen, policy.network.scaler)[2]), 9)
         whole = cost(partial(policy.act, seen, np.random.default_rng(0)), 9)
-        table.add(f"`{name}`", whole.time, plain.time, judged(whole.seconds / plain.seconds))
+        table.add(f"`{name}`", plain.time, judged(whole.seconds / plain.seconds))
     yield table
 
 

@@ -22,6 +22,7 @@ from zoo.settings.compose import read_config
 from zoo.sim.rollout import rollout
 
 BATCH = 16
+PUBLISHED = "Stock BERTs, published sizes"
 RNG = np.random.default_rng(0)
 
 
@@ -101,16 +102,14 @@ def _table(model: str, quick: bool) -> Table:
     simulator = next(scenario_at("pooling", 0.05 if quick else 1).simulators(CITY, day_at(1), 0))
     rollout(simulator, Myopic(), RNG, lambda seen, chosen, _: played.append((seen, len(chosen))))
     steps, is_default = played[5 : 6 + (2 if quick else BATCH)], model == "triple_bert"
-    rows = {"Stock BERTs, published sizes": stock("triple_bert_paper", steps)}
+    rows = {PUBLISHED: stock("triple_bert_paper", steps)}
     if is_default:
         rows["Stock BERTs, our sizes"] = stock(model, steps)
     rows[f"`{model}`"] = ours(model, steps, repeats=5 if is_default else 1)
-    table, baseline = (
-        Table(model, "", "Decision", "Times faster", "Critic update", "Times faster"),
-        next(iter(rows.values())),
-    )
+    table = Table(model, "", "Decision, times faster", "Critic update", "Times faster")
+    baseline = rows[PUBLISHED] if is_default else rows.pop(PUBLISHED)
     for name, (decision, update) in rows.items():
         gains = baseline[0] / decision, baseline[1] / update
         first, second = map(at_least, gains, (2.5, 5)) if name == "`triple_bert`" else map(figure, gains)
-        table.add(name, duration(decision), first, duration(update), second)
+        table.add(name, first, duration(update), second)
     return table
