@@ -78,7 +78,7 @@ def test_a_logged_fleet_is_sized_as_a_share_of_its_shifts():
     rides = crowd(20, vehicle_id=range(20))
     logged, all_day = (size(rides, served=0.6, fleet=fleet) for fleet in (None, "all_day"))
     assert (logged.vehicles, logged.supply, logged.logged_peak) == (12, 0.6, 20)
-    assert logged.options[0].settings["supply"] == 0.6 and logged.answer[0].startswith("60% of the logged shifts")
+    assert logged.options[0].settings["supply"] == 0.6 and logged.answer[0].startswith("60.0% of the logged shifts")
     assert (all_day.vehicles, all_day.supply) == (12, None)
 
 

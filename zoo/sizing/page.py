@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,7 +10,7 @@ from matplotlib.ticker import LogLocator, MaxNLocator, MultipleLocator, NullForm
 
 from zoo.data.summary import summary_lines
 from zoo.evaluation.report import canvas
-from zoo.evaluation.report.canvas import COLOURS, DASHES, GREY, Plot
+from zoo.evaluation.report.canvas import COLOURS, DASHES, GREY, Looks, Plot
 from zoo.evaluation.report.page import render_page
 from zoo.sizing import words
 from zoo.sizing.results import Sizing
@@ -35,7 +36,7 @@ def write_page(out: Path, sizing: Sizing) -> None:
 
 
 def _curves(sizing: Sizing) -> Plot:
-    looks = {
+    looks: Looks = {
         words.label(sizing, option): {"color": COLOURS[rank % len(COLOURS)], "linestyle": DASHES[rank % len(DASHES)]}
         for rank, option in enumerate(sizing.options)
     }
@@ -45,7 +46,7 @@ def _curves(sizing: Sizing) -> Plot:
         if option.vehicles is not None:
             point, ink = (option.vehicles, option.chosen.on_time), {"color": look["color"]}
             axes.plot(*point, "o", markerfacecolor="none", markersize=9, **ink)
-            text = f"{option.vehicles:,}" + ("" if option.supply is None else f" ({option.supply:.0%} of the shifts)")
+            text = f"{option.vehicles:,}" + ("" if option.supply is None else f" ({option.supply:.1%} of the shifts)")
             shift, side = ((7, -14), "left") if rank % 2 else ((-7, 7), "right")
             axes.annotate(text, point, shift, textcoords="offset points", ha=side, weight="bold", **ink)
     sizes = [service.vehicles for option in sizing.options for service in option.curve]
@@ -65,11 +66,11 @@ def _curves(sizing: Sizing) -> Plot:
 def _shortfalls(sizing: Sizing) -> Plot:
     best = sizing.options[0]
     played = {"Sizing days": best.chosen} | ({"Later days": best.check} if best.check else {})
-    looks = {name: {"color": colour} for name, colour in zip(played, (COLOURS[0], COLOURS[1]), strict=False)}
+    looks: Looks = {name: {"color": colour} for name, colour in zip(played, COLOURS, strict=False)}
     figure, (hours, days) = canvas.panels(2, 2, 1.7, left=0.6, legend=looks if best.check else None)
     labels: list[str] = []
     for name, service in played.items():
-        dots = {"marker": "o", "markersize": 2.5} | looks[name]
+        dots: dict[str, Any] = {"marker": "o", "markersize": 2.5} | looks[name]
         hours.plot(np.arange(24) + 0.5, np.array(service.by_hour, float), **dots)
         days.plot(len(labels) + np.arange(len(service.by_day)), np.array([*service.by_day.values()], float), **dots)
         labels += service.by_day

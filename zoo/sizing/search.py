@@ -10,7 +10,7 @@ AROUND = (0.8, 1.25, 0.55)
 # Seeds are added until the answer's standard error is about this share of it.
 PRECISION, MOST_SEEDS = 0.015, 4
 # After this many plays in a row on one side of the target, the gap is halved instead of interpolated.
-CREEP = 3
+CREEP = 4
 
 Shares = Mapping[int, float]  # by size
 Measure = Callable[[int, int], float]  # the share at a size, over a number of seeds

@@ -83,7 +83,7 @@ def promise(sizing: Sizing) -> str:
 
 def fleet_size(service: Service) -> str:
     vehicles = counted(service.vehicles, "vehicle")
-    return vehicles if service.supply is None else f"{service.supply:.0%} of the logged shifts ({vehicles} at the peak)"
+    return vehicles if service.supply is None else f"{service.supply:.1%} of the logged shifts ({vehicles} at the peak)"
 
 
 def label(sizing: Sizing, option: Option) -> str:

@@ -51,7 +51,7 @@ def logged_roster(day: Day, supply: float, start_minute: int, rng: np.random.Gen
     copy, row = np.divmod(np.arange(_checked(max(1, round(supply * logged)))), logged)
     is_partial = copy == int(supply)
     if is_partial.any():
-        row[is_partial] = _evenly_through_the_day(shifts, np.count_nonzero(is_partial), rng)
+        row[is_partial] = _evenly_through_the_day(shifts, int(is_partial.sum()), rng)
     ids = [
         f"{name}#{n + 1}" if n else str(name)
         for name, n in zip(shifts.vehicle_ids[shifts.vehicle[row]], copy, strict=True)
