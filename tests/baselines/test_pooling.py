@@ -67,7 +67,9 @@ def test_a_deeppool_vehicle_sees_no_other_and_its_next_action_is_the_matchings(t
     expected[then.frame.pair_vehicle[then.best]] += 0.5 * then.frame.reward[then.best]
     assert 0 < np.count_nonzero(expected) < len(set(seen.pairs.vehicle))
     expected[now.frame.pair_vehicle[now.taken]] += now.frame.reward[now.taken]
-    np.testing.assert_allclose(method.collector().records([now, then._replace(minute=now.minute + 1)])[0]["returns"], expected, rtol=1e-5)
+    np.testing.assert_allclose(
+        method.collector().records([now, then._replace(minute=now.minute + 1)])[0]["returns"], expected, rtol=1e-5
+    )
 
 
 def test_the_nearest_others_are_those_of_a_full_sort():

@@ -3,7 +3,10 @@ from zoo.hub.published import published_folders
 from zoo.rules import RULES
 
 
+def models_of(*tasks):
+    return [name for name, own in published_folders().items() if read_description(own)["scenario"]["task"] in tasks]
+
+
 def single_ride_policies():
     """Every published model and rule that is made for hailing or the street."""
-    tasks = {name: {read_description(folder)["scenario"]["task"]} for name, folder in published_folders().items()}
-    return [name for name, own in (tasks | RULES).items() if {"hailing", "street"} & set(own)]
+    return [*models_of("hailing", "street"), *(name for name, own in RULES.items() if {"hailing", "street"} & set(own))]

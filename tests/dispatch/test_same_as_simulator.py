@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import zoo
-from tests.dispatch.policies import single_ride_policies
+from tests.dispatch.policies import models_of
 from tests.dispatch.snapshot import snapshot
 from tests.dispatch.untrained import hailing_model, pooling_model
 from zoo.city import draw_days
@@ -40,7 +40,7 @@ def states(policy, steps):
         simulator.step(assignment)
 
 
-@pytest.mark.parametrize("name", [*(x for x in zoo.list_models() if x not in single_ride_policies()), *MADE, *RULES])
+@pytest.mark.parametrize("name", [*models_of("pooling"), *MADE, *RULES])
 def test_dispatch_chooses_what_the_pooling_simulator_does(name):
     policy, chosen = MADE[name]() if name in MADE else zoo.load(name), 0
     for _, tables, assignment in states(policy, 8):
