@@ -14,7 +14,9 @@ MIDTOWN = {"origin_lat": 40.754, "origin_lon": -73.984}
 AIRPORTS = {"Kennedy": (40.6446, -73.7797), "LaGuardia": (40.7733, -73.8718), "Newark": (40.6895, -74.1745)}
 
 
-@pytest.mark.parametrize("name", [*models_of("hailing", "street", "pooling"), *sorted(set(RULES) - {"tval_tuned", "busiest_destination"})])
+@pytest.mark.parametrize(
+    "name", [*models_of("hailing", "street", "pooling"), *sorted(set(RULES) - {"tval_tuned", "busiest_destination"})]
+)
 def test_every_policy_serves_a_trip_to_an_airport(name):
     policy, car = zoo.load(name), {"vehicle_id": "v", "lat": 40.755, "lon": -73.985}
     for airport, (lat, lon) in AIRPORTS.items():

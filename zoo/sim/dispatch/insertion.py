@@ -14,13 +14,12 @@ from zoo.sim.dispatch.stops import KINDS, PresentStops, present_stops
 from zoo.sim.fleet.engine import Engine
 from zoo.sim.fleet.routes import DROPOFF, MOVE, NO_STOP, PICKUP
 from zoo.sim.fleet.schedule import Schedule, schedule_of
-from zoo.sim.protocol import Policy
 
 MOST_RIDERS = 60  # in one route, whose stops the engine counts in a byte
 UNKNOWN_ORDER = "the order of its stops is not given"
 
 
-def decide_by_insertion(request: Request, player: Policy, observe: Callable[..., Any], in_rounds: bool) -> Decision:
+def decide_by_insertion(request: Request, player: Any, observe: Callable[..., Any], in_rounds: bool) -> Decision:
     """`observe` makes the task's observation from the fields that all of them have, as keywords.
 
     `in_rounds`, a vehicle that takes an order is offered those that are left. The caller's own pick-up times hold only
