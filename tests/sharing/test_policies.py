@@ -124,3 +124,9 @@ def test_a_model_learns_to_refuse_the_request_that_takes_its_vehicle_out_of_town
         rollout(scenario.simulator(city, day, 1), x, RNG(0)) for x in (MostRequests(), run.method.policy)
     )
     assert learned.metrics["reward"] > 1.5 * myopic.metrics["reward"]
+
+
+def test_routes_are_described_where_no_delay_is_allowed():
+    seen = first_round(street(), [1], [(1, 3)], delay_taus=0)
+    own, after = route_tables(seen, np.zeros(1, np.int32), seen.pairs)
+    assert len(after) == 1 and np.isfinite(own).all() and np.isfinite(after).all()

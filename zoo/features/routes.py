@@ -11,6 +11,7 @@ from zoo.city.demand import SLOT_MIN, SLOTS
 from zoo.features.places import zone_of_nodes
 from zoo.features.route_rows import COMPANION_FEATURES, OWN_FEATURES, Sharing, companion_rows, route_rows
 from zoo.sim.fleet.approaches import sum_in_reach
+from zoo.sim.fleet.insertion import ROUNDING_MIN
 from zoo.sim.fleet.observation import FleetObservation
 from zoo.sim.fleet.pairs import PairTable
 from zoo.sim.fleet.routes import group_by_node
@@ -88,7 +89,8 @@ def route_tables(seen: FleetObservation, shown: Ints, pairs: PairTable) -> tuple
     own, after = table[: len(shown)], table[len(shown) :]
     trips = (column.take(pairs.order) for column in (orders.origin, orders.destination, orders.seats))
     new: Any = (*trips, pairs.pickup_min.copy(), *(place.astype(np.int8) for place in seen.places(pairs)))
-    limits = float(terms.max_pickup_min), float(min(terms.max_delay_min, terms.max_detour_min + terms.max_pickup_min))
+    longest_delay_min = min(terms.max_delay_min, terms.max_detour_min + terms.max_pickup_min)
+    limits = float(terms.max_pickup_min), float(max(longest_delay_min, ROUNDING_MIN))  # slack is a share of the second
     vehicle = np.concatenate([shown, pairs.vehicle])
     common = seen.roads, usual.places[seen.hour], usual.sharing[seen.hour], schedule
     none: Any = tuple(column[:0] for column in new)
