@@ -86,6 +86,23 @@ def test_the_command_writes_a_replay_and_python_needs_a_folder_for_it(tmp_path, 
         zoo.evaluate(["nearest"], animate=True)
 
 
+def test_a_replay_ends_with_its_window(tmp_path, plots, monkeypatch):
+    monkeypatch.setattr(replay, "FRAMES", 2)
+    shown, fleet = [], replay.ReplayedFleet
+    monkeypatch.setattr(replay, "ReplayedFleet", lambda *given: shown.append(given[-1].tolist()) or fleet(*given))
+    scenario = zoo.load_scenario("pooling", vehicles=2, thin=False, start_minute=0, minutes=10, span_minutes=90)
+    day = day_of([0.5, 10.5, 11, 85], [0] * 4, [2] * 4)
+    compare_into(tmp_path, {"nearest": Nearest()}, scenario, Dataset(CITY, [], [], [day], SUMMARY), [0], animate=True)
+    assert shown == [[10, 15]]
+
+
+def test_hours_without_an_order_get_a_report(tmp_path, plots):
+    dataset = Dataset(CITY, [], [], [day_of([600.5], [0], [2])], SUMMARY)
+    compare_into(tmp_path, {"nearest": Nearest()}, replace(SCENARIO, vehicles=2), dataset, [0])
+    assert plots["service"].caption == "There were no orders between 00:00 and 01:00."
+    assert "100% idle" in plots["status"].caption
+
+
 def test_maps_know_the_places_of_any_city():
     assert "Vienna" in places_within(CITY.grid, np.full(2, -5), np.full(2, 5)).name
     manhattan = zoo.load_city("manhattan").grid

@@ -67,7 +67,9 @@ class Report:
                 plot.save(out / "figures")
         if self._busiest:
             outcomes = {name: self._busiest[name] for name in sorted(pair, key=lambda x: x != results.baseline)}
-            plots.insert(0, replay.write_replay(out / "replay.gif", outcomes, base, task.span[1]))
+            began = self._busiest[names[0]].orders.minute[0]
+            end_min = min(minute for minute in (*task.starts, task.span[1]) if minute > began)  # of that episode
+            plots.insert(0, replay.write_replay(out / "replay.gif", outcomes, base, end_min))
         write_csv(out / "results.csv", results)
         kinds = {name: opening.kind_of(name, policy, name in rules) for name, policy in self.policies.items()}
         words = opening.opening(results, standings, kinds, task, first.orders // seeds)

@@ -19,10 +19,11 @@ from zoo.sim.tasks import LoggedDay, Task, TaskView
 CHECK_MINUTES = 120
 
 
-def hours_with_orders(days: Sequence[Day]) -> tuple[int, int]:
-    """The minutes at which the first such hour begins and the last one ends."""
+def hours_with_orders(days: Sequence[Day], start: int = 0, end: int = DAY_MIN) -> tuple[int, int]:
+    """The minutes from `start` to `end`, less the empty hours at either end of the days. All, if none would be left."""
     ends = [day.minute[[0, -1]] for day in days if len(day)] or [np.array([0.0, DAY_MIN - 1])]
-    return 60 * int(np.min(ends) // 60), 60 * int(np.max(ends) // 60 + 1)
+    first, last = max(60 * int(np.min(ends) // 60), start), min(60 * int(np.max(ends) // 60 + 1), end)
+    return (first, last) if first < last else (start, end)
 
 
 def busiest_stretch(day: Day, minutes: int) -> slice:

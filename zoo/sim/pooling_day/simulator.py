@@ -9,7 +9,7 @@ from zoo.sim.fleet.engine import Engine, check_backlog
 from zoo.sim.fleet.pairs import Assignment
 from zoo.sim.fleet.routes import MOVE, NO_STOP
 from zoo.sim.pooling.simulator import MAX_WAITING_ORDERS
-from zoo.sim.pooling_day.observation import PoolingDayObservation, static_roads
+from zoo.sim.pooling_day.observation import PoolingDayObservation, static_direct_min, static_roads
 from zoo.sim.pooling_day.rules import PoolingDayRules
 from zoo.sim.pooling_day.spreading import spread
 from zoo.sim.protocol import Outcome, Simulator
@@ -59,13 +59,13 @@ class PoolingDaySimulator(Simulator):
         return taken.reward.astype(np.float64)
 
     def finish(self) -> Outcome:
-        engine, orders, roads = self._engine, self.orders, self._roads
+        engine, orders = self._engine, self.orders
         engine.halt(np.True_)
-        engine.drive(roads, np.inf)
+        engine.drive(self._roads, np.inf)
         self._minute, self._observed = self.scenario.end_minute, None
         times, served, km = engine.bookings, engine.vehicle >= 0, engine.routes.km
         wait, aboard = (times.pickup - orders.minute)[served], (times.dropoff - times.pickup)[served]
-        direct = roads.boarding_min + roads.factor * roads.drive_min[orders.origin[served], orders.destination[served]]
+        direct = static_direct_min(self.city, orders.origin[served], orders.destination[served])
         vehicle_min = len(km) * (self.scenario.end_minute - self.scenario.start_minute)
         metrics = {
             "reward": float(served.sum()),

@@ -8,7 +8,7 @@ from typing import Any
 from zoo.city import City, Day
 from zoo.sim.hailing.task import busiest_stretch, hours_with_orders
 from zoo.sim.pooling.task import match_scores
-from zoo.sim.pooling_day.observation import PoolingDayObservation, static_roads
+from zoo.sim.pooling_day.observation import PoolingDayObservation, static_direct_min
 from zoo.sim.pooling_day.scenario import PoolingDayScenario
 from zoo.sim.protocol import Outcome, Simulator
 from zoo.sim.scenarios import load_scenario
@@ -18,17 +18,15 @@ CHECK_MINUTES = 30
 
 
 def view(scenario: PoolingDayScenario, city: City, days: Sequence[Day]) -> TaskView:
-    (first, last), roads = hours_with_orders(days), static_roads(city)
-
     def detour_min(outcome: Outcome) -> Any:
-        direct = roads.boarding_min + roads.factor * roads.drive_min[outcome.orders.origin, outcome.orders.destination]
+        direct = static_direct_min(city, outcome.orders.origin, outcome.orders.destination)
         return outcome.dropoff_min - outcome.pickup_min - direct
 
     return TaskView(
         *city.grid.hexagons,
         episode=f"a day with {scenario.vehicles:,} vehicles of {scenario.capacity} seats",
         starts=[],
-        span=(max(first, scenario.start_minute), min(last, scenario.end_minute)),
+        span=hours_with_orders(days, scenario.start_minute, scenario.end_minute),
         span_name="a day",
         ride_min=detour_min,
         ride_name="Detour",

@@ -22,7 +22,6 @@ CHECK_MINUTES = 60
 
 
 def view(scenario: StreetScenario, city: City, days: Sequence[Day]) -> TaskView:
-    first, last = hours_with_orders(days)
     fleet = "the logged shifts"
     if scenario.vehicles is not None or all(day.shifts is None for day in days):
         fleet = f"{len(scenario.roster(city, days[0], np.random.default_rng(0))):,} vehicles"
@@ -30,7 +29,7 @@ def view(scenario: StreetScenario, city: City, days: Sequence[Day]) -> TaskView:
         *city.grid.coarsen(min(city.grid.resolution, RESOLUTION)),
         episode=f"a day in steps of {scenario.step_s} s, with {fleet}",
         starts=[],
-        span=(max(first, scenario.start_minute), min(last, scenario.end_minute)),
+        span=hours_with_orders(days, scenario.start_minute, scenario.end_minute),
         span_name="a day",
         ride_min=lambda outcome: outcome.dropoff_min - outcome.pickup_min,
         ride_name="Trip length",
