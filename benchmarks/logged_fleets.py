@@ -57,9 +57,10 @@ def logged(dataset: Dataset) -> Totals:
 def simulated(dataset: Dataset, idle: str, seed: int = 0) -> Totals:
     scenario, days = load_scenario("street", idle=idle).for_days(dataset.city, dataset.test), []
     for day in dataset.test:
-        own = rollout(scenario.simulator(dataset.city, day, seed), Nearest(), np.random.default_rng(seed)).metrics
+        outcome = rollout(scenario.simulator(dataset.city, day, seed), Nearest(), np.random.default_rng(seed))
+        own, ride_min = outcome.metrics, np.nansum(outcome.dropoff_min - outcome.pickup_min)  # whole, as in the log
         orders, shift_min = own["service_rate"] * len(day), 60 * own["shift_hours"]
-        driven = own["occupancy"] * shift_min, shift_min, own["empty_share"] * own["km"], own["km"]
+        driven = ride_min, shift_min, own["empty_share"] * own["km"], own["km"]
         days.append((orders, own["income"], *driven, own["wait_min"] * orders))
     return Totals(*np.sum(days, axis=0))
 

@@ -24,6 +24,14 @@ def test_a_second_rider_is_fetched_and_dropped_on_the_firsts_way():
     assert {name: outcome.metrics[name] for name in wanted} == pytest.approx(wanted)
 
 
+@pytest.mark.parametrize("capacity", [1, 2])
+@pytest.mark.parametrize(("off_min", "aboard_min"), [(2.5, 0), (8, 5)])
+def test_occupancy_counts_only_the_time_on_shift(capacity, off_min, aboard_min):
+    outcome = play(episode(ROW, NESTED, [0], shifts=[(0, off_min)], capacity=capacity))
+    assert outcome.pickup_min[0] == 3 and outcome.dropoff_min[0] > off_min
+    assert outcome.metrics["occupancy"] == pytest.approx(aboard_min / off_min)
+
+
 @pytest.mark.parametrize(
     ("passengers", "fields", "served"),
     [

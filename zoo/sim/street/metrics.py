@@ -35,21 +35,29 @@ def street_metrics(
         "pickup_min": mean_or_nan((times.pickup - times.assigned)[served]),
         "km": float(km.sum()),
         "empty_share": float(1 - loaded_km / km.sum()) if km.any() else np.nan,
-        "occupancy": float((times.dropoff - times.pickup)[served].sum() / (shift_min.sum() or np.nan)),
+        "occupancy": _occupancy(engine, times.pickup[served], start_min, end_min),
         "shift_hours": float(shift_min.sum() / 60),
         "hourly_earnings": mean_or_nan(hourly),
         "hourly_earnings_sd": float(hourly.std()) if len(hourly) else np.nan,
     }
 
 
-def sharing_metrics(engine: Engine, travel: Travel, shift_hours: float) -> dict[str, float]:
+def sharing_metrics(engine: Engine, travel: Travel, start_min: Floats, end_min: Floats) -> dict[str, float]:
     """What several seats add. In `occupancy`, a minute with several riders counts once."""
     orders, times, served = engine.orders, engine.bookings, engine.vehicle >= 0
     joined_min, is_shared = (own[served] for own in overlaps(engine.vehicle, times.pickup, times.dropoff))
     aboard_min, hour = (times.dropoff - times.pickup)[served], (times.pickup[served] // 60 % 24).astype(np.int64)
     direct_min = travel.minutes(orders.origin[served], orders.destination[served], hour)
     return {
-        "occupancy": float((aboard_min - joined_min).sum() / (60 * shift_hours or np.nan)),
+        "occupancy": _occupancy(engine, times.pickup[served] + joined_min, start_min, end_min),
         "shared_rate": mean_or_nan(is_shared),
         "detour_min": mean_or_nan(is_shared * np.maximum(aboard_min - direct_min, 0)),
     }
+
+
+def _occupancy(engine: Engine, counted_from_min: Floats, start_min: Floats, end_min: Floats) -> float:
+    """Each of the [served orders] counts until its drop-off or the end of its vehicle's shift, whichever is first."""
+    served = engine.vehicle >= 0
+    counted_until_min = np.minimum(engine.bookings.dropoff[served], end_min[engine.vehicle[served]])
+    shift_min = np.maximum(end_min - start_min, 0).sum()
+    return float(np.maximum(counted_until_min - counted_from_min, 0).sum() / (shift_min or np.nan))

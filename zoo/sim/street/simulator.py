@@ -97,7 +97,7 @@ class StreetSimulator(Simulator):
         shifts = np.maximum(roster.start_min, scenario.start_minute), np.minimum(roster.end_min, scenario.end_minute)
         metrics = street_metrics(engine, self._cancelled, *shifts, scenario.terms.approach_km_cost)
         if scenario.is_pooled:
-            metrics |= sharing_metrics(engine, self.city.travel, metrics["shift_hours"])
+            metrics |= sharing_metrics(engine, self.city.travel, *shifts)
         times = engine.bookings.assigned, engine.bookings.pickup, engine.bookings.dropoff
         return Outcome(
             *(metrics, self.orders, engine.vehicle, *times),
