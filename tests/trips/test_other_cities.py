@@ -63,9 +63,12 @@ def test_a_file_for_each_cab_newest_first(write, tmp_path):
         fixes = [f"{37.75 + n / 500:.3f} -122.4 {code} {start + 120 * n}" for n, code in enumerate(codes)]
         write(*reversed(fixes), name=f"{cab}.txt")
     write("<cab/>", name="_cabs.txt")
+    write(*reversed(fixes), name="new_two_copy.txt")
     log = read_gps(tmp_path, columns=["lat", "lon", "occupied", "time"], timezone="America/Los_Angeles")
     assert spans(log.trips) == ["08:02-08:06", "08:04-08:10", "08:14-08:20"]
     assert log.trips.vehicle_id.tolist() == ["new_two", "new_one", "new_one"]
+    assert log.trips.attrs["dropped"] == {"GPS fixes: copy of another vehicle's file": 4}
+    assert set(log.shifts.vehicle_id) == {"new_one", "new_two"}
     with pytest.raises(ZooError, match="no column for vehicle_id"):  # `taxi` may be the vehicle
         read_gps(write(*(line.replace("vehicle_id", "taxi") for line in log_of("0110"))))
 

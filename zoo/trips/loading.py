@@ -1,5 +1,6 @@
 """Reading many files into one set of typed, checked columns."""
 
+import hashlib
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
@@ -46,7 +47,9 @@ def load(source: Source, options: Options) -> Rows:
     for sheet, lack in sorted(other_sheets.items(), key=lambda item: -item[1].columns_matched):
         if sheet.path not in read:
             raise lack
-    rows = _join([loaded[number] for number in sorted(loaded)])
+    in_order = [loaded[number] for number in sorted(loaded)]
+    _drop_copied_vehicles(in_order)
+    rows = _join(in_order)
     rows.unread = [*parts.unread, *(f"sheet {sheet.sheet} of {sheet.path.name}" for sheet in other_sheets)]
     checks.run(checks.ALL_FILES, rows, options)
     rows.require_some(rows.sieve.kept.any())
@@ -187,6 +190,17 @@ def _estimates(table: Table) -> list[str]:
         ),
     }
     return [sentence for sentence, is_true in applies.items() if is_true]
+
+
+def _drop_copied_vehicles(parts: list[Rows]) -> None:
+    """Where each file is one vehicle, the copy of a file would drive as a second one."""
+    seen = set()
+    for part in parts:
+        if part.is_gps and "vehicle_id" not in part.used:
+            fixes = hashlib.sha256(b"".join(part[name].tobytes() for name in ("time", "lat", "lon"))).digest()
+            if fixes in seen:
+                part.sieve.drop("copy of another vehicle's file", part.sieve.kept)
+            seen.add(fixes)
 
 
 def _join(parts: list[Rows]) -> Rows:
