@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from safetensors.numpy import load_file
 
 import zoo
 from tests.own_data.fleets import town_log
@@ -23,7 +24,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 PREFIXES = {"python train.py": ["train"], "python eval.py": ["eval"], "dispatch-zoo": []}
 # Other tests run these for real: they start processes, or upload.
 ONLY_READ = ("trainer=ddp", "-m", "repo=user/mine")
-NEW_MODEL = "python train.py model=cell_value out=runs/cell_value"
+NEW_MODELS = {name: f"python train.py model={name} out=runs/{name}" for name in ("cell_value", "backlog")}
 
 
 def blocks(page, language):
@@ -35,7 +36,7 @@ def commands():
     for page in PAGES:
         for _, text in blocks(page, "sh"):
             for line in re.split(r"\n| && ", text.replace("\\\n", " ")):
-                if line.startswith(tuple(PREFIXES)) and line != NEW_MODEL:
+                if line.startswith(tuple(PREFIXES)) and line not in NEW_MODELS.values():
                     yield " ".join(line.partition("  #")[0].split())
 
 
@@ -124,21 +125,31 @@ def test_a_pages_examples_run(page, workspace, capsys):
             assert bool(capsys.readouterr().out) == ("print(" in text)
 
 
-def test_the_model_of_the_how_to_trains_and_loads_back(town_file, tmp_path):
+def test_the_models_of_the_how_to_train_and_load_back(town_file, tmp_path):
     for folder in ("zoo", "configs"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
-    shutil.copy(ROOT / "train.py", tmp_path)
     for file, text in blocks(ROOT / "docs/extending.md", "(?:python|yaml)"):
         if file:
             (tmp_path / file).parent.mkdir(exist_ok=True)
             with (tmp_path / file).open("a") as opened:
                 opened.write(text)
-    assert NEW_MODEL in (ROOT / "docs/extending.md").read_text()
-    command = [sys.executable, *NEW_MODEL.split()[1:], "debug=smoke", f"data.path={town_file}"]
+    assert all(line in (ROOT / "docs/extending.md").read_text() for line in NEW_MODELS.values())
+    runs = [["train", *line.split()[2:], "debug=smoke", f"data.path={town_file}"] for line in NEW_MODELS.values()]
+    # One process trains both, since importing Lightning takes longer than either.
+    command = [sys.executable, "-c", f"from zoo.cli.main import main; raise SystemExit(any(map(main, {runs})))"]
     done = subprocess.run(command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": ""}, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     first, last = pd.read_csv(tmp_path / "runs/cell_value/metrics.csv")["train/loss"]
-    assert last < first and "cell_value" in pd.read_csv(tmp_path / "runs/cell_value/results.csv")["policy"].tolist()
+    assert last < first
+    for name in NEW_MODELS:
+        assert name in pd.read_csv(tmp_path / f"runs/{name}/results.csv")["policy"].tolist()
+    assert "backlog.weight" in load_file(tmp_path / "runs/backlog/model/weights.safetensors")
+
+
+def test_the_manuals_commands_quote_their_lists_as_zsh_needs():
+    for page in PAGES:
+        for _, text in blocks(page, "sh"):
+            assert "[" not in re.sub(r"'[^']*'|\"[^\"]*\"|#.*", "", text), page.name
 
 
 def test_every_link_in_the_manual_leads_somewhere():
