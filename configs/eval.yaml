@@ -1,5 +1,5 @@
 # Compare policies on the same days, orders and seeds.
-#   dispatch-zoo eval scenario=pooling policies=[myopic,runs/mine/model] data.path=day.csv episodes=3 out=cmp
+#   dispatch-zoo eval scenario=pooling 'policies=[myopic,runs/mine/model]' data.path=day.csv episodes=3 out=cmp
 # Without scenario=, the first trained policy's own, else pooling for its rules, else street.
 # Any field can be set, as in scenario.minutes=120.
 

@@ -1,6 +1,7 @@
 """Start-up, whole evaluations, the report, and the gain from more cores."""
 
 import os
+import shlex
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -24,7 +25,7 @@ def startup(quick: bool) -> Iterator[Table]:
         table.add(f"`{name}`", at_most(spent.seconds, 1, " s"), spent.memory)
     rule = ["scenario=hailing", "policies=[first_come]", "episodes=1"]
     spent = command_cost("-c", WITHOUT_TORCH, "eval", *rule, f"out={new_path()}")
-    table.add(f"`python eval.py {' '.join(rule)}`, checked to import no torch", spent.time, spent.memory)
+    table.add(f"`python eval.py {shlex.join(rule)}`, checked to import no torch", spent.time, spent.memory)
     yield table
 
 
