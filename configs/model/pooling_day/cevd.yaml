@@ -10,3 +10,8 @@ model:
     view: {zones: 64}
     actor: {blend: -0.2, alpha: 1.0}
   summed_over: cluster
+
+trainer:
+  max_epochs: 100
+
+validation: {every: 34}
