@@ -7,8 +7,10 @@ import pandas as pd
 import pytest
 
 import zoo
+from tests.made_up import day_of, line_city
 from zoo.api import plan_comparison
 from zoo.data.dataset import training_dataset
+from zoo.evaluation.compare import _summarise
 from zoo.evaluation.intervals import estimate, gain
 
 
@@ -114,3 +116,11 @@ def test_a_change_to_a_policys_own_scenario_reaches_the_sizes_that_follow_from_i
 def test_a_misspelt_data_setting_is_refused():
     with pytest.raises(zoo.ZooError, match=r"data\.file"):
         zoo.evaluate(["first_come"], data={"file": "trips.csv"})
+
+
+def test_seeds_that_all_play_alike_give_no_interval():
+    city, day = line_city(2), day_of([(0, 0, 1, 5)])
+    tables = {"first_come": {"income": np.array([[8.0, 8], [12, 12]])}, "mine": {"income": np.full((2, 2), 11.0)}}
+    results = _summarise(tables, None, zoo.load_scenario("hailing", resolution=8, vehicles=1), city, [day] * 2, [0, 1])
+    assert results.policies["mine"]["gain"] == {"mean": pytest.approx(0.1), "low": None, "high": None}
+    assert "alike" in results.intervals and results.samples["first_come"]["income"] == [[8, 8], [12, 12]]

@@ -10,8 +10,10 @@ from zoo.arrays import Floats
 from zoo.city import City, Day
 from zoo.errors import ZooError
 from zoo.evaluation.intervals import (
+    ENOUGH_DAYS,
     as_lists,
     coverage,
+    covers_days,
     defined_mean,
     estimate,
     gain,
@@ -149,6 +151,15 @@ def _summarise(
     days: Sequence[Day],
     seeds: Sequence[int],
 ) -> Results:
+    samples = {name: {key: as_lists(values) for key, values in table.items()} for name, table in tables.items()}
+    intervals = coverage(len(days), len(seeds))
+    seeds_differ = any(np.ptp(table[scenario.objective], axis=1).any() for table in tables.values())
+    if not seeds_differ and not covers_days(len(days), len(seeds)):  # an interval of no width would claim certainty
+        intervals = f"Every seed played alike, as with logged shifts, so an interval needs {ENOUGH_DAYS} days."
+        tables = {
+            name: {key: defined_mean(values.reshape(1, 1, -1), axis=2) for key, values in table.items()}
+            for name, table in tables.items()
+        }
     objective = {name: table[scenario.objective] for name, table in tables.items()}
     baseline = scenario.rules[0] if scenario.rules[0] in tables else next(iter(tables))
     paired = {
@@ -168,8 +179,8 @@ def _summarise(
         objective=scenario.objective,
         baseline=baseline,
         bound=bound,
-        intervals=coverage(len(days), len(seeds)),
+        intervals=intervals,
         policies=policies,
         paired=paired,
-        samples={name: {key: as_lists(values) for key, values in table.items()} for name, table in tables.items()},
+        samples=samples,
     )
