@@ -139,15 +139,9 @@ def load_entries(entries: Sequence[Entry] | Mapping[str, Entry]) -> dict[str, Po
 
 
 def own_city(named: Mapping[str, Entry], scenario: Scenario) -> City | None:
-    """That of the first policy which was made for one.
-
-    A model of one bundled Manhattan plays a scenario of the other in that other, or scores would not compare.
-    """
+    """That of the first policy which was made for a city."""
     policy = next((x for x in named.values() if isinstance(x, Policy) and x.city is not None), None)
-    if policy is None or policy.city is None:
-        return None
-    is_visiting = policy.scenario is not None and policy.scenario.bundled_city != scenario.bundled_city
-    return load_city(scenario.bundled_city) if is_visiting and policy.city.is_bundled else policy.city
+    return None if policy is None else policy.city_for(scenario)
 
 
 def check_policies(named: Mapping[str, Entry], resolved: Scenario, dataset: Dataset, advice: str) -> None:

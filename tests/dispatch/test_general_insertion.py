@@ -73,6 +73,7 @@ def test_without_stops_a_vehicle_takes_an_order_only_if_a_guess_keeps_every_prom
         (listed(("dropoff", "s"), ("pickup", "s")), "stops row 0.*before its pick-up"),
         (listed(("pickup", "s"), ("pickup", "s")), "listed twice"),
         (listed(("fetch", "s")), "kind must be pickup or dropoff"),
+        (listed((pd.NA, "s")), "kind must be pickup or dropoff"),
         ({"v": ["s"]}, "a list of its stops"),
     ],
 )
@@ -117,3 +118,9 @@ def test_dispatch_chooses_what_the_benchmarks_simulator_does_in_a_minute(seed):
         assert list(zip(matches["vehicle_id"], matches["order_id"], strict=True)) == expected
         taken.append(matches["vehicle_id"].duplicated().sum())
     assert sum(taken) > 0
+
+
+def test_stops_whose_ids_have_become_text_are_refused():
+    stops = {"1": [{"kind": "pickup", "order_id": "s"}, {"kind": "dropoff", "order_id": "s"}]}
+    with pytest.raises(zoo.ZooError, match="vehicle_id is text here"):
+        policy_of("pooling_day").dispatch([vehicle(1, 4)], [order("a", 6, 8)], NOW, [rider("s", 1, 5, 7)], stops=stops)

@@ -68,3 +68,9 @@ def test_a_vehicle_that_has_left_the_city_is_called_back():
 
 def test_no_vehicles_give_an_empty_table():
     assert rule("nearest").reposition([], [order("a", 0, 1)], NOW).shape == (0, 3)
+
+
+def test_a_party_that_no_vehicle_can_seat_draws_none():
+    policy, car = nearest("street", QUIET), vehicle("v", 0, capacity=4)
+    assert goals(policy.reposition([car], [order("far", 11, 0, passengers=4)], NOW)) == {"v": 11}
+    assert policy.reposition([car], [order("far", 11, 0, passengers=6)], NOW).empty

@@ -202,9 +202,10 @@ def test_a_column_that_only_resembles_ours_is_refused(table, theirs, ours):
         rule("nearest").dispatch(now=NOW, **given)
 
 
-def test_two_spellings_of_one_column_are_refused():
-    with pytest.raises(zoo.ZooError, match="more than one column capacity: capacity and Capacity"):
-        rule("nearest").dispatch([vehicle("v", 0, capacity=1, Capacity=2)], [], NOW)
+def test_of_two_spellings_of_one_column_ours_wins_and_two_others_are_refused():
+    assert len(rule("nearest").dispatch([vehicle("v", 0, latitude=0.0, Lon=0.0)], [order("a", 0, 1)], NOW)) == 1
+    with pytest.raises(zoo.ZooError, match="more than one column capacity: CAPACITY and Capacity"):
+        rule("nearest").dispatch([vehicle("v", 0, CAPACITY=1, Capacity=2)], [], NOW)
 
 
 @both_tasks

@@ -8,7 +8,7 @@ from scipy.optimize import linear_sum_assignment
 
 from tests.building import run_of
 from tests.pooling.towns import day_of, maze, random_day, street
-from zoo import load_scenario
+from zoo import load, load_scenario
 from zoo.features.route_rows import COMPANION_FEATURES
 from zoo.features.routes import LIVE_FEATURES, route_tables
 from zoo.learners.pooling.losses import lambda_returns
@@ -130,3 +130,9 @@ def test_routes_are_described_where_no_delay_is_allowed():
     seen = first_round(street(), [1], [(1, 3)], delay_taus=0)
     own, after = route_tables(seen, np.zeros(1, np.int32), seen.pairs)
     assert len(after) == 1 and np.isfinite(own).all() and np.isfinite(after).all()
+
+
+def test_a_model_of_the_hexagons_plays_the_benchmark_on_its_junctions():
+    model = load("deeppool-manhattan")
+    assert model.city_for(load_scenario("pooling_day")).name == "manhattan-junctions"
+    assert model.city_for(load_scenario("street")) is model.city

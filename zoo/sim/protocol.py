@@ -129,6 +129,11 @@ class Policy(ABC, Generic[Observation, Assignment]):
         """The decisions of several episodes, each with its own generator. A network takes them as one batch."""
         return [self.act(observation, rng) for observation, rng in zip(observations, rngs, strict=True)]
 
+    def city_for(self, scenario: Scenario) -> City | None:
+        """Its own. But a model of one bundled Manhattan plays the other's scenarios there, so that scores compare."""
+        is_visiting = self.scenario is not None and self.scenario.bundled_city != scenario.bundled_city
+        return load_city(scenario.bundled_city) if is_visiting and self.city and self.city.is_bundled else self.city
+
     def city_and_scenario(self) -> tuple[City, Any]:
         """The city and scenario that it dispatches in: its own, or else its task's."""
         city = self.city or load_city(task_named(self.task).scenario_class.bundled_city)

@@ -74,6 +74,8 @@ def size_fleet(
     if folder is not None:
         check_unused(folder)
     name, changes = (scenario, {}) if isinstance(scenario, str) else (DEFAULT_SCENARIO, scenario or {})
+    if not isinstance(changes, Scenario | Mapping):
+        raise ZooError(f"scenario must be a scenario, its name or a dict of its fields, not {scenario!r}.")
     if isinstance(changes, Scenario):
         name, usual = changes.name, scenario_values(load_scenario(changes.name))
         changes = {key: value for key, value in scenario_values(changes).items() if value != usual[key]}

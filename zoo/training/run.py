@@ -47,8 +47,8 @@ def run_training(config: dict[str, Any], console: Console) -> Run:
         config["logger"]["id"] = config["logger"].get("id") or weights_and_biases.new_run_id()
     seeds = episode_seeds(config["episodes"]) if config["episodes"] else range(0)
     start = load_model(model_folder(config["init"])) if config["init"] else None
-    city = load_city(config["city"]) if config["city"] else start.city if start else None
     asked = scenario_from(config["scenario"])
+    city = load_city(config["city"]) if config["city"] else start.city_for(asked) if start else None
     dataset = training_dataset(config["data"], city, asked.bundled_city)
     scenario = scenario_for(asked, dataset)
     # The final comparison is an evaluation like any other, so its fleet follows the test days.

@@ -8,7 +8,7 @@ from zoo.nets.pooling.batch import Frames
 from zoo.nets.pooling.heads import value_head
 from zoo.nets.pooling.values import Estimate
 
-ROUTE_SCALE = 1.0
+ROUTE_SCALE = 1.0  # values lie within about one request of the average vehicle's
 
 
 def all_routes(frames: Frames) -> Tensor:

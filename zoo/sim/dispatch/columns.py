@@ -45,6 +45,7 @@ def positions_of(table: str, header: tuple[object, ...]) -> dict[str, int]:
     for ours in COLUMNS[table]:
         for name in (ours, *SYNONYMS.get(ours, ())):
             positions = [at for at, theirs in enumerate(plain) if theirs == name.replace("_", "")]
+            positions = [at for at in positions if header[at] == name] or positions  # our own spelling wins
             if len(positions) > 1:
                 both = " and ".join(str(header[at]) for at in positions)
                 raise ZooError(f"{table} has more than one column {ours}: {both}.")

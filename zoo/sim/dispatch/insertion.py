@@ -9,13 +9,12 @@ import numpy as np
 from zoo.arrays import Bools, Floats, Ints, offsets_of
 from zoo.city import Day
 from zoo.sim.dispatch.decision import Decision, Matches, Request, checked_matches
-from zoo.sim.dispatch.present import Present, rows_of
+from zoo.sim.dispatch.present import MOST_RIDERS, Present, rows_of
 from zoo.sim.dispatch.stops import KINDS, PresentStops, present_stops
 from zoo.sim.fleet.engine import Engine
 from zoo.sim.fleet.routes import DROPOFF, MOVE, NO_STOP, PICKUP
 from zoo.sim.fleet.schedule import Schedule, schedule_of
 
-MOST_RIDERS = 60  # in one route, whose stops the engine counts in a byte
 UNKNOWN_ORDER = "the order of its stops is not given"
 
 
@@ -64,9 +63,6 @@ def _engine_of(present: Present, stops: PresentStops, usual_slots: int) -> Engin
     """Its orders are the waiting ones and then the riders, and its clock stands at 0."""
     fleet, orders, riders = present.vehicles, present.orders, present.riders
     count = np.bincount(riders.vehicle, minlength=len(fleet.row))
-    if count.max() > MOST_RIDERS:
-        is_over = np.isin(np.arange(len(present.tables.vehicles)), fleet.row[count > MOST_RIDERS])
-        present.tables.vehicles.refuse(is_over, f"it has over {MOST_RIDERS} riders")
     slots = min(max(usual_slots, int(count.max()), 2 * int(fleet.capacity.max())), MOST_RIDERS)
     origin, destination, seats = (
         np.append(getattr(orders, x), getattr(riders, x)) for x in ("origin", "destination", "seats")

@@ -15,6 +15,7 @@ from zoo.sim.dispatch.table import CallerTable
 from zoo.sim.fleet.records import PickupTimes
 
 MAX_SEATS = 100
+MOST_RIDERS = 60  # in one route, whose stops the engine counts in a byte
 # A rider's times may be this far ahead of `now`, as two machines' clocks can be.
 SKEW_MIN = 1.0
 NO_TARGET = -1
@@ -178,6 +179,9 @@ def _with_room_for(riders: Assigned, fleet: PlacedVehicles, vehicles: CallerTabl
     """A vehicle that carries more passengers than it has seats counts as full."""
     if not len(riders.row):
         return fleet
+    vehicles.refuse(
+        np.bincount(riders.vehicle, minlength=len(vehicles)) > MOST_RIDERS, f"it has over {MOST_RIDERS} riders"
+    )
     is_aboard = ~np.isnan(riders.aboard_min)
     is_over = np.bincount(riders.vehicle, is_aboard, len(vehicles)) > fleet.capacity
     vehicles.refuse(is_over, "it has more riders than seats; give its capacity if that is too low")

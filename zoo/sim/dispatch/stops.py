@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from zoo.arrays import Bools, Floats, Ints, offsets_of
-from zoo.sim.dispatch.eta import positions
+from zoo.sim.dispatch.eta import positions, rows_named
 from zoo.sim.dispatch.present import Present
 from zoo.sim.dispatch.table import CallerTable
 from zoo.sim.jit import kernel
@@ -43,12 +43,12 @@ def present_stops(present: Present) -> PresentStops:
 
 def _read_ranks(present: Present, stops: CallerTable, is_due: Bools, rank: Ints) -> None:
     """Write each stop's row. Those that have been made, or whose rider has gone to another vehicle, are passed over."""
-    tables, riders, names = present.tables, present.riders, np.asarray(stops.column("kind"), dtype=object)
+    tables, riders, names = present.tables, present.riders, np.asarray(stops.column("kind"), dtype=object).astype(str)
     kind = (names == KINDS[1]).astype(np.int64)
     stops.refuse((kind == 0) & (names != KINDS[0]), f"kind must be {KINDS[0]} or {KINDS[1]}")
     position = np.append(positions(riders.row, len(tables.riders)), -1)
-    rider = position[tables.riders.rows_of(stops.column("order_id"))]
-    is_own = tables.vehicles.rows_of(stops.column("vehicle_id")) == present.vehicles.row[riders.vehicle[rider]]
+    rider = position[rows_named(stops, tables.riders)]
+    is_own = rows_named(stops, tables.vehicles) == present.vehicles.row[riders.vehicle[rider]]
     is_open = (rider >= 0) & is_own & is_due[kind, rider]
     row = np.arange(len(stops))
     rank[kind[is_open], rider[is_open]] = row[is_open]

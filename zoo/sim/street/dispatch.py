@@ -50,7 +50,10 @@ def decide(request: Request) -> Decision:
 def rebalance(request: Request, matches: Matches) -> Moves:
     if not isinstance(request.scenario, StreetScenario):
         request = request._replace(scenario=_usual_street())
-    return Rebalancing().moves(_single_rides(request), Assignment(matches.vehicle, matches.order))
+    # A party that no vehicle could seat draws none.
+    too_large = np.flatnonzero(request.present.orders.seats > request.present.vehicles.capacity.max())
+    rebalancing = Rebalancing(passed_over=tuple(too_large))
+    return rebalancing.moves(_single_rides(request), Assignment(matches.vehicle, matches.order))
 
 
 def _common_fields(request: Request) -> dict[str, Any]:

@@ -24,6 +24,7 @@ class Rebalancing:
     cover: float = 1.0  # vehicles wanted for each expected order
     every_min: float = 5.0
     longest_min: float = 45.0  # of a move
+    passed_over: tuple[int, ...] = ()  # positions of orders that are to draw no vehicle
 
     def moves(self, seen: StreetObservation, assignment: Assignment) -> Moves:
         if not seen.is_due(1) or not len(parked := seen.parked(assignment)):
@@ -39,7 +40,8 @@ class Rebalancing:
         """One vehicle for each order, counting those that are already on their way to its zone."""
         if len(assignment) == len(seen.orders):
             return
-        zones, unserved = zones_of(seen.city), np.delete(seen.orders.origin, np.asarray(assignment.order, np.int64))
+        settled = np.append(assignment.order, self.passed_over).astype(np.int64)
+        zones, unserved = zones_of(seen.city), np.delete(seen.orders.origin, settled)
         wanted = zones.count(unserved) - zones.count(heading[seen.movable & (heading != seen.plan.end_node)])
         target = zones.hub.copy()
         target[zones.of_node[unserved]] = unserved
