@@ -14,7 +14,7 @@ CAUSES = {
     "cancelled": "are cancelled by the rider (scenario.cancellation)",
     "between_decisions": "run out of time before the next decision (lower scenario.step_s from {step_s})",
     "nobody_on_shift": "come when no logged vehicle is on shift (try fleet=all_day)",
-    "passed_over": "have a vehicle in reach, but the policy declines them or sends another (try policies=[nearest])",
+    "passed_over": "have a vehicle in reach, but the policy declines them or sends another (try 'policies=[nearest]')",
     "out_of_reach": "start too far from every free vehicle (with scenario.idle={idle} and pick-ups of up to "
     "{max_pickup_min:g} minutes; try a longer within_min, or a smaller area with data.bbox)",
 }
