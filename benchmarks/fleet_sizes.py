@@ -76,7 +76,6 @@ def main() -> None:
     if "san_francisco" in options.parts:
         answers("San Francisco, 90% within 8 minutes", gps)
         answers("San Francisco, 99% served at all", gps, SEEDS[:1], **SERVED_AT_ALL)
-        answers("The same on its last two days alone", gps | {"start": "2008-06-02"}, SEEDS[:1], **SERVED_AT_ALL)
     if "settings" in options.parts:
         under_other_settings(green | WEEK, options.vehicles)
 
