@@ -9,6 +9,7 @@ from tests.dispatch.snapshot import snapshot, stops_of
 from tests.dispatch.street import CITY, NOW, at, order, pairs, rider, vehicle
 from tests.dispatch.test_beyond_the_city import EDGE, NEXT, NORTH, NORTH_MIN
 from tests.pooling.towns import maze, random_day
+from zoo.city import draw_days
 
 SCENARIOS = {"pooling_day": {"tau_s": 600}, "street": {"max_pickup_min": 10, "least_pickup_min": 0}}
 any_task = pytest.mark.parametrize("task", SCENARIOS)
@@ -124,3 +125,16 @@ def test_stops_whose_ids_have_become_text_are_refused():
     stops = {"1": [{"kind": "pickup", "order_id": "s"}, {"kind": "dropoff", "order_id": "s"}]}
     with pytest.raises(zoo.ZooError, match="vehicle_id is text here"):
         policy_of("pooling_day").dispatch([vehicle(1, 4)], [order("a", 6, 8)], NOW, [rider("s", 1, 5, 7)], stops=stops)
+
+
+def test_the_benchmarks_published_model_scores_a_call_as_it_scores_the_simulators_minute():
+    policy, rng = zoo.load("triple_bert-manhattan-day-500"), np.random.default_rng(0)
+    city, scenario = policy.city, replace(policy.scenario, start_minute=1080, minutes=6, targets=0)
+    (day,) = draw_days(city, [0])
+    simulator = scenario.simulator(city, day, 0)
+    while simulator.observe().minute < 1085:
+        simulator.step(policy.act(simulator.observe(), rng))
+    seen = simulator.observe()
+    matches, first_round = policy.dispatch(*snapshot(simulator, city), stops=stops_of(seen)), policy.act(seen, rng)
+    assert len(matches) >= len(first_round) > 20
+    assert matches["score"][: len(first_round)].sum() == pytest.approx(first_round.score.sum(), rel=0.01)

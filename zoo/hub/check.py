@@ -11,9 +11,7 @@ from zoo.sim.rollout import rollout
 from zoo.sim.tasks import task_named
 
 CHECK_DAY = 8000  # apart from the simulated days that train, test or size a scenario
-# Another CPU rounds otherwise. That can turn a near tie, after which the model's own episode takes another course.
-TOLERANCE = 0.01
-# A rule's episode does not depend on the network, so scores along it can be held far tighter.
+# A rule's episode does not depend on the network, so scores along it can be held far tighter than its earnings.
 MEAN_SCORE_TOLERANCE = 0.001
 
 
@@ -34,7 +32,7 @@ def check_score(policy: Any) -> dict[str, Any]:
         "episode": episode,
         "metric": scenario.objective,
         "value": round(earned, 2),
-        "tolerance": TOLERANCE,
+        "tolerance": task.check_tolerance,
         "rule": scenario.rules[0],
         "mean_score": float(f"{sizes.sum() / max(len(sizes), 1):.6g}"),
         "mean_score_tolerance": MEAN_SCORE_TOLERANCE,

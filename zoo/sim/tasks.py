@@ -78,6 +78,8 @@ class Task:
     # For a model's card: (stored scenario's values, city's name) to what the model cannot do, in sentences.
     model_limits: Callable[[Mapping[str, Any], str], list[str]]
 
+    # For a model's check. Another CPU rounds otherwise, which can turn a near tie and so the episode's course.
+    check_tolerance: float = 0.01
     # If any are named, a comparison lists by default only the published ones of these models that were trained here.
     default_models: tuple[str, ...] = ()
     # For the set-up summary: (asked scenario, resolved one, city, days) to labelled lines on what was filled in.

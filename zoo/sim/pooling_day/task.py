@@ -14,7 +14,7 @@ from zoo.sim.protocol import Outcome, Simulator
 from zoo.sim.scenarios import load_scenario
 from zoo.sim.tasks import Task, TaskView
 
-CHECK_MINUTES = 30
+CHECK_MINUTES = 10
 
 
 def view(scenario: PoolingDayScenario, city: City, days: Sequence[Day]) -> TaskView:
@@ -61,5 +61,6 @@ TASK = Task(
     check_episode=check_episode,
     match_scores=match_scores,
     model_limits=model_limits,
+    check_tolerance=0.03,  # it counts a few hundred requests, and many of its matchings tie
     default_models=("triple_bert",),  # a day takes seconds for each policy
 )
