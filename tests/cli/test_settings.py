@@ -50,7 +50,10 @@ WRONG += [[], [None], ["a"], [-1, 0], [[1]], {}, {"a": 1}, [{"a": 1}], {"_target
         ("train model=polarb scenario=street", "Use scenario=hailing. The polarb of this scenario is a rule"),
         ("train model=nondbrem_paper scenario=street", "does not train in the scenario street. Use scenario=hailing."),
         ("train model=nondbrem scenario=pooling", "Use scenario=hailing or scenario=street."),
-        ("train model=triple_bert scenario=hailing", "Use scenario=pooling or scenario=pooling_day or scenario=street."),
+        (
+            "train model=triple_bert scenario=hailing",
+            "Use scenario=pooling or scenario=pooling_day or scenario=street.",
+        ),
         ("train model=nondbrem model.hidden=[8]", "add scenario=hailing"),
         ("train datamodule.replays=1", "add scenario=hailing"),
         ("train scenario.period_min=5", "add scenario=hailing"),
