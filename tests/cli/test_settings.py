@@ -218,7 +218,8 @@ def test_no_key_of_a_command_ends_in_a_traceback(command, town_file, town_city, 
     def stop(*_):
         raise ZooError("The work would begin.")
 
-    for start in ("training.fit.Fit.fit", "cli.eval.show_comparison", "cli.publish.publish", "cli.fit_city.fit_city"):
+    starts = "cli.eval.show_comparison", "cli.publish.publish", "cli.fit_city.fit_city", "cli.size_fleet.size_into"
+    for start in ("training.fit.Fit.fit", *starts):
         monkeypatch.setattr(f"zoo.{start}", stop)
     monkeypatch.chdir(tmp_path)
     dice, config = random.Random(0), read_config(command, ["out=x"] if command == "fit-city" else [])
