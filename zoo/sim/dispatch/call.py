@@ -132,11 +132,9 @@ def _stop_rows(stops: Any) -> Any:
 
 
 def _result(present: Present, names: pd.Index, ids: list[Any], figures: list[Any]) -> pd.DataFrame:
-    # Ids held as objects keep their type only in a Series. Numbered columns are quicker to make than named ones.
-    ids = [pd.Series(column, dtype=object, copy=False) if column.dtype == object else column for column in ids]
+    # The public constructor takes several times as long, and would guess a new type for ids that are held as objects.
     columns = [*ids, *(np.array(column, dtype=np.float64) for column in figures)]
-    result = pd.DataFrame(dict(enumerate(columns)), copy=False)
-    result.columns = names.view()
+    result = pd.DataFrame._from_arrays(columns, names.view(), pd.RangeIndex(len(ids[0])), verify_integrity=False)
     result.attrs["skipped"] = Listing(present.skipped)
     return result
 

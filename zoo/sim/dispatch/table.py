@@ -29,7 +29,6 @@ class CallerTable:
         if self._size > most_rows:
             raise ZooError(f"{name} has {len(rows):,} rows; the limit for one call is {most_rows:,}.")
         self._names = tuple(rows.columns.tolist())
-        self._columns: dict[str, Any] = {}  # those read so far
         self._positions = positions_of(name, self._names)
         self._ids: Any = None
         self._hashed: Ints | None = None  # for whole-number ids
@@ -43,11 +42,8 @@ class CallerTable:
     def column(self, name: str) -> Any:
         """A NumPy or pandas array, which is the caller's own. A table without rows need have no columns."""
         if name in self._positions:
-            if name not in self._columns:
-                column = self._frame[self._names[self._positions[name]]]
-                is_plain = isinstance(column.dtype, np.dtype) and column.dtype.kind not in "mM"
-                self._columns[name] = column.to_numpy() if is_plain else column.array
-            return self._columns[name]
+            # pandas has no public way round making a Series, which for all columns takes as long as a rule's decision.
+            return self._frame._get_column_array(self._positions[name])
         if not len(self):
             return np.zeros(0, dtype=object)
         raise ZooError(f"{self.name} has no column {name}. Its columns: {', '.join(map(str, self._names))}.")
