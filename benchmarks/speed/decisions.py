@@ -91,7 +91,9 @@ def state(task: str, vehicles: int, load: float = 1.0, **settings: Any) -> Simul
 
 
 def _policies() -> list[Policy]:
-    policies = [zoo.load(name) for name in (*zoo.list_models(), *dict.fromkeys(RULES.values()))]
+    # Every state has its task's usual limits, and a call by a model with shorter ones would do less work.
+    models = [name for name in zoo.list_models() if not name.endswith("-day-500")]
+    policies = [zoo.load(name) for name in (*models, *dict.fromkeys(RULES.values()))]
     return sorted(policies, key=lambda policy: policy.task)
 
 
