@@ -1,6 +1,7 @@
 """The pairs of a vehicle and an order that a policy chooses from, and its choice."""
 
 from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 
@@ -35,6 +36,9 @@ class Assignment:
 @dataclass(frozen=True, eq=False)
 class PairTable:
     """A flat list of allowed pairs, and what taking each would bring. The pairs of one order lie together."""
+
+    # Pooling's published results rest on how its matching breaks ties. The other tasks' take the quickest way.
+    any_ties: ClassVar[bool] = False
 
     shape: tuple[int, int]  # vehicles and orders of the observation
     vehicle: Ints  # [pairs] int32
@@ -73,7 +77,7 @@ class PairTable:
 
     def match(self, scores: Floats) -> Ints:
         """[matches] positions of the pairs with the highest total of [pairs] `scores`. A score <= 0 is never taken."""
-        return match(self.vehicle, self.order, scores, self.shape)
+        return match(self.vehicle, self.order, scores, self.shape, self.any_ties)
 
     def assign(self, scores: Floats) -> Assignment:
         chosen = self.match(scores)

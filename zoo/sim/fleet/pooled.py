@@ -15,16 +15,14 @@ from zoo.sim.fleet.observation import FleetObservation, check_pair_count
 from zoo.sim.fleet.pairs import PairTable
 from zoo.sim.fleet.records import read_only
 from zoo.sim.fleet.routes import group_by_node
-from zoo.sim.matching import match
 
 
 @dataclass(frozen=True, eq=False)
 class RoutePairs(PairTable):
+    any_ties = True
+
     before_pickup: Ints  # [pairs] int8, how many of the route's present stops would come before the new pick-up
     before_dropoff: Ints  # [pairs] int8, and before the new drop-off
-
-    def match(self, scores: Floats) -> Ints:
-        return match(self.vehicle, self.order, scores, self.shape, any_ties=True)
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,15 +11,12 @@ from zoo.sim.fleet.insertion import Columns, Openings
 from zoo.sim.fleet.observation import FleetObservation, first_repeat, positions
 from zoo.sim.fleet.pairs import Assignment, Moves, PairTable
 from zoo.sim.fleet.records import read_only
-from zoo.sim.matching import match
 from zoo.sim.street.reach import candidates
 from zoo.sim.street.rules import StreetRules
 
 
 class StreetPairs(PairTable):
-    def match(self, scores: Floats) -> Ints:
-        """Pooling's published results rest on how its matching breaks ties. The street's take the quickest way."""
-        return match(self.vehicle, self.order, scores, self.shape, any_ties=True)
+    any_ties = True
 
 
 @dataclass(frozen=True, eq=False)
