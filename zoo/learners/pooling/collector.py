@@ -104,11 +104,13 @@ class Collector(nn.Module):
         can be learned with almost no discount.
         """
         usual = np.zeros(len(steps), np.float32)
-        for t, (frame, _, best, price, *_) in enumerate(steps if self.marginal else []):
-            usual[t] = (frame.reward[best] - price[frame.pair_order[best]]).sum() / frame.fleet_size[0]
+        if self.marginal:
+            for t, step in enumerate(steps):
+                frame, price = step.frame, step.price[step.frame.pair_order[step.best]]
+                usual[t] = (frame.reward[step.best] - price).sum() / frame.fleet_size[0]
         return usual
 
 
 def _minutes(steps: list[Step]) -> list[float]:
     """No time passes between the rounds of one minute."""
-    return [number if step.minute is None else step.minute for number, step in enumerate(steps)]
+    return [step.minute for step in steps]

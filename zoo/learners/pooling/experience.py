@@ -24,7 +24,7 @@ class Step(NamedTuple):
     price: Floats  # [orders] dual prices of that best matching; zeros where vehicles are not charged
     returns: Floats  # [vehicles] target for the Q of each vehicle's action, NaN where there is none
     team_return: Floats  # [1] likewise for the joint action, per vehicle of the fleet
-    minute: float | None = None  # in its episode; replay does not keep it
+    minute: float = 0.0  # in its episode; replay does not keep it
 
     def record(self) -> Record:
         record = self._asdict() | self.frame._asdict()
