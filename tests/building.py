@@ -21,5 +21,5 @@ def run_of(arguments, city, scenario, train, validation, out):
 
 def tiny(town_file, town_city):
     """Arguments for a run whose epochs take milliseconds."""
-    sizes = ["model.hidden=[8]", "datamodule.batch_size=32", "episodes=0"]
+    sizes = ["model.hidden=[8]", "datamodule.batch_size=32", "scenario.period_min=60", "episodes=0"]
     return ["model=nondbrem", "scenario=hailing", "debug=smoke", f"data.path={town_file}", f"city={town_city}", *sizes]

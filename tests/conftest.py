@@ -1,3 +1,4 @@
+import gc
 import os
 from copy import deepcopy
 from functools import cache
@@ -7,6 +8,8 @@ import pytest
 
 # Test files run side by side, and with one thread a model trains alike on any number of cores.
 os.environ["OMP_NUM_THREADS"] = "1"
+# Hydra and numba make many small objects, and each full collection walks all of torch's.
+gc.set_threshold(50_000)
 
 
 @pytest.fixture(scope="session")
@@ -56,6 +59,17 @@ def town_city(town_file):
 
     fit_city(read_trips(town_file), "town").save(town_file.with_name("city"))
     return town_file.with_name("city")
+
+
+@pytest.fixture(scope="module")
+def guessed_fleet():
+    """Sizing a street's fleet plays up to eight whole days. Where that is not under test, its first guess will do."""
+    from zoo.sim.street import scenario
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(scenario, "_size_for", lambda city, day: scenario.busiest_hours_vehicles(city, day) if day else 1)
+        yield
+    scenario.usual_fleet.cache_clear()
 
 
 @pytest.fixture

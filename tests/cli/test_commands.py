@@ -7,6 +7,8 @@ from zoo.cli.main import main
 from zoo.settings.compose import read_config
 from zoo.training.run import _without_folders
 
+pytestmark = pytest.mark.usefixtures("guessed_fleet")
+
 
 def results_in(folder):
     policies = json.loads((folder / "results.json").read_text())["policies"]

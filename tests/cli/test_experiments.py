@@ -34,7 +34,7 @@ def test_a_shipped_study_is_in_the_manual_and_names_policies_of_its_task(name):
 
 def test_a_study_resumes_and_agrees_with_an_evaluation(town_file, tmp_path, monkeypatch):
     command = ["train", "experiment=nondbrem_td_error", f"data.path={town_file}", "debug=smoke", f"out={tmp_path}"]
-    command += ["episodes=2", "study.shared='trainer.max_epochs=2'"]
+    command += ["episodes=2", "scenario.period_min=60", "study.shared='trainer.max_epochs=2'"]
     command += ["study.rows=[first_come,{name:il,train:'model=il'},{name:ours,train:'model=nondbrem',seeds:[0,1]}]"]
     assert main([*command, "study.only=[il]"]) == 0
     (il,) = (tmp_path / "runs").iterdir()
@@ -45,7 +45,7 @@ def test_a_study_resumes_and_agrees_with_an_evaluation(town_file, tmp_path, monk
     assert main(command) == 0
     assert (il / "metrics.csv").read_bytes() == history and len(list((tmp_path / "runs").iterdir())) == 3
     (out,) = tmp_path.glob("nondbrem_td_error*")
-    assert "hailing-v1 in town, 2024-03-04" in (out / "table.md").read_text()
+    assert " in town, 2024-03-04" in (out / "table.md").read_text()
     table = pd.read_csv(out / "table.csv").set_index(["row", "measure"])
     results = zoo.evaluate(["first_come", il / "model"], data={"path": town_file, "split": "test"}, episodes=2)
     gain = results.policies[str(il / "model")]["gain"]

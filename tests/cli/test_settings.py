@@ -29,6 +29,8 @@ from zoo.sim.scenarios import scenario_from
 from zoo.training.building import build_fit, checked_blocks
 from zoo.training.run_config import new_config, run_config
 
+pytestmark = pytest.mark.usefixtures("guessed_fleet")
+
 CELLS = "train model=nondbrem scenario=hailing"
 SEATS = "train model=triple_bert scenario=pooling"
 WRONG = [None, True, "no", "abc", "", "größe", "${x}", -1, 0, 1.5, 1e3, 10**30, 1e300, np.inf, np.nan]
@@ -225,7 +227,7 @@ def test_no_key_of_a_command_ends_in_a_traceback(command, town_file, town_city, 
     dice, config = random.Random(0), read_config(command, ["out=x"] if command == "fit-city" else [])
     given = [f"data.path={town_file}"] * ("data" in config) + ["policies=[first_come]"] * ("policies" in config)
     given += [f"city={town_city}"] * ("city" in config)
-    given += ["scenario=street", "scenario.vehicles=5"] * (command == "train")  # spares the search for a fleet
+    given += ["scenario=street"] * (command == "train")
     for number, key in enumerate(keys_of(config)):
         if len(key) == 1 or key[0] not in ("model", "datamodule"):  # the test above has those
             value = dice.choice(WRONG)

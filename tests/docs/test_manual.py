@@ -1,11 +1,8 @@
 """The manual's commands and examples run, on small made-up files with the names that it uses."""
 
-import os
 import re
 import shlex
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +14,7 @@ import zoo
 from tests.own_data.fleets import town_log
 from zoo.city import draw_days
 from zoo.cli.main import main
+from zoo.hub.kinds import KINDS
 from zoo.settings.compose import read_config
 
 ROOT = Path(__file__).parents[2]
@@ -24,6 +22,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 PREFIXES = {"python train.py": ["train"], "python eval.py": ["eval"], "dispatch-zoo": []}
 # Other tests run these for real: they start processes, or upload.
 ONLY_READ = ("trainer=ddp", "-m", "repo=user/mine")
+FEWEST_EPOCHS = {"trainer.max_epochs": 2, "model.pretrain_epochs": 1}
 NEW_MODELS = {name: f"python train.py model={name} out=runs/{name}" for name in ("cell_value", "backlog")}
 
 
@@ -40,8 +39,15 @@ def commands():
                     yield " ".join(line.partition("  #")[0].split())
 
 
+def shorter_day(arguments):
+    if "scenario=hailing" in arguments:  # its models know only whole days
+        return []
+    window = ["scenario.span_minutes=10"] if "scenario=pooling" in arguments else []
+    return ["scenario.start_minute=1080", "scenario.minutes=10", *window]
+
+
 @pytest.fixture(scope="module")
-def workspace(tmp_path_factory):
+def workspace(tmp_path_factory, guessed_fleet):
     folder, city = tmp_path_factory.mktemp("manual"), zoo.load_city("manhattan")
     days = draw_days(city, range(4), 0.01)
     place = city.grid.lat_lon
@@ -77,6 +83,7 @@ def workspace(tmp_path_factory):
             lambda city, part: draw_days(city, [len(part)], 0.01 if city.is_bundled else 1),
         )
         patch.setattr("zoo.rules.LOGGED_ORDERS", 1)
+        patch.setattr("zoo.rules.planner.MOST_ZONES", 30)
         patch.setattr("zoo.sizing.page.write_page", lambda *_: None)
         patch.setattr(  # a fleet is sized on ten minutes of each evening
             "zoo.sizing.run.load_scenario", lambda name: zoo.load_scenario(name, start_minute=1080, minutes=10)
@@ -105,13 +112,13 @@ def test_a_command_runs(command, workspace, tmp_path):
         # Every run is planned and every test set up, and none is trained.
         arguments = [re.sub(r"^data.path=(?!log.parquet).*", "data.path=trips.parquet", x) for x in arguments]
         tests = ["study.tests.Queens=''"] if "Queens" in study["tests"] else []
-        assert main([name, *arguments, *tests, f"study.only=[{study['rows'][0]}]", f"out={tmp_path}"]) == 0
+        first = ["study.seeds=[0]", f"study.only=[{study['rows'][0]}]"]
+        assert main([name, *arguments, *tests, *first, f"out={tmp_path}"]) == 0
     else:
         small = {"train": ["debug=smoke", "episodes=0"], "eval": ["episodes=1"]}.get(name, [])
-        if name == "eval" and "scenario=pooling_day" in command:  # a whole day of idle vehicles takes seconds to spread
-            small.append("scenario.minutes=30")
-        if "out=backtest" in arguments:  # as does finding a fleet that suits the data
-            small += ["scenario.vehicles=20", "scenario.minutes=30"]
+        if name == "eval":
+            small += shorter_day(arguments)
+        small += [f"{key}={x}" for key, x in FEWEST_EPOCHS.items() if f" {key}=" in command]
         assert main([name, *arguments, *small, f"out={tmp_path / Path(out).name}"]) == 0
         assert (tmp_path / Path(out).name).exists()
 
@@ -125,24 +132,31 @@ def test_a_pages_examples_run(page, workspace, capsys):
             assert bool(capsys.readouterr().out) == ("print(" in text)
 
 
-def test_the_models_of_the_how_to_train_and_load_back(town_file, tmp_path):
-    for folder in ("zoo", "configs"):
-        shutil.copytree(ROOT / folder, tmp_path / folder)
+@pytest.fixture
+def with_the_how_tos_files(tmp_path, monkeypatch):
+    """This process as it would be in a clone that has the files of `extending.md`."""
+    shutil.copytree(ROOT / "configs", tmp_path / "configs")
+    (tmp_path / "checkpoints").symlink_to(ROOT / "checkpoints")
+    monkeypatch.setattr("zoo.storage._PACKAGE", tmp_path / "zoo")
+    monkeypatch.setattr(zoo.models, "__path__", [*zoo.models.__path__, str(tmp_path / "zoo/models")])
+    monkeypatch.chdir(tmp_path)
     for file, text in blocks(ROOT / "docs/extending.md", "(?:python|yaml)"):
-        if file:
-            (tmp_path / file).parent.mkdir(exist_ok=True)
-            with (tmp_path / file).open("a") as opened:
-                opened.write(text)
+        if file == "zoo/hub/kinds.py":
+            exec(text, {"KINDS": (added := {})})
+            monkeypatch.setitem(KINDS, *added.popitem())
+        elif file:
+            Path(file).parent.mkdir(parents=True, exist_ok=True)
+            Path(file).write_text(text)
+
+
+def test_the_models_of_the_how_to_train_and_load_back(with_the_how_tos_files, town_file, tmp_path, no_report):
     assert all(line in (ROOT / "docs/extending.md").read_text() for line in NEW_MODELS.values())
-    runs = [["train", *line.split()[2:], "debug=smoke", f"data.path={town_file}"] for line in NEW_MODELS.values()]
-    # One process trains both, since importing Lightning takes longer than either.
-    command = [sys.executable, "-c", f"from zoo.cli.main import main; raise SystemExit(any(map(main, {runs})))"]
-    done = subprocess.run(command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": ""}, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
+    for line in NEW_MODELS.values():
+        assert main(["train", *line.split()[2:], "debug=smoke", f"data.path={town_file}"]) == 0
     first, last = pd.read_csv(tmp_path / "runs/cell_value/metrics.csv")["train/loss"]
     assert last < first
     for name in NEW_MODELS:
-        assert name in pd.read_csv(tmp_path / f"runs/{name}/results.csv")["policy"].tolist()
+        assert name in zoo.Run(f"runs/{name}").results.policies
     assert "backlog.weight" in load_file(tmp_path / "runs/backlog/model/weights.safetensors")
 
 

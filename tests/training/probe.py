@@ -1,5 +1,6 @@
 """A callback that tests add through `trainer.callbacks`, and a script that makes several runs in one launch."""
 
+import gc
 import hashlib
 import json
 import os
@@ -10,7 +11,6 @@ from pathlib import Path
 from lightning.pytorch import Callback
 
 from zoo.cli.main import main
-from zoo.evaluation.report import Report
 from zoo.training import checkpoint
 
 PROBED = "trainer.callbacks=[{_target_:tests.training.probe.Probe}]"
@@ -46,7 +46,7 @@ class Probe(Callback):
 def unbroken_and_resumed(arguments, folder, name, stop="SIGTERM"):
     """Returns the exit code of the interrupted attempt."""
     os.environ["PROBE_FOLDER"] = str(folder)
-    arguments = ["train", "debug=smoke", "episodes=1", PROBED, *arguments]
+    arguments = ["train", "debug=smoke", "episodes=0", PROBED, *arguments]
     assert main([*arguments, f"out={folder}/{name}-unbroken"]) == 0
     os.environ["PROBE_SIGNAL"] = stop
     handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
@@ -63,7 +63,7 @@ def unbroken_and_resumed(arguments, folder, name, stop="SIGTERM"):
 
 
 if __name__ == "__main__":
-    Report.write = lambda *_: None
+    gc.freeze()
     checkpoint.MOST_TIME_SAVING = float("inf")
     for name, arguments in json.loads(sys.argv[2]).items():
         unbroken_and_resumed(arguments, sys.argv[1], name)

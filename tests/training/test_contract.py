@@ -14,6 +14,8 @@ from zoo.hub.folder import save_model
 from zoo.settings.compose import read_config
 from zoo.sim.scenarios import scenario_from
 
+pytestmark = pytest.mark.usefixtures("guessed_fleet")
+
 
 @pytest.fixture(scope="module")
 def town():

@@ -17,6 +17,8 @@ from zoo.evaluation.compare import play
 from zoo.settings.compose import read_config
 from zoo.training.validation import Validation
 
+pytestmark = pytest.mark.usefixtures("guessed_fleet")
+
 CALLBACKS = "lightning.pytorch.callbacks"
 
 

@@ -15,12 +15,14 @@ from zoo.cli.main import main
 from zoo.training.migrations import CHECKPOINT_FORMAT
 
 ROOT = Path(__file__).parents[2]
+HOURLY = ["scenario=hailing", "scenario.period_min=60", "datamodule.batch_size=64"]
+STREET = ["scenario=street", "scenario.vehicles=10", "scenario.minutes=15", "datamodule.batch_size=64"]
 # The stop falls in the last epoch, so Triple-BERT resumes once at the switch of stages and once inside stage 2.
 CASES = {
-    "nondbrem": ["model=nondbrem", "scenario=hailing", "trainer.max_epochs=3"],
-    "street-nondbrem": ["model=nondbrem", "scenario.vehicles=10", "trainer.max_epochs=3"],
-    "street-il": ["model=il", "scenario=street", "scenario.vehicles=10", "trainer.max_epochs=3"],
-    "il": ["model=il", "trainer.max_epochs=3"],
+    "nondbrem": ["model=nondbrem", *HOURLY, "trainer.max_epochs=3"],
+    "street-nondbrem": ["model=nondbrem", *STREET, "trainer.max_epochs=3"],
+    "street-il": ["model=il", *STREET, "trainer.max_epochs=3"],
+    "il": ["model=il", *HOURLY, "trainer.max_epochs=3"],
     "hybrid_sac": ["model=hybrid_sac", "trainer.max_epochs=3"],
     "stage-1": ["model=iddqn", "trainer.max_epochs=3"],
     "switch": ["model=triple_bert", "trainer.max_epochs=2"],
@@ -56,7 +58,7 @@ def assert_same_run(folder, name):
         ("stage-2", "SIGINT", 130),
     ],
 )
-def test_one_process_resumes_bit_for_bit(name, stop, code, town, tmp_path, monkeypatch, no_report):
+def test_one_process_resumes_bit_for_bit(name, stop, code, town, tmp_path, monkeypatch):
     monkeypatch.setattr("zoo.training.checkpoint.MOST_TIME_SAVING", np.inf)
     monkeypatch.setenv("PROBE_FOLDER", "")
     assert unbroken_and_resumed([*CASES[name], *town], tmp_path, name, stop) == code
@@ -123,7 +125,7 @@ def test_trainer_ddp_starts_its_own_processes_and_writes_once(town, tmp_path):
         ROOT / "train.py",
         "debug=smoke",
         *town,
-        "scenario.vehicles=10",
+        *STREET,
         "trainer=ddp",
         "trainer.accelerator=cpu",
         PROBED,
@@ -139,7 +141,7 @@ def test_trainer_ddp_starts_its_own_processes_and_writes_once(town, tmp_path):
 def test_a_run_refuses_to_resume_on_other_trips_or_settings(town_file, town_city, tmp_path, capsys, no_report):
     trips, out = tmp_path / "trips.parquet", tmp_path / "run"
     pd.read_parquet(town_file).to_parquet(trips)
-    assert main(["train", "debug=smoke", f"data.path={trips}", f"city={town_city}", f"out={out}"]) == 0
+    assert main(["train", "debug=smoke", *STREET, f"data.path={trips}", f"city={town_city}", f"out={out}"]) == 0
     (out / "results.json").unlink()  # as if stopped during the closing comparison
     assert main(["train", f"resume={out}", "seed=3"]) == 1 and "keeps its settings" in capsys.readouterr().err
     assert main(["train", f"resume={out}"]) == 0 and (out / "results.json").exists()

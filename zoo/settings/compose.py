@@ -18,6 +18,8 @@ from zoo.storage import shipped
 GROUPS = ("model", "scenario", "data", "trainer", "logger", "debug", "experiment")
 # Only keys under these may be deleted with Hydra's `~key`: a class then uses its own default.
 DELETABLE = ("model.", "datamodule.", "trainer.", "study.")
+# Only a Hydra application reads these, and loading them would take a fifth of a composition's time.
+HYDRAS_OWN_GROUPS = ("output", "launcher", "sweeper", "help", "hydra_help", "hydra_logging", "job_logging", "env")
 
 
 def choices(group: str) -> list[str]:
@@ -60,7 +62,8 @@ def _compose(command: str, overrides: list[str]) -> tuple[dict[str, Any], dict[s
     callers, GlobalHydra.instance().hydra = GlobalHydra.instance().hydra, None
     try:
         with initialize_config_dir(str(shipped("configs")), version_base="1.3"):
-            config = compose(command, overrides, return_hydra_config=True)
+            left_out = [f"~hydra/{group}" for group in HYDRAS_OWN_GROUPS]
+            config = compose(command, [*overrides, *left_out], return_hydra_config=True)
         values = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
         plain: Any = OmegaConf.to_container(values, resolve=True, throw_on_missing=True)
     except (HydraException, OmegaConfBaseException, ValueError, TypeError) as error:
