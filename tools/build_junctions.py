@@ -17,7 +17,7 @@ from zoo.city import BUNDLED, JUNCTIONS, City, load_city
 from zoo.city.days import locate_ends
 from zoo.city.fit import fit_demand_of
 from zoo.city.grid import Grid, cells_at
-from zoo.city.roads import Roads, read_roads
+from zoo.city.roads import RoadNetwork, read_roads
 from zoo.city.tariff import fit_tariff
 from zoo.city.travel import Travel
 from zoo.trips import read_trips
@@ -25,7 +25,7 @@ from zoo.trips import read_trips
 RESOLUTION = 15  # H3's finest: a cell is a metre wide
 
 
-def own_cells(roads: Roads) -> Ints:
+def own_cells(roads: RoadNetwork) -> Ints:
     """[junctions] Two junctions at one spot, such as a bridge and the street below, stay apart in adjacent cells."""
     taken: dict[int, None] = {}
     for cell in cells_at(roads.lat, roads.lon, RESOLUTION).tolist():

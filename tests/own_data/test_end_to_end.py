@@ -12,7 +12,7 @@ from zoo.cli.main import main
 from zoo.data.dataset import Dataset, evaluation_dataset, training_dataset
 from zoo.data.summary import summary_lines
 from zoo.errors import ZooError
-from zoo.evaluation.playable import check_playable
+from zoo.evaluation.preparation import check_playable
 from zoo.settings.compose import read_config
 from zoo.sim.hailing import scenario as hailing
 from zoo.sim.scenarios import load_scenario

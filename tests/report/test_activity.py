@@ -6,7 +6,7 @@ import pytest
 from tests.pooling.towns import street
 from tests.street.towns import Erratic, decision, episode, orders_of, play, random_episode, wait
 from zoo.evaluation.report.activity import OFF_SHIFT, Activity, driven_moves
-from zoo.evaluation.report.tracks import positions
+from zoo.evaluation.report.tracks import vehicle_xy_km
 from zoo.sim.fleet.routes import DROPOFF, MOVE, NO_STOP, PICKUP
 
 CITY = street()  # 2 minutes a hop, and 1 to board
@@ -42,7 +42,7 @@ def test_a_move_that_is_changed_on_its_way_is_one_move(by_hand):
 
 def test_positions_follow_the_path(by_hand):
     xy = CITY.grid.xy_km
-    found = positions(CITY, by_hand, np.arange(2), np.array([[0.5], [2], [5], [30]]))
+    found = vehicle_xy_km(CITY, by_hand, np.arange(2), np.array([[0.5], [2], [5], [30]]))
     halfway = [(xy[node] + xy[node + 1]) / 2 for node in (0, 5)]
     np.testing.assert_allclose(found, [xy[[0, 5]], halfway, xy[[2, 7]], xy[[4, 8]]], atol=1e-6)
 
@@ -64,7 +64,7 @@ def test_states_and_places_are_those_that_the_policy_saw(seed):
         stands = (kind == NO_STOP) & (vehicles.ready_min == 0)
         is_clear = stands | (kind != NO_STOP)
         assert activity.state_at(fleet, np.array(seen.minute - 1e-6))[is_clear].tolist() == expected[is_clear].tolist()
-        found = positions(simulator.city, outcome, fleet, np.array(seen.minute))
+        found = vehicle_xy_km(simulator.city, outcome, fleet, np.array(seen.minute))
         np.testing.assert_allclose(found[stands], simulator.city.grid.xy_km[vehicles.node[stands]], atol=1e-6)
         compared |= set(expected[is_clear])
     assert compared >= {RIDER, FETCHING, MOVING, IDLE}

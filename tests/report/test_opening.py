@@ -35,11 +35,11 @@ def test_a_winning_model_is_measured_against_the_best_rule_and_then_the_baseline
     mine = {"profit": [1209, 1210, 1211], "service_rate": 0.825, "wait_min": 4.5, "empty_share": 0.3}
     words, points = told({"nearest": {}, "planner": {"profit": 1100}, "mine": mine, "other": {"profit": 1200}})
     assert words.headline == "“mine” won, with 10.0% more profit than “planner” (the best rule), but longer waits"
-    assert words.matches[1].sentence == (
+    assert words.head_to_heads[1].sentence == (
         "Against “nearest”, “mine” made 210 more profit a day (+21.0%), served 2.5 more of every 100 orders, "
         "picked riders up 0.50 minutes later and drove 50 fewer km empty a day."
     )
-    assert [(x.signed, x.both, x.judgement) for x in words.matches[0].differences] == [
+    assert [(x.signed, x.both, x.verdict) for x in words.head_to_heads[0].differences] == [
         ("+110", "1,210 against 1,100", "better"),
         ("+2.5 points", "82.5% against 80.0%", "better"),
         ("+0.50 min", "4.50 min against 4.00 min", "worse"),
@@ -53,7 +53,7 @@ def test_a_winning_model_is_measured_against_the_best_rule_and_then_the_baseline
 def test_a_model_that_loses_is_said_to_lose():
     words, _ = told({"nearest": {}, "planner": {"profit": [1099, 1100, 1101]}, "mine": {"profit": 880}})
     assert words.headline == "“planner” won, with 25.0% more profit than “mine”"
-    assert [match.rival for match in words.matches] == ["mine", "nearest"]
+    assert [x.rival for x in words.head_to_heads] == ["mine", "nearest"]
 
 
 @pytest.mark.parametrize(

@@ -90,15 +90,15 @@ def test_a_vehicles_target_lies_between_what_one_more_adds_and_what_one_fewer_lo
         policy.network.value.range.fit(torch.randn(50, policy.network.value.range.figures.shape[1]))
     nodes = rng.integers(6, size=rng.integers(2, 9))
     orders = [(origin, rng.integers(6), rng.uniform(5, 25), 1) for origin in rng.permutation(6)[:5]]
-    present = policy.present(seen_in(ROW, nodes, orders, FREE_IN_MIN))
-    values = policy.values(present, np.arange(6))
+    state = policy.state_of(seen_in(ROW, nodes, orders, FREE_IN_MIN))
+    values = policy.values(state, np.arange(6))
 
     def fleet_value(fleet):
         seen = seen_in(ROW, fleet, orders, FREE_IN_MIN)
         table = seen.pairs.dense(advantages(seen, values).clip(0))
         return table[linear_sum_assignment(table, maximize=True)].sum() + values.waiting[fleet].sum()
 
-    target, alone = (best_actions(policy, present, np.arange(6), False, priced, rng).q for priced in (True, False))
+    target, alone = (best_actions(policy, state, np.arange(6), False, priced, rng).q for priced in (True, False))
     for row, node in enumerate(nodes):
         one_more = fleet_value(np.append(nodes, node)) - fleet_value(nodes)
         one_fewer = fleet_value(nodes) - fleet_value(np.delete(nodes, row))
@@ -115,8 +115,8 @@ def test_the_filter_drops_the_moves_that_are_least_like_the_generated_ones(tmp_p
     policy = untrained(tmp_path, "model.move_beta=0.5")
     logged = torch.from_numpy(trip_vectors(ROW, np.array([2]), np.array([3]), np.zeros(1)))
     monkeypatch.setattr(policy.vae, "decode", lambda condition, z: logged.expand(len(z), -1))
-    present = policy.present(seen_in(ROW, [2], []))
-    assert policy.similar_moves(present, np.array([2]), np.array([[2, 1, 3]]), RNG(0)).tolist() == [[True, False, True]]
+    state = policy.state_of(seen_in(ROW, [2], []))
+    assert policy.similar_moves(state, np.array([2]), np.array([[2, 1, 3]]), RNG(0)).tolist() == [[True, False, True]]
 
 
 def test_a_pairs_weight_on_paper():

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 DAY_MIN = 24 * 60
 FIRST_SIMULATED_DATE = np.datetime64("2000-01-01")
+# The first of the simulated days that size a scenario, apart from any that train or test.
+SIZING_DAY = 9000
 PER_ORDER = ("order_id", "minute", "origin", "destination", "price", "passengers", "ride_min")
 # A longer ride is a meter that was left running.
 LONGEST_RIDE_MIN = 180
@@ -131,3 +133,17 @@ def training_window(days: Sequence[Day], rng: np.random.Generator, minutes: int 
         raise ZooError("There are no orders to train on.")
     day = days[rng.choice(len(days), p=sizes / sizes.sum())]
     return day, 0 if minutes is None else max(0, min(int(rng.choice(day.minute)), DAY_MIN - minutes))
+
+
+def hours_with_orders(days: Sequence[Day], start: int = 0, end: int = DAY_MIN) -> tuple[int, int]:
+    """The minutes from `start` to `end`, less the empty hours at either end of the days. All, if none would be left."""
+    ends = [day.minute[[0, -1]] for day in days if len(day)] or [np.array([0.0, DAY_MIN - 1])]
+    first, last = max(60 * int(np.min(ends) // 60), start), min(60 * int(np.max(ends) // 60 + 1), end)
+    return (first, last) if first < last else (start, end)
+
+
+def busiest_stretch(day: Day, minutes: int) -> slice:
+    """Its orders. The day must have some."""
+    ends = np.searchsorted(day.minute, day.minute + minutes)
+    first = int(np.argmax(ends - np.arange(len(day))))
+    return slice(first, ends[first])

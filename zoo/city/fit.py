@@ -13,7 +13,7 @@ from zoo.city.demand import Demand, fit_demand
 from zoo.city.fit_travel import STATED_KMH, fit_travel, stated_travel
 from zoo.city.gps_days import fit_fleet
 from zoo.city.grid import OUTSIDE, Grid, cells_at, parents_of
-from zoo.city.roads import Roads, road_travel
+from zoo.city.roads import RoadNetwork, road_travel
 from zoo.city.tariff import MIN_PRICES, Tariff, fit_tariff
 from zoo.city.travel import Travel
 from zoo.errors import ZooError
@@ -36,7 +36,7 @@ def fit_city(
     trips: pd.DataFrame,
     name: str,
     resolution: int | None = None,
-    roads: Roads | None = None,
+    roads: RoadNetwork | None = None,
     shifts: pd.DataFrame | None = None,
 ) -> City:
     """`trips` is a `read_trips` table after `spread`. Without a resolution, the finest that keeps the graph small.
@@ -71,7 +71,7 @@ def choose_grid(trips: pd.DataFrame, resolution: int | None) -> Grid:
 
 
 def fit_travel_and_tariff(
-    grid: Grid, trips: pd.DataFrame, roads: Roads | None = None
+    grid: Grid, trips: pd.DataFrame, roads: RoadNetwork | None = None
 ) -> tuple[Travel, Tariff, dict[str, Any]]:
     """Also returns the facts of the fit. The travel error is measured on trips that the fit never saw."""
     trips, origin, destination = _inside(grid, _sample(trips))

@@ -30,7 +30,7 @@ DISTANCES_AT_ONCE = 20_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class Roads:
+class RoadNetwork:
     """The largest part of a network in which every junction can reach every other."""
 
     lat: Floats  # [junctions]
@@ -39,7 +39,7 @@ class Roads:
     km: csr_array  # [from, to]
 
 
-def read_roads(nodes_file: Path, edges_file: Path) -> Roads:
+def read_roads(nodes_file: Path, edges_file: Path) -> RoadNetwork:
     """Edges are directed. One with no time is driven at its speed or `STATED_KMH`; one with no length is straight."""
     nodes = _table(nodes_file, NODES).drop_duplicates("node_id")
     edges = _table(edges_file, EDGES)
@@ -68,10 +68,10 @@ def read_roads(nodes_file: Path, edges_file: Path) -> Roads:
         raise ZooError(
             f"Most junctions in {edges_file} cannot reach each other. List a two-way road in both directions."
         )
-    return Roads(lat[main], lon[main], times[main][:, main], lengths[main][:, main])
+    return RoadNetwork(lat[main], lon[main], times[main][:, main], lengths[main][:, main])
 
 
-def road_travel(grid: Grid, roads: Roads) -> tuple[Travel, float]:
+def road_travel(grid: Grid, roads: RoadNetwork) -> tuple[Travel, float]:
     """Also returns the share of cells that have a road. The others keep their straight links.
 
     A cell stands at the junction nearest its centre, and is joined by the fastest route to the cells up to two away
@@ -103,7 +103,7 @@ def road_travel(grid: Grid, roads: Roads) -> tuple[Travel, float]:
     return travel, len(near) / len(grid)
 
 
-def _fastest(roads: Roads, start: Ints, goal: Ints) -> tuple[Floats, Floats]:
+def _fastest(roads: RoadNetwork, start: Ints, goal: Ints) -> tuple[Floats, Floats]:
     """[pairs] minutes and km by road. Searches widen only where they must, so a large network costs little more."""
     minutes, km = np.full(len(start), np.inf), np.zeros(len(start))
     limit, at_once = 8.0, max(DISTANCES_AT_ONCE // len(roads.lat), 1)

@@ -37,13 +37,13 @@ def main(arguments: list[str] | None = None) -> int:
 
             print(help_text(command))
             return 0
+        sys.path.append(".")  # where `policies=[mine.Policy]` is looked for, after everything installed
         if "-m" in rest or "--multirun" in rest:
             from zoo.evaluation.display import make_console
             from zoo.experiments.sweep import run_sweep
 
             run_sweep(command, [argument for argument in rest if argument not in ("-m", "--multirun")], make_console())
             return 0
-        sys.path.append(".")  # where `policies=[mine.Policy]` is looked for, after everything installed
         import_module(f"zoo.cli.{command.replace('-', '_')}").run(rest)
     except (ZooError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)

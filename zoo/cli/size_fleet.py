@@ -9,6 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from zoo.evaluation.display import make_console, show_summary
+from zoo.evaluation.wording import counted
 from zoo.hub.shared_scenario import DEFAULT_SCENARIO
 from zoo.settings.arguments import key_of
 from zoo.settings.compose import read_config
@@ -32,8 +33,8 @@ def run(arguments: list[str]) -> None:
     with console.status("Searching") as status:
 
         def show(policy: str, seats: int, service: Service) -> None:
-            played = f"{policy}, {words.counted(seats, 'seat')}: {words.fleet_size(service)}"
-            status.update(Text(f"{played} reached {words.percent(service.on_time)}"))
+            played = f"{policy}, {counted(seats, 'seat')}: {words.fleet_size(service)}"
+            status.update(Text(f"{played} reached {words.floored_percent(service.on_time)}"))
 
         sizing = size_into(out, plan, show)
     _show_curves(console, sizing)

@@ -1,8 +1,8 @@
 """The result of a comparison, as data and as a table."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from rich import box
 from rich.console import Console
@@ -67,6 +67,10 @@ class Results:
             console.print(*self.tables())
         return "\n".join(line.rstrip() for line in capture.get().splitlines())
 
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> Self:
+        return cls(**{key: value for key, value in stored.items() if key != "format"})
+
     def to_dict(self) -> dict[str, Any]:
         return {"format": FORMAT, **asdict(self)}
 
@@ -80,6 +84,11 @@ class Results:
     @property
     def title(self) -> str:
         return title_of(self.scenario, self.city["name"], self.days)
+
+    def scores_of(self, name: str) -> dict[str, Any]:
+        """One policy's estimates and what they were measured on, as a model folder keeps them."""
+        about = {"on": self.title, "baseline": self.baseline, "seeds": self.seeds, "intervals": self.intervals}
+        return about | self.policies[name]
 
     def cells(self) -> tuple[list[str], list[list[str]]]:
         """Headings and rows as text, the best policy first."""

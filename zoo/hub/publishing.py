@@ -77,12 +77,11 @@ def _scores_in(folder: Path, source: Path, description: dict[str, Any]) -> dict[
     stored = read_manifest(folder / "results.json", "results", RESULTS_FORMAT)
     if "policies" not in stored:
         raise ZooError(f"{folder} holds no comparison of policies. Give results= the folder of an eval.")
-    results = Results(**{key: value for key, value in stored.items() if key != "format"})
-    for name, metrics in results.policies.items():
+    results = Results.from_dict(stored)
+    for name in results.policies:
         try:
             if "://" not in name and read_description(model_folder(name))["sha256"] == description["sha256"]:
-                about = {"on": results.title, "baseline": results.baseline, "seeds": results.seeds}
-                return {**about, "intervals": results.intervals, **metrics}
+                return results.scores_of(name)
         except ZooError:  # a rule, or a model that has moved
             continue
     raise ZooError(f"None of the policies in {folder} is the model in {source}: {', '.join(results.policies)}.")

@@ -5,6 +5,7 @@ from torch import Tensor, nn
 
 from zoo.features.street import FEATURES
 from zoo.nets.mlp import mlp
+from zoo.nets.precision import full_precision
 
 
 class InputRange(nn.Module):
@@ -46,5 +47,5 @@ class VehicleValue(nn.Module):
     def forward(self, inputs: Tensor, node: Tensor) -> Tensor:  # [rows, FEATURES], [rows] -> [rows, twins, heads]
         inputs = torch.cat([self.range(inputs), self.places.index_select(0, node)], dim=1)
         hidden = [trunk(inputs).relu_() for trunk in self.trunks]
-        with torch.autocast(inputs.device.type, enabled=False):  # half precision cannot tell close values apart
+        with full_precision(inputs):  # half precision cannot tell close values apart
             return torch.stack([head(own.float()) for head, own in zip(self.heads, hidden, strict=True)], dim=1)

@@ -6,11 +6,12 @@ from pkgutil import resolve_name
 from typing import Any
 
 from zoo.city import City, draw_days
+from zoo.city.days import SIZING_DAY
 from zoo.rules.hailing import BusiestDestination, HighestPrice, RandomOrders, TVal
 from zoo.rules.supply_gap import SupplyGap
 from zoo.sim.hailing.log import HailingLog, first_come_log, join_logs
 from zoo.sim.hailing.policy import FirstCome
-from zoo.sim.hailing.scenario import SIZING_DAY, HailingScenario
+from zoo.sim.hailing.scenario import HailingScenario
 from zoo.sim.protocol import Policy, Scenario
 from zoo.sim.scenarios import load_scenario
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from zoo.arrays import Floats, Ints
 from zoo.city import DAY_MIN, City, draw_days
+from zoo.city.days import SIZING_DAY
 from zoo.rules.hailing import tiles_of
 from zoo.sim.fleet.pairs import Assignment
-from zoo.sim.hailing.scenario import SIZING_DAY
 from zoo.sim.pooling.policy import Nearest
 from zoo.sim.rollout import rollout
 from zoo.sim.street.log import by_the_minute

@@ -80,10 +80,10 @@ def _required(config: Any) -> list[str]:
 
 def _scalar(key: str, value: Any, kind: type, allowed: Range | None) -> Any:
     # OmegaConf would take any number for true, and true for text.
-    is_stretch = (kind is bool and str(value).lstrip("-").isdigit() and value not in (0, 1)) or (
+    is_too_lenient = (kind is bool and str(value).lstrip("-").isdigit() and value not in (0, 1)) or (
         kind is str and isinstance(value, bool)
     )
-    if value is None or is_stretch:
+    if value is None or is_too_lenient:
         raise _WrongType
     try:
         value = _NODES[kind]().validate_and_convert(value)

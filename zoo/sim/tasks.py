@@ -40,6 +40,7 @@ class TaskView:
     ride_name: str
     waits_caption: str
     objective: str = "the scenario's own score"  # what it is, in words
+    step_min: float | None = None  # between decisions on pairs of a vehicle and an order; None: it has no such pairs
 
 
 @dataclass(frozen=True)
@@ -60,10 +61,9 @@ class LoggedDay:
 @dataclass(frozen=True)
 class Task:
     scenario_class: type[Any]
-    observation_class: type
     # The scenario of a policy that has none of its own.
     default_scenario: Callable[[], Any]
-    # Where its `zoo.sim.dispatch.call.Dispatcher` lies, as `module:name`. That brings pandas, so it is imported on use.
+    # Where its `Dispatcher` lies, as `module:name`. That brings pandas, so it is imported on use.
     dispatcher: str
 
     # For reports: (resolved scenario, city, days played).

@@ -43,16 +43,17 @@ def sizes_for(city: City, days: Sequence[Day], later: Sequence[Day], fleet: str 
     largest = min(max(LEAST_LIMIT, *map(len, days)), MAX_VEHICLES)
     if fleet == "all_day" or unlogged:
         return Sizes(first, largest, None)
-    peak = max(int(on_shift(day).max()) for day in days)
+    peak = max(map(_most_on_shift, days))
     most_shifts = max(len(day.shifts.node) for day in (*days, *later) if day.shifts is not None)
     return Sizes(first, min(largest, peak * min(MAX_SUPPLY, MAX_VEHICLES // most_shifts)), peak)
 
 
-def on_shift(day: Day) -> np.ndarray:
-    """[minutes of the day] the logged vehicles at work in the middle of each."""
+def _most_on_shift(day: Day) -> int:
+    """The most logged vehicles at work in the middle of any minute."""
     assert day.shifts is not None
     middle = np.arange(DAY_MIN) + 0.5
-    return np.sort(day.shifts.start_min).searchsorted(middle) - np.sort(day.shifts.end_min).searchsorted(middle)
+    started, ended = (np.sort(times).searchsorted(middle) for times in (day.shifts.start_min, day.shifts.end_min))
+    return int((started - ended).max())
 
 
 def rules_for(named: Any, changes: Mapping[str, Any], within_min: float) -> StreetScenario:

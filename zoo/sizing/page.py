@@ -12,6 +12,7 @@ from zoo.data.summary import summary_lines
 from zoo.evaluation.report import canvas
 from zoo.evaluation.report.canvas import COLOURS, DASHES, GREY, Looks, Plot
 from zoo.evaluation.report.page import render_page
+from zoo.evaluation.wording import counted
 from zoo.sizing import words
 from zoo.sizing.results import Sizing
 
@@ -57,7 +58,7 @@ def _curves(sizing: Sizing) -> Plot:
         axes.xaxis.set_major_locator(MaxNLocator(8, integer=True, steps=[1, 2, 5, 10]))
     axes.xaxis.set_major_formatter("{x:,.0f}")
     axes.set_xlabel("Vehicles on shift all day" if sizing.logged_peak is None else "Vehicles on shift at the peak")
-    _share_axis(axes, sizing, f"Requests picked up within {words.counted(sizing.target.within_min, 'minute')}")
+    _share_axis(axes, sizing, f"Requests picked up within {counted(sizing.target.within_min, 'minute')}")
     ring = " A ring marks the smallest fleet that meets it." if sizing.vehicles else ""
     caption = f"Each dot is a fleet that was played through the sizing days. The dotted line is the target.{ring}"
     return Plot("curve", "Service against fleet size", caption, figure)

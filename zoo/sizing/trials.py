@@ -19,7 +19,7 @@ from zoo.sizing.results import Service, Target
 HOURS = 24
 
 
-class _Episode(NamedTuple):
+class _DayCounts(NamedTuple):
     day: int
     requests: Ints  # [hours]
     on_time: Ints  # [hours]
@@ -46,7 +46,7 @@ class Trials:
     on_played: Callable[[Service], None]
 
     def __post_init__(self) -> None:
-        self._episodes: dict[int, list[_Episode]] = defaultdict(list)  # by size
+        self._episodes: dict[int, list[_DayCounts]] = defaultdict(list)  # by size
 
     def share(self, size: int, seeds: int) -> float:
         """Of the sizing days' requests that are picked up in time."""
@@ -65,7 +65,7 @@ class Trials:
         episodes = self._play(size, days, range(seeds)) if days else []
         return self._service(size, episodes) if any(episode.requests.any() for episode in episodes) else None
 
-    def _play(self, size: int, days: range, seeds: range) -> list[_Episode]:
+    def _play(self, size: int, days: range, seeds: range) -> list[_DayCounts]:
         scenario, episodes = self.sizes.scenario(self.rules, size), []
         player = PolicyPlayer(self.name, self.policy_for(scenario), scenario, self.dataset.city, None, True)
         self.runner.add(player, days, [self.first_seed + seed for seed in seeds])
@@ -74,10 +74,10 @@ class Trials:
             hour = (outcome.orders.minute // 60).astype(np.int64)
             on_time = np.bincount(hour[is_on_time(outcome, self.target.within_min)], minlength=HOURS)
             early = int(np.count_nonzero(is_on_time(outcome, self.target.within_min - 1)))
-            episodes.append(_Episode(job.day, np.bincount(hour, minlength=HOURS), on_time, early, outcome.metrics))
+            episodes.append(_DayCounts(job.day, np.bincount(hour, minlength=HOURS), on_time, early, outcome.metrics))
         return episodes
 
-    def _service(self, size: int, episodes: Sequence[_Episode]) -> Service:
+    def _service(self, size: int, episodes: Sequence[_DayCounts]) -> Service:
         day = np.array([episode.day for episode in episodes])
         requests, on_time = (np.array([getattr(x, name) for x in episodes]) for name in ("requests", "on_time"))
         metric = {key: np.nan_to_num([x.metrics[key] for x in episodes]) for key in episodes[0].metrics}

@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 
+from zoo.evaluation.wording import counted
 from zoo.sizing.results import Option, Service, Sizing
 
 # Later days may fall this far short of the target before the answer is said not to hold.
@@ -57,12 +58,14 @@ def cautions(sizing: Sizing) -> list[str]:
     hours = {hour: share for hour, share in enumerate(best.chosen.by_hour) if share is not None}
     days = {day: share for day, share in best.chosen.by_day.items() if share is not None}
     hour, day = min(hours, key=hours.__getitem__), min(days, key=days.__getitem__)
-    worst_day = f" The worst day, {day}, has {percent(days[day])}." if len(days) > 1 else ""
-    worst_hour = f" In the worst hour, from {hour:02d}:00, it is {percent(hours[hour])}." if len(hours) > 1 else ""
+    worst_day = f" The worst day, {day}, has {floored_percent(days[day])}." if len(days) > 1 else ""
+    worst_hour = (
+        f" In the worst hour, from {hour:02d}:00, it is {floored_percent(hours[hour])}." if len(hours) > 1 else ""
+    )
     points.append(f"The share is over all requests together.{worst_hour}{worst_day}")
     points.append(
         "Pick-up times are estimated from the city's rides. Had every pick-up come a minute later, the share would be "
-        f"{percent(best.chosen.on_time_if_slower)}."
+        f"{floored_percent(best.chosen.on_time_if_slower)}."
     )
     points.append(
         f"Riders wait up to {scenario['max_wait_min']:g} minutes for a vehicle, and a pick-up is up to "
@@ -96,11 +99,7 @@ def described(sizing: Sizing, option: Option) -> str:
     return label(sizing, replace(option, policy=f"the policy “{option.policy}”"))
 
 
-def counted(number: float, noun: str) -> str:
-    return f"{number:,g} {noun}{'' if number == 1 else 's'}"
-
-
-def percent(share: float) -> str:
+def floored_percent(share: float) -> str:
     """Rounded down, so that a share which misses the target never reads as meeting it."""
     return f"{math.floor(1000 * share + 1e-9) / 10:.1f}%"
 
@@ -124,7 +123,8 @@ def _what_was_played(sizing: Sizing, option: Option) -> str:
         fleet = f"where the log has {sizing.logged_peak:,} at the peak"
     return (
         f"That is the smallest such fleet, {fleet}, with {described(sizing, option)}: it reached "
-        f"{percent(service.on_time)} on {_span(sizing.days)}, with {service.requests_a_day:,.0f} requests a day."
+        f"{floored_percent(service.on_time)} on {_span(sizing.days)}, "
+        f"with {service.requests_a_day:,.0f} requests a day."
     )
 
 
@@ -136,7 +136,7 @@ def _later_days(sizing: Sizing, option: Option) -> str:
     shortfall = sizing.target.served - check.on_time
     verdict = "holds" if shortfall <= 0 else "nearly holds" if shortfall <= TOLERANCE else "does not hold"
     return (
-        f"The answer {verdict} later on: the same fleet reached {percent(check.on_time)} on "
+        f"The answer {verdict} later on: the same fleet reached {floored_percent(check.on_time)} on "
         f"{_span(sizing.check_days)}, which took no part in the search and had {requests} requests a day."
     )
 
@@ -144,7 +144,8 @@ def _later_days(sizing: Sizing, option: Option) -> str:
 def _why_not(sizing: Sizing, option: Option) -> str:
     causes = list(option.misses.items())[:MOST_CAUSES]
     reasons = "; ".join(f"{share:.2%} {CAUSES[cause].format(**sizing.scenario)}" for cause, share in causes)
-    largest = f"the largest fleet that was tried, {fleet_size(option.chosen)}, reached {percent(option.chosen.on_time)}"
+    reached = floored_percent(option.chosen.on_time)
+    largest = f"the largest fleet that was tried, {fleet_size(option.chosen)}, reached {reached}"
     return f"With {described(sizing, option)}, {largest}." + (f" Of all requests, {reasons}." if causes else "")
 
 

@@ -41,7 +41,7 @@ class Run:
         """The comparison with the rules on the test days. None with `episodes=0`."""
         if not (file := self.folder / "results.json").exists():
             return None
-        return Results(**{key: x for key, x in json.loads(file.read_text(encoding="utf-8")).items() if key != "format"})
+        return Results.from_dict(json.loads(file.read_text(encoding="utf-8")))
 
     @cached_property
     def metrics(self) -> "pd.DataFrame":

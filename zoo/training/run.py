@@ -118,8 +118,7 @@ def _test(name: str, out: Path, dataset: Dataset, scenario: Scenario, seeds: ran
     """The comparison uses the model as its folder gives it back, so `eval.py` finds the same numbers."""
     rules = {rule: load(rule, dataset.city, scenario) for rule in scenario.references if rule != name}
     results = show_comparison(console, out, {name: load(out / "model"), **rules}, scenario, dataset, seeds)
-    scores = {"on": results.title, "baseline": results.baseline, "seeds": results.seeds, **results.policies[name]}
-    write_json(out / "model" / "model.json", read_description(out / "model") | {"scores": scores})
+    write_json(out / "model" / "model.json", read_description(out / "model") | {"scores": results.scores_of(name)})
     return results
 
 

@@ -30,9 +30,7 @@ class GpsLog:
 
     trips: pd.DataFrame  # as from read_trips, with vehicle_id (null if unserved), pickup_time, dropoff_time and km
     shifts: pd.DataFrame  # vehicle_id, start, end; sorted by vehicle, then time
-    idle: (
-        pd.DataFrame
-    )  # vehicle_id, time, lat, lon, km (to the next fix): the vacant fixes of those shifts, sorted likewise
+    idle: pd.DataFrame  # vehicle_id, time, lat, lon, km (to the next fix): those shifts' vacant fixes, sorted likewise
 
 
 @dataclass(frozen=True)

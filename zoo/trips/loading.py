@@ -18,7 +18,7 @@ from zoo.trips.layouts import ENDS, GPS, IDS, TIMES, ZONES, Layout
 from zoo.trips.options import Options
 from zoo.trips.rows import FILTERED, PICKUP_STANDS_IN, Rows
 from zoo.trips.tables import Table, open_table
-from zoo.trips.values import Values
+from zoo.trips.values import TypedView
 
 NOT_KEPT = "left out by data.keep"
 _FIX_MARGIN = pd.Timedelta(hours=6)  # read past the chosen dates, so that a trip over midnight is seen whole
@@ -71,7 +71,7 @@ def load_columns(path: Path, layout: Layout) -> pd.DataFrame:
             raise ZooError(f"Cannot read the {layout.name} {path}: {error}") from None
         part.attrs["file"] = str(path)
     with open_table(part, Options(), [layout]) as table:
-        Values(table, Options())
+        TypedView(table, Options())
         return pd.DataFrame({name: _series(x, name) for name, x in table.db.table("typed").fetchnumpy().items()})
 
 
@@ -83,7 +83,7 @@ def _load_part(part: File | pd.DataFrame, options: Options, date_order_elsewhere
         return replace(rows, name=str(part), estimated=neuradp.ESTIMATED.copy(), rounded_minutes=0)
     with open_table(part, options) as table:
         kept_count = table.ask("select count(*) from raw")[0] if table.kept_by else table.row_count
-        values = Values(table, options, date_order_elsewhere)
+        values = TypedView(table, options, date_order_elsewhere)
         selection = _selection(table, values)
         query = f"from (select {', '.join(f'{sql} as {name}' for name, sql in selection.items())} from typed)"
         fetched = table.db.sql(f"{query} where {_filters(table, options, selection)}").fetchnumpy()
@@ -125,7 +125,7 @@ def _series(values: np.ndarray, name: str) -> pd.Series:
     return pd.Series(values.data, copy=False)
 
 
-def _selection(table: Table, values: Values) -> dict[str, str]:
+def _selection(table: Table, values: TypedView) -> dict[str, str]:
     """SQL for each column of the result, over the view `typed`."""
     selection = {role: role for role in table.types("typed")}
     if table.layout is GPS:

@@ -22,7 +22,7 @@ def needs_timezone(name: str) -> ZooError:
     )
 
 
-class Values:
+class TypedView:
     """Creates the view `typed`: the table in our types, with naive local times and null for an unreadable cell."""
 
     def __init__(self, table: Table, options: Options, date_order_elsewhere: str | None = None) -> None:

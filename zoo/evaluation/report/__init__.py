@@ -27,7 +27,7 @@ class Report:
         scenario = scenario.resolve(dataset.city)
         self.task = task_named(scenario.task).view(scenario, dataset.city, dataset.test)
         self.tallies = {name: Tally(dataset.city, self.task) for name in policies}
-        readers = {name: value_reader(policy, scenario, dataset) for name, policy in policies.items()}
+        readers = {name: value_reader(policy, scenario, dataset, self.task) for name, policy in policies.items()}
         self.recorders = {name: reader for name, reader in readers.items() if reader is not None}
         self._animate = animate
         self._busiest: dict[str, Outcome] = {}  # each policy's first episode with the most orders

@@ -13,7 +13,7 @@ from zoo.evaluation.results import Results
 
 
 @dataclass(frozen=True)
-class Measure:
+class Quantity:
     label: str
     decimals: int
     unit: str
@@ -22,15 +22,15 @@ class Measure:
     is_cost: bool = False  # less is better
 
 
-MEASURES = {
-    "reward": Measure("Reward {per}", 0, "", "scored {size} {way} {per}"),
-    "profit": Measure("Profit {per}", 0, "", "made {size} {way} profit {per}"),
-    "income": Measure("Fares {per}", 0, "", "took {size} {way} in fares {per}"),
-    "served": Measure("Orders served", 1, "%", "served {size} {way} of every 100 orders", ("more", "fewer")),
-    "wait_min": Measure("Mean wait", 2, " min", "picked riders up {size} minutes {way}", ("later", "sooner"), True),
-    "detour_min": Measure("Mean detour", 2, " min", "made detours {size} minutes {way}", ("longer", "shorter"), True),
-    "km": Measure("Km {per}", 0, " km", "drove {size} {way} km {per}", ("more", "fewer"), True),
-    "empty_km": Measure("Empty km {per}", 0, " km", "drove {size} {way} km empty {per}", ("more", "fewer"), True),
+QUANTITIES = {
+    "reward": Quantity("Reward {per}", 0, "", "scored {size} {way} {per}"),
+    "profit": Quantity("Profit {per}", 0, "", "made {size} {way} profit {per}"),
+    "income": Quantity("Fares {per}", 0, "", "took {size} {way} in fares {per}"),
+    "served": Quantity("Orders served", 1, "%", "served {size} {way} of every 100 orders", ("more", "fewer")),
+    "wait_min": Quantity("Mean wait", 2, " min", "picked riders up {size} minutes {way}", ("later", "sooner"), True),
+    "detour_min": Quantity("Mean detour", 2, " min", "made detours {size} minutes {way}", ("longer", "shorter"), True),
+    "km": Quantity("Km {per}", 0, " km", "drove {size} {way} km {per}", ("more", "fewer"), True),
+    "empty_km": Quantity("Empty km {per}", 0, " km", "drove {size} {way} km empty {per}", ("more", "fewer"), True),
 }
 
 
@@ -43,41 +43,41 @@ class Difference:
     per: str  # such as "a day"
 
     @property
-    def measure(self) -> Measure:
-        return MEASURES[self.key]
+    def quantity(self) -> Quantity:
+        return QUANTITIES[self.key]
 
     @property
     def label(self) -> str:
-        return self.measure.label.format(per=self.per)
+        return self.quantity.label.format(per=self.per)
 
     @property
     def is_nil(self) -> bool:
         return self.own == self.other
 
     @property
-    def judgement(self) -> str:
+    def verdict(self) -> str:
         if self.is_nil:
             return "the same"
         if could_be_chance(self.change):
             return "could be chance"
-        return "better" if (self.own < self.other) == self.measure.is_cost else "worse"
+        return "better" if (self.own < self.other) == self.quantity.is_cost else "worse"
 
     @property
     def signed(self) -> str:
         sign = "" if self.is_nil else "+" if self.own > self.other else "\N{MINUS SIGN}"
-        return f"{sign}{self._size}{self.measure.unit.replace('%', ' points')}"
+        return f"{sign}{self._size}{self.quantity.unit.replace('%', ' points')}"
 
     @property
     def both(self) -> str:
-        return " against ".join(f"{x:,.{self.measure.decimals}f}{self.measure.unit}" for x in (self.own, self.other))
+        return " against ".join(f"{x:,.{self.quantity.decimals}f}{self.quantity.unit}" for x in (self.own, self.other))
 
     @property
     def in_words(self) -> str:
-        return self.measure.words.format(size=self._size, way=self.measure.ways[self.own < self.other], per=self.per)
+        return self.quantity.words.format(size=self._size, way=self.quantity.ways[self.own < self.other], per=self.per)
 
     @property
     def _size(self) -> str:
-        return f"{abs(self.own - self.other):,.{self.measure.decimals}f}"
+        return f"{abs(self.own - self.other):,.{self.quantity.decimals}f}"
 
 
 def has_interval(change: Estimate) -> bool:
@@ -91,18 +91,18 @@ def could_be_chance(change: Estimate) -> bool:
 
 
 def differences(results: Results, name: str, other: str, per: str) -> list[Difference]:
-    """For the measures that the task has, the objective first."""
+    """For the quantities that the task has, the objective first."""
     own, others, found = _samples(results.samples[name]), _samples(results.samples[other]), []
     for key in own:
         means, change = [estimate(x[key])["mean"] for x in (own, others)], estimate(own[key] - others[key])
         if means[0] is not None and means[1] is not None:
-            places = MEASURES[key].decimals
+            places = QUANTITIES[key].decimals
             found.append(Difference(key, round(means[0], places), round(means[1], places), change, per))
     return found
 
 
 def _samples(metrics: Mapping[str, Any]) -> dict[str, Floats]:
-    """[days, seeds] for each measure."""
+    """[days, seeds] for each quantity."""
     found = {key: np.array(values, float) for key, values in metrics.items()}
     found["served"] = 100 * found[served_metric(metrics)]
     if "profit" in found:
@@ -111,4 +111,4 @@ def _samples(metrics: Mapping[str, Any]) -> dict[str, Floats]:
         found["wait_min"] = found["confirmation_min"] + found["pickup_min"]
     if "empty_share" in found:
         found["empty_km"] = found.pop("km") * found["empty_share"]
-    return {key: found[key] for key in MEASURES if key in found}
+    return {key: found[key] for key in QUANTITIES if key in found}

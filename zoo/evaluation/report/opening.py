@@ -8,6 +8,7 @@ from zoo.evaluation.report.canvas import clock
 from zoo.evaluation.report.differences import Difference, could_be_chance, differences, has_interval
 from zoo.evaluation.report.standings import Standings
 from zoo.evaluation.results import Results
+from zoo.evaluation.wording import counted, listed
 from zoo.sim.protocol import Policy
 from zoo.sim.tasks import TaskView
 
@@ -32,7 +33,7 @@ SLIGHT = 0.01  # a smaller setback, as a share of the rival's figure, stays out 
 
 
 @dataclass(frozen=True)
-class Match:
+class HeadToHead:
     """The winner against one rival."""
 
     rival: str
@@ -46,13 +47,13 @@ class Opening:
     compared: str
     per: str  # what the totals cover, such as "a day"
     winner: str
-    matches: list[Match]
+    head_to_heads: list[HeadToHead]
 
 
 def opening(results: Results, standings: Standings, kinds: Mapping[str, str], task: TaskView, orders: int) -> Opening:
     """`kinds` says in a few words what each policy is, and `orders` is how many the days hold."""
     per = "a window" if task.starts else "a day"
-    matches = []
+    head_to_heads = []
     for rival in standings.rivals:
         found = differences(results, standings.winner, rival, per)
         clauses = [each.in_words for each in found if not each.is_nil]
@@ -60,9 +61,9 @@ def opening(results: Results, standings: Standings, kinds: Mapping[str, str], ta
         if clauses and gain and not found[0].is_nil:
             clauses[0] += f" ({share_text(gain, '+')})"
         sentence = f"Against {_with_role(rival, standings)}, “{standings.winner}” {listed(clauses) or 'did the same'}."
-        matches.append(Match(rival, sentence, found))
+        head_to_heads.append(HeadToHead(rival, sentence, found))
     compared = _compared(results, standings, kinds, task, orders)
-    return Opening(_headline(results, standings, matches, orders), compared, per, standings.winner, matches)
+    return Opening(_headline(results, standings, head_to_heads, orders), compared, per, standings.winner, head_to_heads)
 
 
 def kind_of(name: str, policy: Policy, is_rule: bool) -> str:
@@ -77,15 +78,7 @@ def share_text(share: float, sign: str = "") -> str:
     return format(share, f"{sign}.{1 if abs(share) >= 0.01 else 2}%").replace("-", "\N{MINUS SIGN}")
 
 
-def listed(items: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-def _headline(results: Results, standings: Standings, matches: Sequence[Match], orders: int) -> str:
+def _headline(results: Results, standings: Standings, head_to_heads: Sequence[HeadToHead], orders: int) -> str:
     winner, objective = standings.winner, results.objective
     if not standings.rivals:
         return f"“{winner}” was played alone, so nothing won"
@@ -98,7 +91,8 @@ def _headline(results: Results, standings: Standings, matches: Sequence[Match], 
         return f"No clear winner: “{winner}” and “{second}” are too close in {objective} to tell apart"
     outcome = "won" if has_interval(lead) else f"came first on {counted(len(results.days), 'day')}"
     margin = "" if gain is None else f"{share_text(gain)} "
-    worse = [x for x in matches[0].differences if x.judgement == "worse" and abs(x.own - x.other) > SLIGHT * x.other]
+    found = head_to_heads[0].differences
+    worse = [x for x in found if x.verdict == "worse" and abs(x.own - x.other) > SLIGHT * x.other]
     but = f", but {listed([SETBACKS[x.key] for x in worse])}" if worse else ""
     return f"“{winner}” {outcome}, with {margin}more {objective} than {_with_role(rival, standings)}{but}"
 

@@ -18,13 +18,13 @@ NEW_YORK, NEW_YORK_REACH_KM = (40.72, -73.93), 25
 NEW_YORK_LANDMARKS = {43: "Central Park", 161: "Midtown"}  # by the TLC's taxi zone; the table lacks them
 
 
-class Places(NamedTuple):
+class NamedPlaces(NamedTuple):
     name: NDArray[Any]  # [places] text
     xy_km: Floats  # [places, 2]
     people: Ints  # [places] 0 for a landmark, such as an airport
 
 
-def places_within(grid: Grid, low: Floats, high: Floats) -> Places:
+def places_within(grid: Grid, low: Floats, high: Floats) -> NamedPlaces:
     """`low` and `high` are opposite corners, in km east and north of the grid's middle."""
     name, lat, lon, people = _table()
     if is_in_new_york(grid):
@@ -35,7 +35,7 @@ def places_within(grid: Grid, low: Floats, high: Floats) -> Places:
         name, lat, lon, people = map(np.append, (name, lat, lon, people), added)
     xy_km = np.stack(grid.project(lat, lon), axis=1)
     is_inside = ((xy_km >= low) & (xy_km <= high)).all(axis=1)
-    return Places(name[is_inside], xy_km[is_inside], people[is_inside])
+    return NamedPlaces(name[is_inside], xy_km[is_inside], people[is_inside])
 
 
 def is_in_new_york(grid: Grid) -> bool:

@@ -14,11 +14,11 @@ from PIL import Image, ImageColor
 
 from zoo.arrays import Floats, Ints
 from zoo.city import City
+from zoo.city.days import busiest_stretch
 from zoo.evaluation.report.activity import STATES, Activity, driven_moves
 from zoo.evaluation.report.basemap import Basemap
 from zoo.evaluation.report.canvas import STATE_COLOURS, Plot, clock, paper_style, short
-from zoo.evaluation.report.tracks import positions, with_a_vehicle_for_each_ride
-from zoo.sim.hailing.task import busiest_stretch
+from zoo.evaluation.report.tracks import vehicle_xy_km, with_a_vehicle_for_each_ride
 from zoo.sim.protocol import Outcome
 from zoo.storage import atomic
 
@@ -76,7 +76,7 @@ class ReplayedFleet:
         """[frames, dots] each one's state, and [frames, dots, 2] its position."""
         starts, ends = self.journal.shift_start_min[::one_in], self.journal.shift_end_min[::one_in]
         vehicle = one_in * np.flatnonzero((starts <= self.minutes[-1]) & (ends + MINUTES >= self.minutes[0]))
-        xy_km = positions(self.city, self.outcome, vehicle, self.minutes[:, None]) + self._scatter(len(vehicle))
+        xy_km = vehicle_xy_km(self.city, self.outcome, vehicle, self.minutes[:, None]) + self._scatter(len(vehicle))
         return self.activity.state_at(vehicle, self.minutes[:, None]), xy_km
 
     def crosses(self, one_in: int) -> tuple[Floats, Floats]:

@@ -47,7 +47,7 @@ def page_tables(results: Results) -> tuple[PageTable, PageTable]:
     return _table(results, main), _table(results, [key for key in metrics if key not in shown])
 
 
-def fleet_table(results: Results) -> PageTable | None:
+def page_fleet_table(results: Results) -> PageTable | None:
     if not results.fleet:
         return None
     headings, rows = fleet_cells(results.fleet)

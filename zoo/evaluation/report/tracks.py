@@ -12,7 +12,7 @@ from zoo.sim.journal import Journal
 from zoo.sim.protocol import Outcome
 
 
-def positions(city: City, outcome: Outcome, vehicle: Ints, minute: Floats) -> Floats:
+def vehicle_xy_km(city: City, outcome: Outcome, vehicle: Ints, minute: Floats) -> Floats:
     """[..., 2] km east and north, for arguments that broadcast.
 
     Between two known places, a vehicle follows the fastest path at an even pace.

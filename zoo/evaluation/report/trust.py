@@ -7,9 +7,10 @@ from zoo.city.tariff import Tariff
 from zoo.data.dataset import FITTED_ON_TEST_DAYS, Dataset
 from zoo.evaluation.intervals import ENOUGH_DAYS, covers_days
 from zoo.evaluation.report.differences import could_be_chance, has_interval
-from zoo.evaluation.report.opening import counted, share_text
+from zoo.evaluation.report.opening import share_text
 from zoo.evaluation.report.standings import Standings
 from zoo.evaluation.results import Results
+from zoo.evaluation.wording import counted
 
 Point = tuple[str, str]  # what it comes to, and why
 

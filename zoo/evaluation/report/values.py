@@ -14,7 +14,7 @@ from zoo.sim.hailing.policy import HailingPolicy
 from zoo.sim.hailing.scenario import HailingScenario
 from zoo.sim.protocol import Policy
 from zoo.sim.rollout import SplitRecorder
-from zoo.sim.tasks import task_named
+from zoo.sim.tasks import TaskView
 
 # The destinations are probed when these shares of the first day's orders have come.
 PROBED_SHARES = (1 / 6, 1 / 2, 5 / 6)
@@ -42,24 +42,25 @@ class ValueReader(SplitRecorder):
         """Empty if the policy gives no scores, or scores all places alike."""
 
 
-def value_reader(policy: Policy, scenario: Any, dataset: Dataset) -> ValueReader | None:
+def value_reader(policy: Policy, scenario: Any, dataset: Dataset, task: TaskView) -> ValueReader | None:
     """Chosen by what the policy scores in this scenario: a cell's orders, or pairs of a vehicle and an order."""
-    city, day, observation = dataset.city, dataset.test[0], task_named(scenario.task).observation_class
+    city, day = dataset.city, dataset.test[0]
     if isinstance(policy, HailingPolicy):
         cells: Any = scenario
-        if not issubclass(observation, HailingObservation):
+        if not isinstance(scenario, HailingScenario):
             from zoo.sim.street.policy import cells_of  # brings numba, which hailing does without
 
             cells = cells_of(policy, city)
         minutes = next(scenario.simulators(city, day, 0)).orders.minute
         probed = np.quantile(minutes, PROBED_SHARES, method="lower") if len(minutes) else minutes
         return ProbeOrders(policy, {int(minute // cells.period_min) for minute in probed}, cells)
-    if hasattr(observation, "is_due"):  # the first matches of a whole day would all be the night's
-        orders = np.diff(day.minute.searchsorted([scenario.start_minute, scenario.end_minute])).item()
-        return MatchPremiums(
-            city.grid, max(scenario.minutes / MOST_STEPS, orders / MOST_MATCHES * scenario.step_s / 60)
-        )
-    return MatchPremiums(city.grid) if hasattr(observation, "pairs_of") else None
+    if task.step_min is None:
+        return None
+    if task.starts:  # each window is short
+        return MatchPremiums(city.grid)
+    # The first matches of a whole day would all be the night's, so its steps are thinned.
+    orders = np.diff(day.minute.searchsorted([scenario.start_minute, scenario.end_minute])).item()
+    return MatchPremiums(city.grid, max(scenario.minutes / MOST_STEPS, orders / MOST_MATCHES * task.step_min))
 
 
 @dataclass
@@ -127,7 +128,7 @@ class MatchPremiums(ValueReader):
     )
 
     def __init__(self, nodes: Grid, every_min: float | None = None) -> None:
-        """`every_min` thins the street's steps."""
+        """With `every_min`, only one step in each stretch of that length is read."""
         self._nodes, self._every_min, self._matches = nodes, every_min, 0
         self._steps: list[Floats] = []  # [matches, 9] origin, destination, hour, five traits, score
 

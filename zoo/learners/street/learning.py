@@ -17,7 +17,7 @@ from zoo.learners.method import Method
 from zoo.learners.policy import LearnedPolicy
 from zoo.learners.polyak import polyak_update
 from zoo.learners.schedules import with_cosine_decay
-from zoo.learners.street.policy import Present, ValuePolicy, move_options
+from zoo.learners.street.policy import StreetState, ValuePolicy, move_options
 from zoo.learners.street.targets import BestActions, best_actions
 from zoo.nets.devices import send
 from zoo.nets.segments import log_softmax_in_groups
@@ -130,11 +130,11 @@ class StreetQ(Method):
         polyak_update(self.network.value.parameters(), self.target.parameters(), self.config.tau)
         bests, best_inputs = [], []
         for own in arrivals:
-            present = self._present(own, own.next_moment)
+            state = self._state_at(own, own.next_moment)
             nodes, row = np.unique(own.tuples.next_node.astype(np.int64), return_inverse=True)
             may_move = own.next_moment % self.config.move_every == 0
-            best = best_actions(self.policy, present, nodes, may_move, self.config.priced, rng)
-            best_inputs.append(self.policy.inputs(present, best.next_node, best.ahead_min)[row])
+            best = best_actions(self.policy, state, nodes, may_move, self.config.priced, rng)
+            best_inputs.append(self.policy.inputs(state, best.next_node, best.ahead_min)[row])
             bests.append(BestActions._make(column[row] for column in best))
         best = BestActions._make(map(np.concatenate, zip(*bests, strict=True)))
         (inputs,) = send(self.device, np.concatenate([self._inputs(own) for own in arrivals]), dtype=np.float32)
@@ -170,9 +170,9 @@ class StreetQ(Method):
         log = own.moments
         return street_features(self.policy.city).live(log.minute[moments], log.fleet[moments], log.counts[moments])
 
-    def _present(self, own: Arrivals, moment: int) -> Present:
+    def _state_at(self, own: Arrivals, moment: int) -> StreetState:
         seen = own.moments.offer(self.policy.city, self.source.scenario, moment)
-        return Present(seen, own.moments.counts[moment], self._live(own, np.array([moment]))[0])
+        return StreetState(seen, own.moments.counts[moment], self._live(own, np.array([moment]))[0])
 
     def _inputs(self, own: Arrivals) -> Floats:  # [tuples, FEATURES]
         features, tuples, node = street_features(self.policy.city), own.tuples, own.tuples.next_node.astype(np.int64)
@@ -182,16 +182,16 @@ class StreetQ(Method):
 
     def _offer(self, own: Arrivals) -> Offer:
         city, gamma, now = self.policy.city, self.config.gamma, max(own.next_moment - KL_AHEAD, 0)
-        present, zones = self._present(own, now), zones_of(city)
-        counts, orders, ride_min = present.counts, present.seen.orders, present.seen.order_direct_min
+        state, zones = self._state_at(own, now), zones_of(city)
+        counts, orders, ride_min = state.counts, state.seen.orders, state.seen.order_direct_min
         floats = send(
             self.device,
-            self.policy.inputs(present, orders.destination, ride_min + USUAL_PICKUP_MIN),
-            spread_profit(ride_profit(present.seen), ride_min, gamma) / usual_ride(city).fare,
+            self.policy.inputs(state, orders.destination, ride_min + USUAL_PICKUP_MIN),
+            spread_profit(ride_profit(state.seen), ride_min, gamma) / usual_ride(city).fare,
             gamma**ride_min,
-            np.minimum(zones.count(present.seen.vehicles.node), zones.count(orders.origin)),
+            np.minimum(zones.count(state.seen.vehicles.node), zones.count(orders.origin)),
             counts[:, BALANCE].clip(0) + counts[:, SOON] + counts[:, LATER] + SPARE_VEHICLES,
-            zones.count(self._present(own, own.next_moment).seen.orders.origin),
+            zones.count(self._state_at(own, own.next_moment).seen.orders.origin),
             dtype=np.float32,
         )
         ends = zones.of_node[orders.origin], zones.of_node[orders.destination]

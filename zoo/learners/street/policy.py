@@ -38,7 +38,7 @@ class Moving:
     rebalances: bool  # whether `Rebalancing` first sends vehicles on the long moves that it finds needed
 
 
-class Present(NamedTuple):
+class StreetState(NamedTuple):
     seen: StreetObservation
     counts: Ints  # [zones, COUNTS] its census
     live: Floats  # [zones, LIVE] the features of that
@@ -94,12 +94,12 @@ class ValuePolicy(StreetPolicy, LearnedPolicy):
         self.network = ValueNetwork(city, value)
 
     def score(self, observation: StreetObservation, rng: np.random.Generator) -> Floats:  # type: ignore[override]
-        return self._weights(present := self.present(observation), self.values(present), rng)
+        return self._weights(state := self.state_of(observation), self.values(state), rng)
 
     def act(self, observation: Any, rng: np.random.Generator) -> Assignment:
-        values = self.values(present := self.present(observation))
-        chosen = observation.pairs.assign(self._weights(present, values, rng))
-        return replace(chosen, moves=self._moves(present, values, chosen, rng))
+        values = self.values(state := self.state_of(observation))
+        chosen = observation.pairs.assign(self._weights(state, values, rng))
+        return replace(chosen, moves=self._moves(state, values, chosen, rng))
 
     def with_noise(self, noise: float) -> Self:
         """A policy with the same network, which explores."""
@@ -107,68 +107,67 @@ class ValuePolicy(StreetPolicy, LearnedPolicy):
         explorer.noise = noise
         return explorer
 
-    def present(self, seen: StreetObservation) -> Present:
+    def state_of(self, seen: StreetObservation) -> StreetState:
         counts, fleet = census(seen), np.array([np.count_nonzero(seen.vehicles.capacity)])
-        return Present(seen, counts, street_features(self.city).live(np.array([seen.minute]), fleet, counts[None])[0])
+        (live,) = street_features(self.city).live(np.array([seen.minute]), fleet, counts[None])
+        return StreetState(seen, counts, live)
 
-    def inputs(self, present: Present, node: Ints, ahead_min: Floats) -> Floats:  # [rows, FEATURES]
+    def inputs(self, state: StreetState, node: Ints, ahead_min: Floats) -> Floats:  # [rows, FEATURES]
         features = street_features(self.city)
-        return features.inputs(present.live[features.zone_of[node]], present.seen.minute, node, ahead_min)
+        return features.inputs(state.live[features.zone_of[node]], state.seen.minute, node, ahead_min)
 
     @torch.inference_mode()
-    def value_after(self, present: Present, node: Ints, ahead_min: Floats) -> Floats:
+    def value_after(self, state: StreetState, node: Ints, ahead_min: Floats) -> Floats:
         """[rows] what a vehicle that comes free there and then will add, in money: the mean head (equation 12)."""
         device = self.network.move_to.device
-        inputs = (
-            torch.from_numpy(x).to(device) for x in (self.inputs(present, node, ahead_min), node.astype(np.int64))
-        )
+        inputs = (torch.from_numpy(x).to(device) for x in (self.inputs(state, node, ahead_min), node.astype(np.int64)))
         return usual_ride(self.city).fare * self.network.value(*inputs).mean(dim=(1, 2)).cpu().numpy()
 
-    def values(self, present: Present, more_nodes: Ints | None = None) -> Values:
+    def values(self, state: StreetState, more_nodes: Ints | None = None) -> Values:
         """Of the orders, and of waiting where the available vehicles, the orders and `more_nodes` are."""
-        seen, orders, waiting = present.seen, present.seen.orders, np.zeros(len(self.city.grid))
+        seen, orders, waiting = state.seen, state.seen.orders, np.zeros(len(self.city.grid))
         is_needed = np.zeros(len(waiting), np.bool_)
         is_needed[seen.plan.end_node[seen.plan.available]] = is_needed[orders.origin] = True
         is_needed[more_nodes if more_nodes is not None else []] = True
         nodes = is_needed.nonzero()[0]
         ahead_min = np.append(seen.order_direct_min + USUAL_PICKUP_MIN, np.full(len(nodes), WAIT_MIN))
-        after = self.value_after(present, np.append(orders.destination, nodes), ahead_min)
+        after = self.value_after(state, np.append(orders.destination, nodes), ahead_min)
         waiting[nodes] = self.gamma**WAIT_MIN * after[len(orders) :]
         return Values.discounted(seen, self.gamma, after[: len(orders)], waiting)
 
-    def moves_on_offer(self, present: Present, nodes: Ints, rng: np.random.Generator) -> MovesOnOffer:
+    def moves_on_offer(self, state: StreetState, nodes: Ints, rng: np.random.Generator) -> MovesOnOffer:
         """A move is a trip with no fare. Vehicles in one zone share the network's answers."""
-        zones, roads = zones_of(self.city), present.seen.roads
+        zones, roads = zones_of(self.city), state.seen.roads
         zone, row = np.unique(zones.of_node[nodes], return_inverse=True)
         to_zone = self.network.move_to.cpu().numpy()[zone]
         target, usual_min = zones.hub[to_zone], (roads.factor * zones.drive_min[zone[:, None], to_zone]).clip(WAIT_MIN)
-        after = self.value_after(present, target.ravel(), usual_min.ravel()).reshape(target.shape)
-        is_offered = self.similar_moves(present, zone, target, rng)
+        after = self.value_after(state, target.ravel(), usual_min.ravel()).reshape(target.shape)
+        is_offered = self.similar_moves(state, zone, target, rng)
         target, start = target[row], nodes[:, None]
         minutes = (roads.factor * roads.drive_min[start, target]).clip(WAIT_MIN)
-        q = self.gamma**minutes * after[row] - present.seen.terms.approach_km_cost * roads.km[start, target]
+        q = self.gamma**minutes * after[row] - state.seen.terms.approach_km_cost * roads.km[start, target]
         return MovesOnOffer(target, minutes, np.where(is_offered[row] & (target != start), q, NOT_OFFERED))
 
-    def filtered(self, present: Present, values: Values, rng: np.random.Generator) -> Values:
-        return values._replace(worth=np.where(self.similar_orders(present, rng), values.worth, NOT_OFFERED))
+    def filtered(self, state: StreetState, values: Values, rng: np.random.Generator) -> Values:
+        return values._replace(worth=np.where(self.similar_orders(state, rng), values.worth, NOT_OFFERED))
 
-    def similar_orders(self, present: Present, rng: np.random.Generator) -> Bools:
+    def similar_orders(self, state: StreetState, rng: np.random.Generator) -> Bools:
         """[orders] which may be taken. A method that keeps near its log leaves some out."""
-        return np.ones(len(present.seen.orders), np.bool_)
+        return np.ones(len(state.seen.orders), np.bool_)
 
-    def similar_moves(self, present: Present, zone: Ints, target: Ints, rng: np.random.Generator) -> Bools:
+    def similar_moves(self, state: StreetState, zone: Ints, target: Ints, rng: np.random.Generator) -> Bools:
         """[zones, options] likewise, for moves from these zones to the `target` nodes."""
         return np.ones(target.shape, np.bool_)
 
-    def _weights(self, present: Present, values: Values, rng: np.random.Generator) -> Floats:
-        values = self.filtered(present, values, rng)
+    def _weights(self, state: StreetState, values: Values, rng: np.random.Generator) -> Floats:
+        values = self.filtered(state, values, rng)
         if self.noise:
             jolts = self.noise * usual_ride(self.city).fare * (rng.gumbel(size=len(values.worth)) - np.euler_gamma)
             values = values._replace(worth=values.worth + jolts)
-        return self.charges.weights(present.seen, values)
+        return self.charges.weights(state.seen, values)
 
-    def _moves(self, present: Present, values: Values, chosen: Assignment, rng: np.random.Generator) -> Moves:
-        seen = present.seen
+    def _moves(self, state: StreetState, values: Values, chosen: Assignment, rng: np.random.Generator) -> Moves:
+        seen = state.seen
         if not seen.is_due(WAIT_MIN) or not len(parked := seen.parked(chosen)):
             return NO_MOVES
         sent = Rebalancing().moves(seen, chosen) if self.moving.rebalances else NO_MOVES
@@ -176,7 +175,7 @@ class ValuePolicy(StreetPolicy, LearnedPolicy):
         if not len(parked):
             return sent
         nodes, row = np.unique(seen.plan.end_node[parked], return_inverse=True)
-        offer = self.moves_on_offer(present, nodes, rng)
+        offer = self.moves_on_offer(state, nodes, rng)
         advantage = (offer.q.max(axis=1) - values.waiting[nodes]) / usual_ride(self.city).fare_per_min
         stays = (1 - self.moving.rate * np.clip(advantage - self.moving.margin, 0, 1)) ** max(seen.step_min, WAIT_MIN)
         goes = rng.random(len(parked)) < 1 - stays[row]

@@ -9,7 +9,7 @@ import numpy as np
 
 from zoo.arrays import Floats, Ints
 from zoo.learners.pooling.prices import order_prices
-from zoo.learners.street.policy import NOT_OFFERED, WAIT_MIN, Present, ValuePolicy
+from zoo.learners.street.policy import NOT_OFFERED, WAIT_MIN, StreetState, ValuePolicy
 from zoo.sim.street.valued import USUAL_PICKUP_MIN, Charges, Values, advantages
 
 # A vehicle that comes free during a step has about this long to go when it is matched.
@@ -26,29 +26,29 @@ class BestActions(NamedTuple):
 
 
 def best_actions(
-    policy: ValuePolicy, present: Present, nodes: Ints, may_move: bool, is_priced: bool, rng: np.random.Generator
+    policy: ValuePolicy, state: StreetState, nodes: Ints, may_move: bool, is_priced: bool, rng: np.random.Generator
 ) -> BestActions:
     """The max over a'_sim of equation 10. Without `is_priced`, each vehicle chooses as if it were alone."""
-    seen, values, gamma, row = present.seen, policy.values(present, nodes), policy.gamma, np.arange(len(nodes))
+    seen, values, gamma, row = state.seen, policy.values(state, nodes), policy.gamma, np.arange(len(nodes))
     wait_min = np.full(len(nodes), WAIT_MIN)
     options = [BestActions(values.waiting[nodes], gamma**wait_min, nodes, wait_min)]
     if len(seen.orders):
         # What an order would fetch from a later vehicle is no gain of this one.
-        net = Charges(patience=policy.charges.patience).applied(seen, policy.filtered(present, values, rng))
-        q, order = _best_orders(present, net, nodes, is_priced)
+        net = Charges(patience=policy.charges.patience).applied(seen, policy.filtered(state, values, rng))
+        q, order = _best_orders(state, net, nodes, is_priced)
         ride_min = seen.order_direct_min[order]
         options.append(BestActions(q, gamma**ride_min, seen.orders.destination[order], ride_min + USUAL_PICKUP_MIN))
     if may_move:
-        offer = policy.moves_on_offer(present, nodes, rng)
+        offer = policy.moves_on_offer(state, nodes, rng)
         target, minutes, q = (column[row, offer.q.argmax(axis=1)] for column in offer)
         options.append(BestActions(q, gamma**minutes, target, minutes))
     best = np.argmax([option.q for option in options], axis=0)
     return BestActions._make(np.stack(columns)[best, row] for columns in zip(*options, strict=True))
 
 
-def _best_orders(present: Present, values: Values, nodes: Ints, is_priced: bool) -> tuple[Floats, Ints]:
+def _best_orders(state: StreetState, values: Values, nodes: Ints, is_priced: bool) -> tuple[Floats, Ints]:
     """[nodes] the Q of the best order in reach, less what the rest of the fleet loses without it; and that order."""
-    seen, origin, worth = present.seen, present.seen.orders.origin, values.worth
+    seen, origin, worth = state.seen, state.seen.orders.origin, values.worth
     if is_priced:
         pairs, weights = seen.pairs, advantages(seen, values)
         useful = np.flatnonzero(weights > 0)

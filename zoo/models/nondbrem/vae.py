@@ -7,7 +7,7 @@ from zoo.city.grid import Grid
 from zoo.errors import ZooError
 from zoo.features.hailing import OWN_COUNTS
 from zoo.nets.hailing.batch import Actions
-from zoo.nets.hailing.encoders import CLOCK, Clock, Places
+from zoo.nets.hailing.encoders import CLOCK, CellEncoder, ClockEncoder
 from zoo.nets.mlp import mlp
 
 FEATURE_WIDTHS = {"origin": 2, "destination": 2, "period": 1, "minutes": 1, "price": 1, "one": 1}
@@ -39,7 +39,7 @@ class OrderVAE(ConditionalVAE):
         if not features or set(features) - set(FEATURE_WIDTHS):
             raise ZooError(f"model.filter_features takes names from: {', '.join(FEATURE_WIDTHS)}.")
         self.features, self.latent = features, latent
-        self.places, self.clock = Places(cells, 6), Clock(length)
+        self.places, self.clock = CellEncoder(cells, 6), ClockEncoder(length)
         state, order = self.places.width + CLOCK + OWN_COUNTS, sum(FEATURE_WIDTHS[name] for name in features)
         self.encoder = mlp(state + order, hidden, 2 * latent)
         self.decoder = mlp(state + latent, hidden, order)

@@ -9,7 +9,7 @@ HARMONICS = 6
 CLOCK = 2 * HARMONICS + 2
 
 
-class Places(nn.Module):
+class CellEncoder(nn.Module):
     """A cell's coordinates beside a learned embedding."""
 
     xy: Tensor  # [cells, 2]
@@ -24,7 +24,7 @@ class Places(nn.Module):
         return torch.cat([self.xy, self.embedding], dim=1).index_select(0, cell)
 
 
-class Clock(nn.Module):
+class ClockEncoder(nn.Module):
     """The time of day as waves, a ramp, and the nearness of the day's end."""
 
     table: Tensor  # [periods + 1, CLOCK]

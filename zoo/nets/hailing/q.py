@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from zoo.city.grid import Grid
 from zoo.features.hailing import COUNTS, OWN_COUNTS, TRIP
 from zoo.nets.hailing.batch import Actions
-from zoo.nets.hailing.encoders import CLOCK, Clock, Places
+from zoo.nets.hailing.encoders import CLOCK, CellEncoder, ClockEncoder
 from zoo.nets.mlp import mlp
 
 
@@ -31,9 +31,9 @@ class QNetwork(nn.Module):
         super().__init__()
         self.sees_destination, self.known_reward_gamma = sees_destination, known_reward_gamma
         self.origins, self.destinations, self.clock = (
-            Places(cells, embedding // 4),
-            Places(cells, embedding),
-            Clock(length),
+            CellEncoder(cells, embedding // 4),
+            CellEncoder(cells, embedding),
+            ClockEncoder(length),
         )
         inputs = (
             self.origins.width + self.destinations.width + CLOCK + OWN_COUNTS + TRIP + 1 + COUNTS * sees_destination

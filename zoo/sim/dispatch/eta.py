@@ -19,7 +19,8 @@ class Eta(NamedTuple):
         """For an observation that holds only these rows of the tables, which have so many."""
         vehicle, order, minutes = self
         if len(vehicle_rows) < vehicles or len(order_rows) < orders:
-            vehicle, order = positions(vehicle_rows, vehicles)[vehicle], positions(order_rows, orders)[order]
+            vehicle = positions_among(vehicle_rows, vehicles)[vehicle]
+            order = positions_among(order_rows, orders)[order]
             is_kept = (vehicle >= 0) & (order >= 0)
             vehicle, order, minutes = vehicle[is_kept], order[is_kept], minutes[is_kept]
         return PickupTimes(vehicle, order, minutes)
@@ -35,7 +36,7 @@ def read_eta(eta: CallerTable, vehicles: CallerTable, orders: CallerTable) -> Et
     return Eta(*listed)
 
 
-def positions(rows: Ints, count: int) -> Ints:
+def positions_among(rows: Ints, count: int) -> Ints:
     """[count] where each stands among `rows`, or -1."""
     position = np.full(count, -1)
     position[rows] = np.arange(len(rows))

@@ -9,7 +9,7 @@ from zoo.arrays import Bools, Floats, Ints
 from zoo.city import DAY_MIN, City
 from zoo.city.days import tariff_price
 from zoo.sim.dispatch.clock import Clock
-from zoo.sim.dispatch.eta import Eta, positions, read_eta
+from zoo.sim.dispatch.eta import Eta, positions_among, read_eta
 from zoo.sim.dispatch.places import ROAD_KM, Places, another_city, minutes_beyond, places_of
 from zoo.sim.dispatch.table import CallerTable
 from zoo.sim.fleet.records import PickupTimes
@@ -114,7 +114,7 @@ def read_present(city: City, clock: Clock, tables: Tables, usual_seats: int) -> 
     skipped = {"vehicles": _reasons(vehicle_ids, vehicle_faults), "orders": _reasons(order_ids, order_faults)}
     if skipped["vehicles"]:
         fleet = rows_of(fleet, _without(vehicle_faults))
-        assigned = assigned._replace(vehicle=positions(fleet.row, len(vehicles))[assigned.vehicle])
+        assigned = assigned._replace(vehicle=positions_among(fleet.row, len(vehicles))[assigned.vehicle])
         assigned = rows_of(assigned, assigned.vehicle >= 0)
     if skipped["orders"]:
         waiting = rows_of(waiting, _without(order_faults))

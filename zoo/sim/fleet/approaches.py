@@ -8,6 +8,7 @@ import numpy as np
 from zoo.arrays import Floats, Ints, offsets_of
 from zoo.city.travel import Travel
 from zoo.sim.fleet.general_insertion import minutes_to
+from zoo.sim.fleet.observation import check_pair_count
 from zoo.sim.jit import kernel
 
 
@@ -19,14 +20,20 @@ class Approaches(NamedTuple):
     drive_min: Floats  # [entries] before the hour's factor
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=8)
 def approaches_within(travel: Travel, longest_min: float) -> Approaches:
     """Those that take at most this long in the fastest hour."""
     to_min, limit = minutes_to(travel), longest_min / float(travel.hour_factor.min())
-    near = [np.flatnonzero(row <= limit).astype(np.int32) for row in to_min]
+    near = [np.flatnonzero(row <= limit).astype(np.uint16) for row in to_min]
     near = [nodes[row[nodes].argsort(kind="stable")] for nodes, row in zip(near, to_min, strict=True)]
     minutes = [row[nodes] for nodes, row in zip(near, to_min, strict=True)]
     return Approaches(offsets_of(np.array([len(nodes) for nodes in near])), *map(np.concatenate, (near, minutes)))
+
+
+def nodes_by_approach(travel: Travel) -> tuple[Ints, Floats]:
+    """[to, rank] all the nodes from the nearest outwards, and the minutes from each, before the hour's factor."""
+    _, node, drive_min = approaches_within(travel, np.inf)
+    return node.reshape(travel.drive_min.shape), drive_min.reshape(travel.drive_min.shape)
 
 
 def sum_in_reach(travel: Travel, longest_min: float, amounts: Floats) -> Floats:
@@ -35,6 +42,13 @@ def sum_in_reach(travel: Travel, longest_min: float, amounts: Floats) -> Floats:
 
     start, node, _ = approaches_within(travel, longest_min)
     return amounts @ csr_array((np.ones(len(node), np.float32), node, start), shape=(len(start) - 1,) * 2)
+
+
+def room_for_sample(takers: int, nearest: int, orders: int) -> Ints:
+    """[2, room] for the vehicles and orders of a sample that thins outwards from each order's `nearest` vehicles."""
+    pairs = orders * min(takers, nearest * (takers // nearest + 1).bit_length())
+    check_pair_count(pairs, "scenario.prune_above or scenario.candidates")
+    return np.empty((2, pairs + 1), np.int32)  # room that is never written costs no memory
 
 
 @kernel

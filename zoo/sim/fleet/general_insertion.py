@@ -1,7 +1,8 @@
 """General insertion: an order's pick-up and drop-off may go anywhere in a route, if every rider's deadlines hold."""
 
+from collections import namedtuple
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from zoo.sim.fleet.insertion import (
     ROUNDING_MIN,
     TOO_FAR,
     UNAVAILABLE,
+    Columns,
     Requests,
     Terms,
 )
@@ -23,21 +25,8 @@ from zoo.sim.fleet.schedule import Schedule
 from zoo.sim.jit import kernel
 
 VERDICTS = ALLOWED, UNAVAILABLE, NO_SEATS, TOO_FAR, DETOUR
-
-
-class RouteColumns(NamedTuple):
-    """The [pairs] fields of `RoutePairs`."""
-
-    vehicle: Ints
-    order: Ints
-    reward: Floats
-    pickup_min: Floats
-    added_min: Floats
-    busy_min: Floats
-    late: Ints
-    slot: Ints
-    before_pickup: Ints
-    before_dropoff: Ints
+# The [pairs] fields of `RoutePairs`.
+RouteColumns: Any = namedtuple("RouteColumns", [*Columns._fields, "before_pickup", "before_dropoff"])
 
 
 @lru_cache(maxsize=2)

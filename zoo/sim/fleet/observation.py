@@ -164,8 +164,8 @@ class FleetObservation(ABC):
         return insertion.insert(*self._problem, vehicle, order, self.pickup_min(vehicle, order))
 
     def _positions(self, vehicle: Ints, order: Ints) -> tuple[Ints, Ints]:
-        vehicle = positions(vehicle, len(self.vehicles), "assignment", "vehicle")
-        order = positions(order, len(self.orders), "assignment", "order")
+        vehicle = checked_positions(vehicle, len(self.vehicles), "assignment", "vehicle")
+        order = checked_positions(order, len(self.orders), "assignment", "order")
         if len(vehicle) != len(order):
             raise ZooError(f"Illegal assignment: {len(vehicle)} vehicles for {len(order)} orders.")
         return vehicle, order
@@ -185,7 +185,7 @@ def check_pair_count(count: int, advice: str) -> None:
         raise ZooError(f"This step has up to {count:,} pairs, and the limit is {MAX_PAIRS:,}. Lower {advice}.")
 
 
-def positions(values: Ints, count: int, action: str, kind: str) -> Ints:
+def checked_positions(values: Ints, count: int, action: str, kind: str) -> Ints:
     """A policy's choice among `count` things, checked and as int32."""
     values = np.asarray(values)
     if values.ndim != 1 or (len(values) and values.dtype.kind not in "iu"):

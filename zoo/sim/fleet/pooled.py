@@ -8,10 +8,10 @@ import numpy as np
 
 from zoo.arrays import Bools, Floats, Ints
 from zoo.sim.fleet import insertion
-from zoo.sim.fleet.approaches import approaches_within, vehicles_in_reach
+from zoo.sim.fleet.approaches import approaches_within, room_for_sample, vehicles_in_reach
 from zoo.sim.fleet.general_insertion import insert_anywhere, minutes_to
 from zoo.sim.fleet.insertion import ROUNDING_MIN, Openings, Requests
-from zoo.sim.fleet.observation import FleetObservation, check_pair_count
+from zoo.sim.fleet.observation import FleetObservation
 from zoo.sim.fleet.pairs import PairTable
 from zoo.sim.fleet.records import read_only
 from zoo.sim.fleet.routes import group_by_node
@@ -57,12 +57,8 @@ class PooledObservation(FleetObservation):
 
     def _candidates(self) -> tuple[Ints, Ints]:
         vehicles, origin, takers = self.vehicles, self.orders.origin, self._available.nonzero()[0]
-        most = nearest = max(len(takers), 1)
-        if len(vehicles) > self.scenario.prune_above:
-            nearest = self.scenario.candidates
-            most = min(most, nearest * (most // nearest + 1).bit_length())
-        check_pair_count(most * len(origin), "scenario.prune_above or scenario.candidates")
-        vehicle, order = np.empty((2, most * len(origin) + 1), np.int32)  # room that is never written costs no memory
+        nearest = self.scenario.candidates if len(vehicles) > self.scenario.prune_above else max(len(takers), 1)
+        vehicle, order = room_for_sample(len(takers), nearest, len(origin))
         longest_min = self.terms.max_pickup_min + ROUNDING_MIN
         approaches, allowed_min = approaches_within(self.city.travel, longest_min), longest_min - vehicles.ready_min
         first, standing = group_by_node(takers, vehicles.node, len(self.city.grid))

@@ -9,6 +9,7 @@ import numpy as np
 
 from zoo.arrays import Floats, Ints
 from zoo.city import DAY_MIN, City, Day, draw_days
+from zoo.city.days import SIZING_DAY
 from zoo.city.demand import SLOT_MIN
 from zoo.city.grid import Grid
 from zoo.errors import ZooError
@@ -24,8 +25,6 @@ MAX_VEHICLES = 1_000_000
 MAX_ORDERS_PER_PERIOD = 1_000_000
 # The average day is estimated from this many drawn orders.
 ORDERS_AVERAGED = 500_000
-# Numbers of the simulated days that size a scenario, apart from any that train or test.
-SIZING_DAY = 9000
 
 
 @dataclass(frozen=True)

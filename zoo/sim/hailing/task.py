@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from zoo.arrays import Floats
-from zoo.city import DAY_MIN, City, Day
+from zoo.city import City, Day
+from zoo.city.days import busiest_stretch, hours_with_orders
 from zoo.city.drivers import UNSERVED
 from zoo.sim.hailing.observation import HailingObservation
 from zoo.sim.hailing.policy import HailingPolicy
@@ -17,20 +18,6 @@ from zoo.sim.scenarios import load_scenario
 from zoo.sim.tasks import LoggedDay, Task, TaskView
 
 CHECK_MINUTES = 120
-
-
-def hours_with_orders(days: Sequence[Day], start: int = 0, end: int = DAY_MIN) -> tuple[int, int]:
-    """The minutes from `start` to `end`, less the empty hours at either end of the days. All, if none would be left."""
-    ends = [day.minute[[0, -1]] for day in days if len(day)] or [np.array([0.0, DAY_MIN - 1])]
-    first, last = max(60 * int(np.min(ends) // 60), start), min(60 * int(np.max(ends) // 60 + 1), end)
-    return (first, last) if first < last else (start, end)
-
-
-def busiest_stretch(day: Day, minutes: int) -> slice:
-    """Its orders. The day must have some."""
-    ends = np.searchsorted(day.minute, day.minute + minutes)
-    first = int(np.argmax(ends - np.arange(len(day))))
-    return slice(first, ends[first])
 
 
 def view(scenario: HailingScenario, city: City, days: Sequence[Day]) -> TaskView:
@@ -83,7 +70,6 @@ def model_limits(scenario: Mapping[str, Any], city: str) -> list[str]:
 
 TASK = Task(
     scenario_class=HailingScenario,
-    observation_class=HailingObservation,
     default_scenario=partial(load_scenario, "hailing"),
     dispatcher="zoo.sim.street.dispatch:DISPATCHER",
     view=view,

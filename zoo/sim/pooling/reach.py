@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from zoo.arrays import Floats, Ints
+from zoo.sim.fleet.approaches import room_for_sample
 from zoo.sim.fleet.insertion import ROUNDING_MIN
-from zoo.sim.fleet.observation import FleetObservation, check_pair_count
+from zoo.sim.fleet.observation import FleetObservation
 from zoo.sim.fleet.routes import Roads, group_by_node
 from zoo.sim.jit import kernel
 
@@ -28,11 +29,7 @@ class Takers(NamedTuple):
 def candidates(seen: FleetObservation, nearest: int) -> tuple[Ints, Ints]:
     """[pairs] vehicles and orders: all that are in reach, or with `nearest` > 0 a sample of each order's vehicles."""
     takers, origin = _takers_of(seen), seen.orders.origin
-    most = len(takers.vehicle)
-    if nearest:
-        most = min(most, nearest * (most // nearest + 1).bit_length())
-    check_pair_count(most * len(origin), "scenario.prune_above or scenario.candidates")
-    vehicle, order = np.empty((2, most * len(origin)), np.int32)  # room that is never written costs no memory
+    vehicle, order = room_for_sample(len(takers.vehicle), nearest or max(len(takers.vehicle), 1), len(origin))
     by_origin, longest_min = np.argsort(origin, kind="stable"), seen.terms.max_pickup_min
     count = _list_pairs(seen.roads, takers, origin, by_origin, longest_min, nearest, vehicle, order)
     return vehicle[:count], order[:count]

@@ -39,6 +39,7 @@ def view(scenario: PoolingScenario, city: City, days: Sequence[Day]) -> TaskView
         ride_name="Detour",
         waits_caption="A detour is the time aboard beyond the direct trip's.",
         objective="points for each order served, less penalties for riders' time",
+        step_min=1,
     )
 
 
@@ -67,7 +68,6 @@ def model_limits(scenario: Mapping[str, Any], city: str) -> list[str]:
 
 TASK = Task(
     scenario_class=PoolingScenario,
-    observation_class=PoolingObservation,
     default_scenario=partial(load_scenario, "pooling"),
     dispatcher="zoo.sim.pooling.dispatch:DISPATCHER",
     view=view,

@@ -16,8 +16,6 @@ MAX_TARGETS = 2000
 
 @dataclass(frozen=True)
 class PoolingDayRules(Scenario):
-    step_s = 60  # fixed by the benchmark's files
-
     vehicles: int
     capacity: int
     tau_s: float

@@ -6,9 +6,9 @@ from functools import partial
 from typing import Any
 
 from zoo.city import City, Day
-from zoo.sim.hailing.task import busiest_stretch, hours_with_orders
+from zoo.city.days import busiest_stretch, hours_with_orders
 from zoo.sim.pooling.task import match_scores
-from zoo.sim.pooling_day.observation import PoolingDayObservation, static_direct_min
+from zoo.sim.pooling_day.observation import static_direct_min
 from zoo.sim.pooling_day.scenario import PoolingDayScenario
 from zoo.sim.protocol import Outcome, Simulator
 from zoo.sim.scenarios import load_scenario
@@ -32,6 +32,7 @@ def view(scenario: PoolingDayScenario, city: City, days: Sequence[Day]) -> TaskV
         ride_name="Detour",
         waits_caption="A detour is the time aboard beyond the direct trip's.",
         objective="the number of requests served",
+        step_min=1,
     )
 
 
@@ -53,7 +54,6 @@ def model_limits(scenario: Mapping[str, Any], city: str) -> list[str]:
 
 TASK = Task(
     scenario_class=PoolingDayScenario,
-    observation_class=PoolingDayObservation,
     default_scenario=partial(load_scenario, "pooling_day"),
     dispatcher="zoo.sim.pooling_day.dispatch:DISPATCHER",
     view=view,

@@ -8,7 +8,7 @@ import numpy as np
 from zoo.arrays import Bools, Floats, Ints
 from zoo.errors import ZooError
 from zoo.sim.fleet.insertion import Columns, Openings
-from zoo.sim.fleet.observation import FleetObservation, first_repeat, positions
+from zoo.sim.fleet.observation import FleetObservation, checked_positions, first_repeat
 from zoo.sim.fleet.pairs import Assignment, Moves, PairTable
 from zoo.sim.fleet.records import read_only
 from zoo.sim.street.reach import candidates
@@ -57,8 +57,8 @@ class StreetObservation(FleetObservation):
 
     def checked(self, moves: Moves, assigned: Ints) -> Moves:
         """An illegal move is a `ZooError`. `assigned` are the vehicles that take an order in the same step."""
-        vehicle = positions(moves.vehicle, len(self.vehicles), "move", "vehicle")
-        node = positions(moves.node, len(self.city.grid), "move", "node")
+        vehicle = checked_positions(moves.vehicle, len(self.vehicles), "move", "vehicle")
+        node = checked_positions(moves.node, len(self.city.grid), "move", "node")
         if len(vehicle) != len(node):
             raise ZooError(f"Illegal move: {len(vehicle)} vehicles for {len(node)} nodes.")
         if not (is_movable := self.movable[vehicle]).all():

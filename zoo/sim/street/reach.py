@@ -3,26 +3,16 @@
 The work for an order does not grow with the fleet, as the search walks over nodes and not over vehicles.
 """
 
-from functools import lru_cache
-
 import numpy as np
 
 from zoo.arrays import Floats, Ints
-from zoo.city.travel import Travel
+from zoo.sim.fleet.approaches import nodes_by_approach
 from zoo.sim.fleet.insertion import Openings
 from zoo.sim.fleet.observation import FleetObservation, check_pair_count
 from zoo.sim.fleet.routes import group_by_node
 from zoo.sim.jit import kernel
 
 RINGS = 3  # the nearest vehicles, and two samples that lie ever farther out
-
-
-@lru_cache(maxsize=4)
-def nodes_by_approach(travel: Travel) -> tuple[Ints, Floats]:
-    """[to, rank] the nodes from the nearest outwards, and the minutes from each, before the hour's factor."""
-    toward = np.ascontiguousarray(travel.drive_min.T)
-    node = np.argsort(toward, axis=1, kind="stable").astype(np.uint16)
-    return node, np.take_along_axis(toward, node, axis=1)
 
 
 def candidates(seen: FleetObservation, openings: Openings, nearest: int, turn: int) -> tuple[Ints, Ints]:

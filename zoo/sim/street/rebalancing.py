@@ -6,11 +6,11 @@ from heapq import heapify, heappop, heappush
 import numpy as np
 
 from zoo.arrays import Floats, Ints
+from zoo.sim.fleet.approaches import nodes_by_approach
 from zoo.sim.fleet.pairs import Assignment, Moves
 from zoo.sim.fleet.routes import group_by_node
 from zoo.sim.jit import kernel
 from zoo.sim.street.observation import StreetObservation
-from zoo.sim.street.reach import nodes_by_approach
 from zoo.sim.street.zones import zones_of
 
 NO_MOVES = Moves(np.zeros(0, np.int32), np.zeros(0, np.int32))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from zoo.city import City, Day, draw_days
-from zoo.sim.hailing.scenario import SIZING_DAY
+from zoo.city.days import SIZING_DAY
 
 ORDERS_AVERAGED = 100_000
 

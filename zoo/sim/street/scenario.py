@@ -9,11 +9,11 @@ import numpy as np
 
 from zoo.arrays import Floats
 from zoo.city import DAY_MIN, City, Day, draw_days
-from zoo.city.days import training_window
+from zoo.city.days import SIZING_DAY, training_window
 from zoo.city.demand import SLOT_MIN
 from zoo.errors import ZooError
 from zoo.sim.checks import check_range
-from zoo.sim.hailing.scenario import SIZING_DAY, HailingScenario
+from zoo.sim.hailing.scenario import HailingScenario
 from zoo.sim.pooling.policy import Nearest
 from zoo.sim.protocol import Policy
 from zoo.sim.rollout import rollout

@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 
 from zoo.city import City, Day
-from zoo.sim.hailing.task import busiest_stretch, hours_with_orders
+from zoo.city.days import busiest_stretch, hours_with_orders
 from zoo.sim.pooling.task import match_scores
 from zoo.sim.protocol import Simulator
 from zoo.sim.scenarios import load_scenario
 from zoo.sim.street.logged import data_limits, logged_day, set_up
-from zoo.sim.street.observation import StreetObservation
 from zoo.sim.street.scenario import StreetScenario
 from zoo.sim.street.zones import RESOLUTION
 from zoo.sim.tasks import Task, TaskView
@@ -35,6 +34,7 @@ def view(scenario: StreetScenario, city: City, days: Sequence[Day]) -> TaskView:
         ride_name="Trip length",
         waits_caption="The trip lengths show which orders a policy favours.",
         objective="the fares, in their own currency, less a cost for each km",
+        step_min=scenario.step_s / 60,
     )
 
 
@@ -57,7 +57,6 @@ def model_limits(scenario: Mapping[str, Any], city: str) -> list[str]:
 
 TASK = Task(
     scenario_class=StreetScenario,
-    observation_class=StreetObservation,
     default_scenario=partial(load_scenario, "street"),
     dispatcher="zoo.sim.street.dispatch:DISPATCHER",
     view=view,

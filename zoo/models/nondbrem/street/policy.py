@@ -8,7 +8,7 @@ from torch import Tensor
 
 from zoo.arrays import Bools, Floats, Ints
 from zoo.city import City
-from zoo.learners.street.policy import Present, ValuePolicy
+from zoo.learners.street.policy import StreetState, ValuePolicy
 from zoo.models.nondbrem.similarity import kept_sizes, most_similar
 from zoo.models.nondbrem.street.vae import TripVAE, state_vectors, trip_vectors
 from zoo.sim.street.census import BALANCE
@@ -41,8 +41,8 @@ class StreetNondBREMPolicy(ValuePolicy):
         self.beta_floor, self.move_beta, self.filter_samples = beta_floor, move_beta, filter_samples
         self.vae = self.network.vae = TripVAE(city, **vae)
 
-    def similar_orders(self, present: Present, rng: np.random.Generator) -> Bools:
-        zones, orders, plan = zones_of(self.city), present.seen.orders, present.seen.plan
+    def similar_orders(self, state: StreetState, rng: np.random.Generator) -> Bools:
+        zones, orders, plan = zones_of(self.city), state.seen.orders, state.seen.plan
         sizes = zones.count(orders.origin)
         kept = kept_sizes(sizes, zones.count(plan.end_node[plan.available]), self.beta_floor)
         is_similar = np.ones(len(orders), np.bool_)
@@ -51,29 +51,34 @@ class StreetNondBREMPolicy(ValuePolicy):
             judged = np.flatnonzero(is_cut[zone])
             judged = judged[np.argsort(zone[judged], kind="stable")]
             trips = orders.origin[judged], orders.destination[judged], orders.price[judged]
-            is_similar[judged] = self._similar(present, *trips, sizes[is_cut], kept[is_cut], rng)
+            is_similar[judged] = self._similar(state, *trips, sizes[is_cut], kept[is_cut], rng)
         return is_similar
 
-    def similar_moves(self, present: Present, zone: Ints, target: Ints, rng: np.random.Generator) -> Bools:
+    def similar_moves(self, state: StreetState, zone: Ints, target: Ints, rng: np.random.Generator) -> Bools:
         """The first option is the nearest known zone, usually the vehicle's own, and is not judged."""
         is_similar, sizes = np.ones(target.shape, np.bool_), np.full(len(zone), target.shape[1] - 1)
         start, kept = zones_of(self.city).hub[zone].repeat(sizes), kept_sizes(sizes, 0 * sizes, self.move_beta)
-        judged = self._similar(present, start, target[:, 1:].ravel(), np.zeros(len(start)), sizes, kept, rng)
+        judged = self._similar(state, start, target[:, 1:].ravel(), np.zeros(len(start)), sizes, kept, rng)
         is_similar[:, 1:] = judged.reshape(len(zone), -1)
         return is_similar
 
     @torch.inference_mode()
     def _similar(
-        self, present: Present, start: Ints, end: Ints, price: Floats, sizes: Ints, kept: Ints, rng: np.random.Generator
+        self,
+        state: StreetState,
+        start: Ints,
+        end: Ints,
+        price: Floats,
+        sizes: Ints,
+        kept: Ints,
+        rng: np.random.Generator,
     ) -> Bools:
         """[trips] for action sets of these `sizes`, end to end, each from one zone."""
         device = self.vae.zones.device
 
         def condition(rows: Ints) -> Tensor:
             zone = zones_of(self.city).of_node[start[rows]]
-            states = state_vectors(
-                self.city, zone, present.seen.minute, present.counts[zone, BALANCE], price[rows] == 0
-            )
+            states = state_vectors(self.city, zone, state.seen.minute, state.counts[zone, BALANCE], price[rows] == 0)
             return self.vae.condition(torch.from_numpy(zone).to(device), torch.from_numpy(states).to(device))
 
         def vectors() -> Tensor:
