@@ -26,7 +26,7 @@ from zoo.sim.jit import kernel
 
 VERDICTS = ALLOWED, UNAVAILABLE, NO_SEATS, TOO_FAR, DETOUR
 # The [pairs] fields of `RoutePairs`.
-RouteColumns: Any = namedtuple("RouteColumns", [*Columns._fields, "before_pickup", "before_dropoff"])
+RouteColumns = namedtuple("RouteColumns", [*Columns._fields, "before_pickup", "before_dropoff"])  # type: ignore[misc]
 
 
 @lru_cache(maxsize=2)
@@ -50,7 +50,7 @@ def insert_anywhere(
 
     `earliest_min` is [tried] the pick-up if the vehicle went there first. Of the costs in `terms`, only km count.
     """
-    out = RouteColumns._make([np.empty(len(order), dtype) for dtype in (*COLUMN_TYPES, np.int8, np.int8)])
+    out: Any = RouteColumns._make([np.empty(len(order), dtype) for dtype in (*COLUMN_TYPES, np.int8, np.int8)])
     verdict, tried = np.empty(len(order), np.int8), (vehicle, order, earliest_min)
     count = _insert(roads, to_min, terms, schedule, available, requests, tried, ROUNDING_MIN, VERDICTS, out, verdict)
     return RouteColumns._make(column[:count] for column in out), verdict
@@ -67,7 +67,7 @@ def _insert(
     tried: tuple[Ints, Ints, Floats],
     rounding_min: float,
     verdicts: tuple[int, int, int, int, int],
-    out: RouteColumns,
+    out: Any,
     verdict: Ints,
 ) -> int:
     """The two stops go where the route ends soonest; among equals, where the riders' summed time rises least."""
