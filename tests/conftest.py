@@ -1,4 +1,5 @@
 import gc
+import logging
 import os
 from copy import deepcopy
 from functools import cache
@@ -10,6 +11,8 @@ import pytest
 os.environ["OMP_NUM_THREADS"] = "1"
 # Hydra and numba make many small objects, and each full collection walks all of torch's.
 gc.set_threshold(50_000)
+# Otherwise a test's output would depend on which kernels earlier ones had compiled.
+logging.getLogger("zoo.sim.jit").disabled = True
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,6 @@
 """What runs inside a worker process. It imports little, so that a new worker is soon deaf to Ctrl-C."""
 
+import logging
 import os
 import shutil
 import signal
@@ -18,6 +19,7 @@ class NotCopied(Exception):
 
 def initialise(lifeline: Connection, folder: Path) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # it reaches every process of the terminal; the main one handles it
+    logging.getLogger("zoo.sim.jit").disabled = True  # the main process says that kernels are being compiled
     threading.Thread(target=_exit_with_parent, args=(lifeline, folder), daemon=True).start()
 
 

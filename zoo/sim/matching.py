@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from zoo.arrays import Bools, Floats, Ints, offsets_of
+from zoo.arrays import Bools, Floats, Ints
 from zoo.errors import ZooError
 from zoo.sim.jit import kernel
 
@@ -20,25 +20,26 @@ def match(row: Ints, column: Ints, weight: Floats, shape: tuple[int, int], any_t
     weight = np.array(weight, dtype=np.float64)
     if not len(row) == len(column) == len(weight):
         raise ZooError(f"Cannot match {len(row)} rows and {len(column)} columns by {len(weight)} scores.")
-    if not weight.max(initial=0) < np.inf:
-        raise ZooError("A matching score is NaN or +inf. To decline a pair, score it 0 or less.")
     row, column = _indices(row, shape[0]), _indices(column, shape[1])
     row_size, column_size = np.zeros(shape[0], np.int64), np.zeros(shape[1], np.int64)
-    _count_positive(row, column, weight, row_size, column_size)
-    best = _best_if_ranked(column, weight, shape[1]) if any_ties else weight[:0]
+    if (edges := _count_positive(row, column, weight, row_size, column_size)) == NONE:
+        raise ZooError("A matching score is NaN or +inf. To decline a pair, score it 0 or less.")
+    best = np.zeros(shape[1] if any_ties else 0)
+    is_ranked = any_ties and _ranks_columns(column, weight, best, np.empty_like(best))
     # Paths are short when they start from the scarcer side, or from the side that the weights rank.
-    if len(best) or np.count_nonzero(row_size) > np.count_nonzero(column_size):
+    if is_ranked or np.count_nonzero(row_size) > np.count_nonzero(column_size):
         row, column, row_size, column_size = column, row, column_size, row_size
+    # From the best row down, one that finds no room prices the later ones out. Else those with least choice lead.
+    turns = row_size.nonzero()[0]
     if any_ties:
-        # From the best row down, one that finds no room prices the later ones out. Else those with least choice lead.
-        in_turn, turn = np.argsort(-best if len(best) else row_size, kind="stable"), np.empty(len(row_size), np.int32)
-        turn[in_turn] = np.arange(len(turn))
-        row, row_size = turn.take(row), row_size[in_turn]
-    start = offsets_of(row_size)
-    pair_of, head, gain = _edges_by_row(start, row, column, weight)
-    edge_of, owner = np.full(len(row_size), NONE, np.int64), np.full(len(column_size), NONE, np.int64)
-    _augment_all(start, head, gain, edge_of, owner, np.zeros(len(owner)), np.full(len(owner), np.inf))
-    return np.sort(pair_of[edge_of[edge_of != NONE]])
+        turns = turns.take((-best if is_ranked else row_size).take(turns).argsort(kind="stable"))
+    start, pair_of = np.zeros(len(row_size) + 2, np.int64), np.empty(edges, np.int64)
+    head, gain, held = np.empty(edges, np.int32), np.empty(edges), np.empty(len(row_size), np.int64)
+    _edges_by_row(row_size, row, column, weight, start, pair_of, head, gain)
+    matches = _augment_all(turns, start, head, gain, len(column_size), held)
+    chosen = pair_of.take(held[:matches])
+    chosen.sort()
+    return chosen
 
 
 def best_in_groups(group: Ints, groups: int, merit: Floats, count: int) -> Bools:
@@ -47,7 +48,13 @@ def best_in_groups(group: Ints, groups: int, merit: Floats, count: int) -> Bools
         raise ZooError(f"Cannot rank {len(group)} pairs by {len(merit)} values.")
     if count <= 0:
         return np.zeros(len(group), dtype=np.bool_)
-    return _keep_best(_indices(group, groups), groups, np.array(merit, dtype=np.float64), min(count, len(group)))
+    group, size, kept = _indices(group, groups), np.zeros(groups, np.int64), np.empty(len(group), np.bool_)
+    _tally(group, size)
+    is_crowded = size > count
+    top = np.full((np.count_nonzero(is_crowded), min(count, len(group))), -np.inf)
+    row_of = np.where(is_crowded, is_crowded.cumsum() - 1, NONE)
+    _keep_best(group, np.array(merit, dtype=np.float64), row_of, top, np.full(groups, -np.inf), size, kept)
+    return kept
 
 
 def _indices(values: Ints, count: int) -> Ints:
@@ -58,70 +65,85 @@ def _indices(values: Ints, count: int) -> Ints:
 
 
 @kernel
-def _count_positive(row: Ints, column: Ints, weight: Floats, row_size: Ints, column_size: Ints) -> None:
+def _count_positive(row: Ints, column: Ints, weight: Floats, row_size: Ints, column_size: Ints) -> int:
+    """Returns how many weights are, or `NONE` if one is NaN or +inf."""
+    count = 0
     for pair in range(len(weight)):
-        if weight[pair] > 0:
-            row_size[row[pair]] += 1
-            column_size[column[pair]] += 1
+        if not weight[pair] < np.inf:
+            return NONE
+        is_positive = weight[pair] > 0
+        row_size[np.uint32(row[pair])] += is_positive
+        column_size[np.uint32(column[pair])] += is_positive
+        count += is_positive
+    return count
 
 
 @kernel
-def _best_if_ranked(column: Ints, weight: Floats, columns: int) -> Floats:
-    """[columns] the highest weight of each, if the positive weights rank the columns; else an empty array."""
-    best, worst = np.zeros(columns), np.full(columns, np.inf)
+def _ranks_columns(column: Ints, weight: Floats, best: Floats, worst: Floats) -> bool:
+    """Whether the positive weights do. Fills in [columns] each one's `best`, which starts at 0, and `worst`."""
+    for own in range(len(worst)):
+        worst[own] = np.inf
     for pair in range(len(weight)):
         if weight[pair] > 0:
             c = np.uint32(column[pair])
             best[c], worst[c] = max(best[c], weight[pair]), min(worst[c], weight[pair])
-    is_ranked = columns > 0 and best.max() - worst.min() > RANKED * (best - worst).max() > 0
-    return best if is_ranked else best[:0]
+    highest, lowest, widest = 0.0, np.inf, 0.0
+    for own in range(len(best)):
+        highest, lowest, widest = max(highest, best[own]), min(lowest, worst[own]), max(widest, best[own] - worst[own])
+    return highest - lowest > RANKED * widest > 0
 
 
 @kernel
-def _edges_by_row(start: Ints, row: Ints, column: Ints, weight: Floats) -> tuple[Ints, Ints, Floats]:
-    """[edges] position, column and weight of the positive pairs, with row r's from `start[r]`."""
-    cursor, edges = start.copy(), start[-1]
-    pair_of, head, gain = np.empty(edges, np.int64), np.empty(edges, np.int32), np.empty(edges, np.float64)
+def _edges_by_row(
+    size: Ints, row: Ints, column: Ints, weight: Floats, start: Ints, pair_of: Ints, head: Ints, gain: Floats
+) -> None:
+    """Fill in [edges] the position, column and weight of the positive pairs, with row r's from `start[r]`."""
+    for own in range(len(size)):
+        start[own + 2] = start[own + 1] + size[own]
     for pair in range(len(weight)):
         if weight[pair] > 0:
-            edge = cursor[row[pair]]
+            cursor = np.uint32(row[pair] + 1)
+            edge = np.uint64(start[cursor])
             pair_of[edge], head[edge], gain[edge] = pair, column[pair], weight[pair]
-            cursor[row[pair]] += 1
-    return pair_of, head, gain
+            start[cursor] += 1
 
 
 @kernel
-def _augment_all(
-    start: Ints, head: Ints, gain: Floats, edge_of: Ints, owner: Ints, price: Floats, loss: Floats
-) -> None:
-    """Fill [rows] `edge_of` and [columns] `owner`: the Hungarian method by shortest augmenting paths.
+def _augment_all(turns: Ints, start: Ints, head: Ints, gain: Floats, columns: int, edge_of: Ints) -> int:
+    """The Hungarian method by shortest augmenting paths. Returns how many edges it has left at the front of `edge_of`.
 
     Columns carry prices, and every row holds its most profitable edge. Dijkstra's search from a new row ends at the
     cheapest way out: a free column, or a row that gives up its profit and stays unmatched.
     """
-    rows, columns = len(edge_of), len(owner)
+    owner, price, loss = np.empty(columns, np.int64), np.empty(columns), np.empty(columns)
     via_edge, via_row = np.empty(columns, np.int64), np.empty(columns, np.int64)
-    seen, seen_loss = np.empty(columns, np.int64), np.empty(columns, np.float64)
-    for first in range(rows):
+    seen, seen_loss = np.empty(columns, np.int64), np.empty(columns)
+    for i in range(columns):
+        owner[i], price[i], loss[i] = NONE, 0.0, np.inf
+    for i in range(len(edge_of)):
+        edge_of[i] = NONE
+    for first in turns:
         # Losses count from leaving `first` unmatched. `seen[:settled]` are final, `seen[settled:count]` wait.
         least, last_row, last_edge, settled, count = 0.0, first, NONE, 0, 0
         row, base = first, 0.0
         while True:
             for edge in range(start[row], start[row + 1]):
-                column = head[edge]
-                through = base - gain[edge] + price[column]
-                if through < min(least, loss[column]):
-                    if owner[column] == NONE:
+                # An unsigned index spares numba its test for a negative one.
+                to = np.uint32(head[np.uint64(edge)])
+                through = base - gain[np.uint64(edge)] + price[to]
+                if through < min(least, loss[to]):
+                    if owner[to] == NONE:
                         least, last_row, last_edge = through, row, edge
                         continue
-                    if loss[column] == np.inf:
-                        seen[count] = column
+                    if loss[to] == np.inf:
+                        seen[count] = to
                         count += 1
-                    loss[column], via_edge[column], via_row[column] = through, edge, row
+                    loss[to], via_edge[to], via_row[to] = through, edge, row
             closest, nearest = NONE, least
             for i in range(settled, count):
-                if loss[seen[i]] < nearest:
-                    closest, nearest = i, loss[seen[i]]
+                waiting = loss[np.uint32(seen[np.uint32(i)])]
+                if waiting < nearest:
+                    closest, nearest = i, waiting
             if closest == NONE:
                 break
             column = seen[closest]
@@ -144,35 +166,44 @@ def _augment_all(
             if row == first:
                 break
             row, edge = via_row[head[released]], via_edge[head[released]]
+    matches = 0
+    for i in range(len(edge_of)):
+        edge_of[matches] = edge_of[i]
+        matches += edge_of[i] != NONE
+    return matches
 
 
 @kernel
-def _keep_best(group: Ints, groups: int, merit: Floats, count: int) -> Bools:
-    """Find the `count` highest merits of each group that has more items, then keep the items that reach them."""
-    size = np.zeros(groups, np.int64)
-    for g in group:
-        size[g] += 1
-    is_crowded = size > count
-    row_of = np.cumsum(is_crowded) - 1
-    top = np.full((is_crowded.sum(), count), -np.inf)  # lowest first
+def _tally(group: Ints, size: Ints) -> None:
+    for item in range(len(group)):
+        size[group[item]] += 1
+
+
+@kernel
+def _keep_best(
+    group: Ints, merit: Floats, row_of: Ints, top: Floats, least: Floats, ties_left: Ints, kept: Bools
+) -> None:
+    """Find the highest merits of each group that has too many items, then mark the items that reach them as `kept`.
+
+    `row_of` is [groups] such a group's row of `top`, which holds the lowest first. `ties_left` starts as their sizes.
+    """
+    count = top.shape[1]
     for item in range(len(group)):
         g, value = np.uint32(group[item]), merit[item]
-        if is_crowded[g] and value > top[row_of[g], 0]:
+        if row_of[g] != NONE and value > top[row_of[g], 0]:
             # An insertion without branches, which the processor would guess wrongly.
             row = np.uint32(row_of[g])
             for place in range(count - 1):
                 top[row, place] = min(top[row, place + 1], max(top[row, place], value))
             top[row, count - 1] = max(top[row, count - 1], value)
-    least, ties_left = np.full(groups, -np.inf), size
-    for g in np.flatnonzero(is_crowded):
-        least[g], ties_left[g] = top[row_of[g], 0], 0
-        for value in top[row_of[g]]:
-            ties_left[g] += value == least[g]
-    kept = np.empty(len(group), np.bool_)
+    for own in range(len(row_of)):
+        if row_of[own] != NONE:
+            least[own], ties_left[own] = top[row_of[own], 0], 0
+            for place in range(count):
+                ties_left[own] += top[row_of[own], place] == least[own]
     for item in range(len(group)):
         g = np.uint32(group[item])
         kept[item] = merit[item] > least[g]
         if merit[item] == least[g] and ties_left[g] > 0:  # the earlier of equals wins
             kept[item] = True
             ties_left[g] -= 1
-    return kept

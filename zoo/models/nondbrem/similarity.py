@@ -49,20 +49,26 @@ def _unit_columns(vectors: Tensor) -> Floats:  # [n, features] -> [features, n]
     return functional.normalize(vectors, dim=1).T.contiguous().cpu().numpy()
 
 
-@kernel
 def best_cosine(vectors: Floats, first_vector: Ints, samples: Floats, first_sample: Ints) -> Floats:
     """[orders] m[k] of Algorithm 2, line 8. Both hold unit vectors as columns, grouped by the offsets `first_*`."""
     best = np.full(vectors.shape[1], -1.0, dtype=np.float32)
-    cosine = np.empty_like(best)
+    _raise_to_cosines(vectors, first_vector, samples, first_sample, best, np.empty_like(best))
+    return best
+
+
+@kernel
+def _raise_to_cosines(
+    vectors: Floats, first_vector: Ints, samples: Floats, first_sample: Ints, best: Floats, cosine: Floats
+) -> None:
     for state in range(len(first_vector) - 1):
         start, stop = first_vector[state], first_vector[state + 1]
         own_best, own = best[start:stop], cosine[start:stop]
         for sample in range(first_sample[state], first_sample[state + 1]):
-            own[:] = 0
+            for order in range(len(own)):
+                own[order] = 0
             for feature in range(len(vectors)):
                 weight, column = samples[feature, sample], vectors[feature, start:stop]
                 for order in range(len(own)):
                     own[order] += weight * column[order]
             for order in range(len(own)):
                 own_best[order] = max(own_best[order], own[order])
-    return best

@@ -132,9 +132,11 @@ def _stop_rows(stops: Any) -> Any:
 
 
 def _result(present: Present, names: pd.Index, ids: list[Any], figures: list[Any]) -> pd.DataFrame:
-    # The public constructor takes several times as long, and would guess a new type for ids that are held as objects.
-    columns = [*ids, *(np.array(column, dtype=np.float64) for column in figures)]
-    result = pd.DataFrame._from_arrays(columns, names.view(), pd.RangeIndex(len(ids[0])), verify_integrity=False)
+    # pandas would guess a new type for ids that are held as objects. It takes numbers as names in half the time.
+    kept = (pd.Series(own, dtype=object) if own.dtype == object else own for own in ids)
+    columns = *kept, *(np.array(column, dtype=np.float64) for column in figures)
+    result = pd.DataFrame(dict(enumerate(columns)), pd.RangeIndex(len(ids[0])), copy=False)
+    result.columns = names.view()
     result.attrs["skipped"] = Listing(present.skipped)
     return result
 

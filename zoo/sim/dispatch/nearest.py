@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from zoo.arrays import Floats, Ints
-from zoo.sim.jit import kernel
+from zoo.sim.jit import kernel, subroutine
 
 CHOICES = 3  # for each order: its two nearest vehicles, and last the nearest that no earlier order has claimed
 NONE = -1
@@ -26,19 +26,25 @@ class Tree(NamedTuple):
     parent: Ints  # [branches]
 
 
-@kernel
 def find_nearest(vehicle_xy: Floats, vehicles: Ints, order_xy: Floats, orders: Ints, near: Ints) -> None:
     """Fill these `orders`' rows of [all orders, CHOICES] `near` from among these `vehicles`, which must be some.
 
     The claims give a crowd of orders, whose nearest vehicles are the same few, one each of those that come next.
     """
-    vehicle, xy, span, box, child, parent = tree_of(vehicle_xy, vehicles)
-    unclaimed = span[:, 1] - span[:, 0]  # [branches] a leaf's unclaimed points come first in it
+    tree = tree_of(vehicle_xy, vehicles)
+    _search_and_claim(tree, tree.span[:, 1] - tree.span[:, 0], order_xy, orders, near)
+
+
+@kernel
+def _search_and_claim(tree: Tree, unclaimed: Ints, order_xy: Floats, orders: Ints, near: Ints) -> None:
+    """`unclaimed` is [branches] how many points each has left. They come first in a leaf."""
+    vehicle, xy, span, box, child, parent = tree
     stack, best = np.empty(len(child), np.int64), np.empty(CHOICES)
     last = CHOICES - 1
     for order in orders:
         x, y = order_xy[order, 0], order_xy[order, 1]
-        best[:], stack[0], depth, claim, claim_leaf = np.inf, 0, 1, NONE, NONE
+        best[0] = best[1] = best[last] = np.inf
+        stack[0], depth, claim, claim_leaf = 0, 1, NONE, NONE
         while depth:
             depth -= 1
             branch = stack[depth]
@@ -90,11 +96,17 @@ def nearest_within(tree: Tree, reach_km: float, place_xy: Floats) -> Ints:
     return nearest
 
 
-@kernel
 def with_nearest(vehicle: Ints, order: Ints, near: Ints) -> tuple[Ints, Ints]:
     """These [pairs], in which an order's lie together, and those of `near` that they lack."""
-    vehicle_out, order_out = np.empty(len(order) + near.size, np.int32), np.empty(len(order) + near.size, np.int32)
-    start, end, count = np.zeros(len(near), np.int64), np.zeros(len(near), np.int64), 0
+    vehicle_out, order_out = np.empty((2, len(order) + near.size), np.int32)
+    start, end = np.zeros(len(near), np.int64), np.zeros(len(near), np.int64)
+    count = _merge(vehicle, order, near, start, end, vehicle_out, order_out)
+    return vehicle_out[:count], order_out[:count]
+
+
+@kernel
+def _merge(vehicle: Ints, order: Ints, near: Ints, start: Ints, end: Ints, vehicle_out: Ints, order_out: Ints) -> int:
+    count = 0
     for pair in range(len(order)):
         end[order[pair]] = pair + 1
         if not pair or order[pair] != order[pair - 1]:
@@ -108,18 +120,22 @@ def with_nearest(vehicle: Ints, order: Ints, near: Ints) -> tuple[Ints, Ints]:
             for pair in range(first, count):
                 is_new &= vehicle_out[pair] != near[own, choice]
             vehicle_out[count], order_out[count], count = near[own, choice], own, count + is_new
-    return vehicle_out[:count], order_out[:count]
+    return count
+
+
+def tree_of(vehicle_xy: Floats, vehicles: Ints) -> Tree:
+    most = 2 * len(vehicles)
+    span, box = np.empty((most, 2), np.int64), np.empty((most, 4))
+    branches = span, box, np.empty(most, np.int64), np.empty(most, np.int64)
+    points = vehicles.copy(), vehicle_xy.take(vehicles, axis=0)
+    count = _grow(*points, *branches)
+    return Tree(*points, *(column[:count] for column in branches))
 
 
 @kernel
-def tree_of(vehicle_xy: Floats, vehicles: Ints) -> Tree:
-    """A branch is cut across the middle of its longer side."""
-    vehicle, xy, most = vehicles.copy(), np.empty((len(vehicles), 2)), 2 * len(vehicles)
-    for point, own in enumerate(vehicles):
-        xy[point, 0], xy[point, 1] = vehicle_xy[own, 0], vehicle_xy[own, 1]
-    span, box = np.empty((most, 2), np.int64), np.empty((most, 4))
-    child, parent = np.empty(most, np.int64), np.empty(most, np.int64)
-    span[0, 0], span[0, 1], parent[0], branch, count = 0, len(vehicles), NONE, 0, 1
+def _grow(vehicle: Ints, xy: Floats, span: Ints, box: Floats, child: Ints, parent: Ints) -> int:
+    """Returns the number of branches. A branch is cut across the middle of its longer side."""
+    span[0, 0], span[0, 1], parent[0], branch, count = 0, len(vehicle), NONE, 0, 1
     while branch < count:
         start, end = span[branch, 0], span[branch, 1]
         west, south, east, north = np.inf, np.inf, -np.inf, -np.inf
@@ -137,10 +153,10 @@ def tree_of(vehicle_xy: Floats, vehicles: Ints) -> Tree:
             span[count, 0], span[count, 1], span[count + 1, 0], span[count + 1, 1] = start, cut, cut, end
             child[branch], parent[count], parent[count + 1], count = count, branch, branch, count + 2
         branch += 1
-    return Tree(vehicle, xy, span[:count], box[:count], child[:count], parent[:count])
+    return count
 
 
-@kernel
+@subroutine
 def _push_halves(box: Floats, first: int, x: float, y: float, stack: Ints, depth: int) -> int:
     """The nearer goes on top. Returns the new depth."""
     nearer = int(_squared_gap(box, first + 1, x, y) < _squared_gap(box, first, x, y))
@@ -148,12 +164,12 @@ def _push_halves(box: Floats, first: int, x: float, y: float, stack: Ints, depth
     return depth + 2
 
 
-@kernel
+@subroutine
 def _squared_gap(box: Floats, branch: int, x: float, y: float) -> float:
     return max(box[branch, 0] - x, x - box[branch, 2], 0.0) ** 2 + max(box[branch, 1] - y, y - box[branch, 3], 0.0) ** 2
 
 
-@kernel
+@subroutine
 def _swap(vehicle: Ints, xy: Floats, one: int, other: int) -> None:
     vehicle[one], vehicle[other] = vehicle[other], vehicle[one]
     xy[one, 0], xy[other, 0] = xy[other, 0], xy[one, 0]

@@ -116,25 +116,19 @@ def _kept(columns: Any, is_kept: Bools) -> Any:
 
 def riders_in_slots(present: Present, least_slots: int, seats: Ints) -> Riders:
     riders, vehicles = present.riders, len(present.vehicles.row)
-    whole, minutes = (seats, riders.origin, riders.destination), (riders.assigned_min, riders.aboard_min)
-    whole_slots, minute_slots = _in_slots(riders.vehicle, whole, minutes, vehicles, least_slots)
-    return Riders.adopt(*whole_slots, *minute_slots)
+    slots = max(least_slots, int(np.bincount(riders.vehicle).max(initial=0)))
+    whole_slots, minute_slots = np.zeros((3, vehicles, slots), np.int32), np.zeros((2, vehicles, slots))
+    columns = seats, riders.origin, riders.destination, riders.assigned_min, riders.aboard_min
+    _fill_slots(riders.vehicle, columns, whole_slots, minute_slots)
+    return Riders.adopt(whole_slots[0], whole_slots[1], whole_slots[2], minute_slots[0], minute_slots[1])
 
 
 @kernel
-def _in_slots(
-    vehicle: Ints, whole: tuple[Ints, Ints, Ints], minutes: tuple[Floats, Floats], vehicles: int, slots: int
-) -> tuple[Ints, Floats]:
-    """[fields, vehicles, slots] from [riders] fields that lie by `vehicle`."""
-    slot = np.zeros(len(vehicle), np.int64)
-    for rider in range(1, len(vehicle)):
-        slot[rider] = (slot[rider - 1] + 1) * (vehicle[rider] == vehicle[rider - 1])
-        slots = max(slots, slot[rider] + 1)
-    whole_slots, minute_slots = np.zeros((3, vehicles, slots), np.int32), np.zeros((2, vehicles, slots))
-    for own, column in enumerate(whole):
-        for rider in range(len(vehicle)):
-            whole_slots[own, vehicle[rider], slot[rider]] = column[rider]
-    for own, times in enumerate(minutes):
-        for rider in range(len(vehicle)):
-            minute_slots[own, vehicle[rider], slot[rider]] = times[rider]
-    return whole_slots, minute_slots
+def _fill_slots(vehicle: Ints, columns: tuple[Ints, Ints, Ints, Floats, Floats], whole: Ints, minutes: Floats) -> None:
+    """Fill [fields, vehicles, slots] `whole` and `minutes` from [riders] `columns` that lie by `vehicle`."""
+    (seats, origin, destination, assigned_min, aboard_min), slot = columns, 0
+    for rider in range(len(vehicle)):
+        v = np.uint32(vehicle[rider])
+        slot = slot + 1 if rider and vehicle[rider] == vehicle[rider - 1] else 0
+        whole[0, v, slot], whole[1, v, slot], whole[2, v, slot] = seats[rider], origin[rider], destination[rider]
+        minutes[0, v, slot], minutes[1, v, slot] = assigned_min[rider], aboard_min[rider]

@@ -3,24 +3,26 @@
 import numpy as np
 
 from zoo.arrays import Bools, Floats, Ints
-from zoo.sim.jit import kernel
+from zoo.sim.jit import kernel, subroutine
 
 EMPTY = -1
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # spreads ids that follow a pattern
 
 
-@kernel
 def hash_ids(ids: Ints) -> tuple[Ints, bool]:
     """A hash table of the rows of these int64 ids, and whether each is there only once."""
-    size = 4
-    while size < 3 * len(ids):
-        size *= 2
-    table, is_unique = np.full(size, EMPTY, np.int32), True
+    table = np.full(max(4, 1 << (3 * len(ids)).bit_length()), EMPTY, np.int32)
+    return table, _enter_all(ids, table)
+
+
+@kernel
+def _enter_all(ids: Ints, table: Ints) -> bool:
+    is_unique = True
     for row in range(len(ids)):
         slot = _slot_of(ids[row], ids, table)
         is_unique &= table[slot] == EMPTY
         table[slot] = row
-    return table, is_unique
+    return is_unique
 
 
 @kernel
@@ -32,7 +34,7 @@ def find_ids(wanted: Ints, ids: Ints, table: Ints) -> Ints:
     return rows
 
 
-@kernel
+@subroutine
 def _slot_of(key: int, ids: Ints, table: Ints) -> int:
     slot = np.int64(np.uint64(key) * GOLDEN >> np.uint64(32)) & len(table) - 1
     while table[slot] != EMPTY and ids[table[slot]] != key:

@@ -32,7 +32,7 @@ def present_stops(present: Present) -> PresentStops:
     lacks_some = np.bincount(riders.vehicle, (is_due & (rank == UNLISTED)).any(axis=0), vehicles) > 0
     count = np.bincount(riders.vehicle, minlength=vehicles)
     if lacks_some.any():
-        trips = riders.origin, riders.destination, riders.seats, is_pending
+        trips = riders.origin, riders.destination, riders.seats, is_pending.copy()
         own = np.flatnonzero(lacks_some), offsets_of(count), fleet.node, fleet.capacity
         _nearest_first(present.city.travel.drive_min, *own, trips, rank)
     kind, rider = is_due.nonzero()
@@ -43,9 +43,8 @@ def present_stops(present: Present) -> PresentStops:
 
 def _read_ranks(present: Present, stops: CallerTable, is_due: Bools, rank: Ints) -> None:
     """Write each stop's row. Those that have been made, or whose rider has gone to another vehicle, are passed over."""
-    tables, riders, names = present.tables, present.riders, np.asarray(stops.column("kind"), dtype=object).astype(str)
-    kind = (names == KINDS[1]).astype(np.int64)
-    stops.refuse((kind == 0) & (names != KINDS[0]), f"kind must be {KINDS[0]} or {KINDS[1]}")
+    tables, riders, kind = present.tables, present.riders, stops.choices("kind", KINDS)
+    stops.refuse(kind < 0, f"kind must be {KINDS[0]} or {KINDS[1]}")
     position = np.append(positions_among(riders.row, len(tables.riders)), -1)
     rider = position[rows_named(stops, tables.riders)]
     is_own = rows_named(stops, tables.vehicles) == present.vehicles.row[riders.vehicle[rider]]
@@ -67,11 +66,12 @@ def _nearest_first(
     rank: Ints,
 ) -> None:
     """Rank these vehicles' stops. Drop-offs keep their order, and a pick-up comes first if it is nearer and fits."""
-    origin, destination, seats, is_pending = trips
-    is_waiting = is_pending.copy()
+    origin, destination, seats, is_waiting = trips
     for v in vehicles:
         here, next_off, end, turn = node[v], first_rider[v], first_rider[v + 1], 0
-        free = capacity[v] - (seats[next_off:end] * ~is_waiting[next_off:end]).sum()
+        free = capacity[v]
+        for rider in range(next_off, end):
+            free -= 0 if is_waiting[rider] else seats[rider]
         while next_off < end:
             fetched, least = (
                 next_off,

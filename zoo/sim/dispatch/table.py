@@ -61,12 +61,18 @@ class CallerTable:
         if self._hashed is not None and _is_whole(ids):
             return find_ids(ids.astype(np.int64), own.astype(np.int64), self._hashed)
         if all(isinstance(x, pd.arrays.ArrowStringArray) for x in (ids, own)):
-            return np.array(pc.index_in(pa.array(ids), pa.array(own)).fill_null(-1), dtype=np.int64)
+            return _index_in(ids, own)
         row_of = dict(zip(own.tolist(), range(len(self)), strict=True))
         try:
             return np.fromiter(map(row_of.get, ids.tolist(), repeat(-1)), np.int64, len(ids))
         except TypeError:
             raise ZooError(f"Each {self.key} must be hashable, such as a number or text.") from None
+
+    def choices(self, name: str, words: tuple[str, ...]) -> Ints:
+        """[rows] which of the `words` each cell is, or -1."""
+        column = self.column(name)
+        is_text = isinstance(column, pd.arrays.ArrowStringArray)
+        return _index_in(column if is_text else np.asarray(column, dtype=object).astype(str), words)
 
     def numbers(self, name: str) -> Floats:
         """[rows] NaN where empty."""
@@ -153,6 +159,10 @@ class CallerTable:
     def _refuse_type(self, rows: Any) -> NoReturn:
         kinds = "a pandas, polars or Arrow table, or a list of dicts"
         raise ZooError(f"{self.name} must be {kinds}, not this {type(rows).__name__}.")
+
+
+def _index_in(texts: Any, known: Any) -> Ints:
+    return np.array(pc.index_in(pa.array(texts), pa.array(known, pa.large_string())).fill_null(-1), dtype=np.int64)
 
 
 def _is_whole(column: Any) -> bool:

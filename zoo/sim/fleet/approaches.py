@@ -7,7 +7,6 @@ import numpy as np
 
 from zoo.arrays import Floats, Ints, offsets_of
 from zoo.city.travel import Travel
-from zoo.sim.fleet.general_insertion import minutes_to
 from zoo.sim.fleet.observation import check_pair_count
 from zoo.sim.jit import kernel
 
@@ -23,7 +22,7 @@ class Approaches(NamedTuple):
 @lru_cache(maxsize=8)
 def approaches_within(travel: Travel, longest_min: float) -> Approaches:
     """Those that take at most this long in the fastest hour."""
-    to_min, limit = minutes_to(travel), longest_min / float(travel.hour_factor.min())
+    to_min, limit = travel.inbound_min.T, longest_min / float(travel.hour_factor.min())
     near = [np.flatnonzero(row <= limit).astype(np.uint16) for row in to_min]
     near = [nodes[row[nodes].argsort(kind="stable")] for nodes, row in zip(near, to_min, strict=True)]
     minutes = [row[nodes] for nodes, row in zip(near, to_min, strict=True)]

@@ -72,7 +72,7 @@ class Engine:
             approach_min = np.maximum(promised - openings.in_min[taken.vehicle], 0)
         driving_min = by_road if ride_min is None else np.maximum(ride_min - seen.roads.boarding_min, 0)
         places = seen.places(taken)
-        routes.book(self.routes, self.bookings, taken.vehicle, order, *places, approach_min, driving_min, now)
+        routes.book(self.routes, self.bookings, taken.vehicle, order, *places, approach_min, driving_min, float(now))
         if seen.fetches_several and (least_min := seen.terms.least_approach_min):  # as `drive` does between stops
             vehicle, origin = taken.vehicle[places[0] == 0], self.bookings.origin[order[places[0] == 0]]
             road_min = seen.roads.factor * seen.roads.drive_min[self.routes.node[vehicle], origin].astype(np.float64)
@@ -92,7 +92,7 @@ class Engine:
         next_stop[vehicles & (next_stop == routes.MOVE)] = routes.NO_STOP
 
     def drive(self, roads: routes.Roads, until: float, least_approach_min: float = 0.0) -> None:
-        routes.drive(self.routes, self.bookings, roads, until, least_approach_min)
+        routes.drive(self.routes, self.bookings, roads, float(until), least_approach_min)
 
     def journal(self, start_min: Floats | float, end_min: Floats | float) -> Journal:
         """Of a finished episode. The arguments are the shifts: [vehicles], or one for all."""

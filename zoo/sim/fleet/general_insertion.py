@@ -1,13 +1,11 @@
 """General insertion: an order's pick-up and drop-off may go anywhere in a route, if every rider's deadlines hold."""
 
 from collections import namedtuple
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from zoo.arrays import Bools, Floats, Ints
-from zoo.city.travel import Travel
 from zoo.sim.fleet.insertion import (
     ALLOWED,
     COLUMN_TYPES,
@@ -22,22 +20,15 @@ from zoo.sim.fleet.insertion import (
 )
 from zoo.sim.fleet.routes import Roads
 from zoo.sim.fleet.schedule import Schedule
-from zoo.sim.jit import kernel
+from zoo.sim.jit import kernel, subroutine
 
 VERDICTS = ALLOWED, UNAVAILABLE, NO_SEATS, TOO_FAR, DETOUR
 # The [pairs] fields of `RoutePairs`.
 RouteColumns = namedtuple("RouteColumns", [*Columns._fields, "before_pickup", "before_dropoff"])  # type: ignore[misc]
 
 
-@lru_cache(maxsize=2)
-def minutes_to(travel: Travel) -> Floats:
-    """[to, from] `drive_min` turned round, so that all the times that one order needs lie in four rows."""
-    return np.ascontiguousarray(travel.drive_min.T)
-
-
 def insert_anywhere(
     roads: Roads,
-    to_min: Floats,
     terms: Terms,
     schedule: Schedule,
     available: Bools,
@@ -52,14 +43,13 @@ def insert_anywhere(
     """
     out: Any = RouteColumns._make([np.empty(len(order), dtype) for dtype in (*COLUMN_TYPES, np.int8, np.int8)])
     verdict, tried = np.empty(len(order), np.int8), (vehicle, order, earliest_min)
-    count = _insert(roads, to_min, terms, schedule, available, requests, tried, ROUNDING_MIN, VERDICTS, out, verdict)
+    count = _insert(roads, terms, schedule, available, requests, tried, ROUNDING_MIN, VERDICTS, out, verdict)
     return RouteColumns._make(column[:count] for column in out), verdict
 
 
 @kernel
 def _insert(
     roads: Roads,
-    to_min: Floats,
     terms: Terms,
     schedule: Schedule,
     available: Bools,
@@ -71,7 +61,7 @@ def _insert(
     verdict: Ints,
 ) -> int:
     """The two stops go where the route ends soonest; among equals, where the riders' summed time rises least."""
-    drive, km, _, factor, boarding = roads
+    drive, inbound, km, _, factor, boarding = roads
     stops, node, arrive, leave, free, dropped, _, spare, fetched_at, stretch = schedule
     origins, destinations, seats, fare = requests
     vehicle, order, earliest_min = tried
@@ -93,7 +83,7 @@ def _insert(
                 continue
             pickup = earliest_min[pair]
             if i:
-                pickup = max(pickup, leave[v, i] + max(factor * to_min[origin, np.uint32(node[v, i])], least))
+                pickup = max(pickup, leave[v, i] + max(factor * inbound[np.uint32(node[v, i]), origin], least))
             if pickup > latest_pickup:
                 break
             # The pick-up delays the stops behind it by `before`; with the drop-off, by `after` in all.
@@ -109,7 +99,7 @@ def _insert(
             for j in range(i, last + 1):
                 arrival = pickup + direct
                 if j > i:
-                    arrival = leave[v, j] + before + factor * to_min[goal, np.uint32(node[v, j])]
+                    arrival = leave[v, j] + before + factor * inbound[np.uint32(node[v, j]), goal]
                 if free[v, j] < seats[o] or arrival > latest_arrival:
                     break
                 after, end = 0.0, arrival
@@ -143,7 +133,7 @@ def _insert(
     return count
 
 
-@kernel
+@subroutine
 def _extra_km(km: Floats, route: Ints, i: int, j: int, origin: int, goal: int) -> float:
     """What the route grows by, less the order's own direct trip."""
     extra = float(km[route[i], origin])

@@ -87,17 +87,31 @@ def insert(
     return out if count == len(order) else Columns._make(column[:count] for column in out), verdict
 
 
-@kernel
 def road_pickup_min(
     roads: Roads, least_min: float, node: Ints, in_min: Floats, origin: Ints, vehicle: Ints, order: Ints
 ) -> Floats:
     """[pairs] minutes from now to the pick-up, by the city's travel times. `node` and `in_min` are the openings'."""
     minutes = np.empty(len(order))
+    _time_pickups(roads.inbound_min, roads.factor, least_min, node, in_min, origin, vehicle, order, minutes)
+    return minutes
+
+
+@kernel
+def _time_pickups(
+    drive_min: Floats,
+    factor: float,
+    least_min: float,
+    node: Ints,
+    in_min: Floats,
+    origin: Ints,
+    vehicle: Ints,
+    order: Ints,
+    minutes: Floats,
+) -> None:
     for pair in range(len(order)):
         v = np.uint32(vehicle[pair])
-        approach = roads.factor * roads.drive_min[np.uint32(node[v]), np.uint32(origin[np.uint32(order[pair])])]
+        approach = factor * drive_min[np.uint32(node[v]), np.uint32(origin[np.uint32(order[pair])])]
         minutes[pair] = in_min[v] + max(approach, least_min)
-    return minutes
 
 
 @kernel
@@ -114,7 +128,7 @@ def _insert(
     verdict: Ints,
 ) -> int:
     """The new drop-off goes where it adds the least rider time, and in the earliest such place."""
-    drive, km, _, factor, boarding = roads
+    drive, inbound, km, _, factor, boarding = roads
     available, node, _, free_seats, passed = openings
     riders_of, empty_min, stop, assigned_min, dropoff_min, detour_min = dropoffs
     origins, destinations, seats, fare = requests
@@ -137,7 +151,7 @@ def _insert(
             after = arrival + factor * drive[goal, stop[v, first]] - dropoff_min[v, first]
             added += (riders - first) * after
             for place in range(first + 1, riders + 1):
-                there = dropoff_min[v, place - 1] + before + factor * drive[stop[v, place - 1], goal]
+                there = dropoff_min[v, place - 1] + before + factor * inbound[stop[v, place - 1], goal]
                 delay = there + factor * drive[goal, stop[v, place]] - dropoff_min[v, place] if place < riders else 0.0
                 cost = there + (place - first) * before + (riders - place) * delay
                 if cost < added - ROUNDING_MIN:
@@ -154,7 +168,7 @@ def _insert(
         late += arrival > terms.late_after_min
         cost = terms.pickup_cost * pickup + terms.late_cost * late + terms.added_cost * added
         if terms.approach_km_cost:
-            cost += terms.approach_km_cost * km[node[v], origin]
+            cost += terms.approach_km_cost * km[np.uint32(node[v]), origin]
         reward_out[count] = fare[o] - cost - terms.excess_cost * max(0.0, added - terms.excess_after_min)
         vehicle_out[count], order_out[count], late_out[count], slot_out[count] = v, o, late, slot
         pickup_out[count], added_out[count], busy_out[count] = pickup, added, end - empty_min[v]

@@ -48,7 +48,8 @@ class FleetObservation(ABC):
             if any(array.shape != shape for array in vars(record).values()):
                 raise ZooError(f"Every array of {type(record).__name__} must have the shape {shape}.")
         nodes = (vehicles.node, riders.origin, riders.destination, orders.origin, orders.destination)
-        if _first_outside(np.concatenate(nodes, axis=None), len(self.city.grid)) >= 0:
+        # As an unsigned number, a negative one is too large.
+        if np.concatenate(nodes, axis=None).view(np.uint32).max(initial=0) >= len(self.city.grid):
             raise ZooError(f"The observation names a node that the city {self.city.name!r} does not have.")
         if self.stops is not None and len(self.stops.kind) != len(vehicles):
             raise ZooError("`stops` must have a row for each vehicle. With None, they follow from the riders.")
@@ -71,11 +72,7 @@ class FleetObservation(ABC):
 
     @cached_property
     def plan(self) -> Plan:
-        vehicles, riders = self.vehicles, self.riders
-        own: Any = vehicles.node, vehicles.ready_min, vehicles.capacity
-        aboard: Any = riders.seats, riders.origin, riders.aboard_min
-        stops: Any = self._stops
-        is_fetching, *times = routes.timetable(self.roads, *own, *stops, *aboard)
+        is_fetching, *times = routes.timetable(self.roads, self.vehicles, self.riders, self._stops)
         count, free_seats, _, empty_min = times[:4]
         return Plan.adopt(self._has_room(count, free_seats, empty_min) & (self.fetches_several | ~is_fetching), *times)
 
@@ -104,7 +101,9 @@ class FleetObservation(ABC):
         if self.pickup_times is None:
             return self._road_pickup_min(vehicle, order)
         first, listed_vehicle, _, minutes = self._listed
-        return _listed_min(first, listed_vehicle, minutes, len(self.vehicles), *self._positions(vehicle, order))
+        found, by_vehicle = np.empty(len(order)), np.full(len(self.vehicles), np.inf)
+        _look_up(first, listed_vehicle, minutes, *self._positions(vehicle, order), by_vehicle, found)
+        return found
 
     def places(self, pairs: PairTable) -> tuple[Ints, Ints]:
         """[pairs] how many of the route's present stops would come before the new pick-up, and before its drop-off."""
@@ -196,9 +195,11 @@ def checked_positions(values: Ints, count: int, action: str, kind: str) -> Ints:
 
 
 @kernel
-def _listed_min(first: Ints, listed: Ints, minutes: Floats, vehicles: int, vehicle: Ints, order: Ints) -> Floats:
-    """[pairs] their `minutes`, or infinity. One order's times at a time are spread out over the vehicles."""
-    found, by_vehicle, start, end = np.empty(len(order)), np.full(vehicles, np.inf), 0, 0
+def _look_up(
+    first: Ints, listed: Ints, minutes: Floats, vehicle: Ints, order: Ints, by_vehicle: Floats, found: Floats
+) -> None:
+    """Fill [pairs] `found`. One order's times at a time are spread out over the infinities of `by_vehicle`."""
+    start, end = 0, 0
     for pair in range(len(order)):
         if not pair or order[pair] != order[pair - 1]:
             for row in range(start, end):
@@ -207,7 +208,6 @@ def _listed_min(first: Ints, listed: Ints, minutes: Floats, vehicles: int, vehic
             for row in range(start, end):
                 by_vehicle[listed[row]] = minutes[row]
         found[pair] = by_vehicle[vehicle[pair]]
-    return found
 
 
 @kernel
@@ -218,10 +218,13 @@ def _first_outside(values: Ints, count: int) -> int:
     return -1
 
 
-@kernel
 def first_repeat(values: Ints, count: int) -> int:
     """The first position whose value, from 0 to below `count`, stands at an earlier one too; else -1."""
-    is_seen = np.zeros(count, np.bool_)
+    return _first_seen(values, np.zeros(count, np.bool_))
+
+
+@kernel
+def _first_seen(values: Ints, is_seen: Bools) -> int:
     for at in range(len(values)):
         if is_seen[values[at]]:
             return at

@@ -9,7 +9,7 @@ import numpy as np
 from zoo.arrays import Bools, Floats, Ints
 from zoo.sim.fleet import insertion
 from zoo.sim.fleet.approaches import approaches_within, room_for_sample, vehicles_in_reach
-from zoo.sim.fleet.general_insertion import insert_anywhere, minutes_to
+from zoo.sim.fleet.general_insertion import insert_anywhere
 from zoo.sim.fleet.insertion import ROUNDING_MIN, Openings, Requests
 from zoo.sim.fleet.observation import FleetObservation
 from zoo.sim.fleet.pairs import PairTable
@@ -67,17 +67,11 @@ class PooledObservation(FleetObservation):
         )
         return vehicle[:count], order[:count]
 
-    def _road_pickup_min(self, vehicle: Ints, order: Ints) -> Floats:
-        # The same times as the base class's, read along the rows that the insertion reads next.
-        roads = self.roads._replace(drive_min=minutes_to(self.city.travel).T)
-        start = self.terms.least_approach_min, self.vehicles.node, self.vehicles.ready_min
-        return insertion.road_pickup_min(roads, *start, self.orders.origin, vehicle, order)
-
     def _insert(self, vehicle: Ints, order: Ints) -> tuple[Any, Ints]:
-        orders, to_min = self.orders, minutes_to(self.city.travel)
+        orders = self.orders
         requests = Requests(orders.origin, orders.destination, orders.seats, self._fares())
         tried = vehicle, order, self.pickup_min(vehicle, order)
-        return insert_anywhere(self.roads, to_min, self.terms, self.schedule, self._available, requests, *tried)
+        return insert_anywhere(self.roads, self.terms, self.schedule, self._available, requests, *tried)
 
     def _table(self, columns: Any) -> PairTable:
         return RoutePairs((len(self.vehicles), len(self.orders)), *read_only(columns))

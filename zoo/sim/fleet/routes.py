@@ -6,7 +6,8 @@ import numpy as np
 
 from zoo.arrays import Floats, Ints
 from zoo.city.travel import Travel
-from zoo.sim.jit import kernel
+from zoo.sim.fleet.records import Riders, Stops, Vehicles
+from zoo.sim.jit import kernel, subroutine
 
 NO_STOP, PICKUP, DROPOFF, MOVE = range(4)
 
@@ -15,6 +16,7 @@ class Roads(NamedTuple):
     """A city's travel graph in one hour."""
 
     drive_min: Floats  # [from, to] before the factor
+    inbound_min: Floats  # [from, to] the same, quicker to read where `to` stays the same
     km: Floats  # [from, to]
     next_hop: Ints  # [from, to]
     factor: float
@@ -23,7 +25,7 @@ class Roads(NamedTuple):
 
 def roads_of(travel: Travel, hour: int) -> Roads:
     factor = float(travel.hour_factor[hour])
-    return Roads(travel.drive_min, travel.km, travel.next_hop, factor, factor * travel.boarding_min)
+    return Roads(travel.drive_min, travel.inbound_min, travel.km, travel.next_hop, factor, factor * travel.boarding_min)
 
 
 class Routes(NamedTuple):
@@ -60,25 +62,27 @@ def book(
     now: float,
 ) -> None:
     """Put each order's two stops behind so many of the stops that the route has now. A move is given up."""
+    stops = routes.kind, routes.place, routes.order, routes.leg_min
     for i in range(len(vehicle)):
-        v, o = vehicle[i], order[i]
+        v, o = np.uint32(vehicle[i]), np.uint32(order[i])
         if routes.kind[v, 0] == MOVE:
             routes.kind[v, 0] = NO_STOP
-        _insert(routes, v, before_pickup[i], PICKUP, bookings.origin[o], o, approach_min[i])
+        _insert(stops, v, np.int64(before_pickup[i]), PICKUP, bookings.origin[o], o, approach_min[i])
         direct_min = ride_min[i] if before_dropoff[i] == before_pickup[i] else np.nan
-        _insert(routes, v, before_dropoff[i] + 1, DROPOFF, bookings.destination[o], o, direct_min)
-        routes.leg_min[v, before_pickup[i] + 1 : before_dropoff[i] + 1] = np.nan  # the roads time a shared ride
+        _insert(stops, v, before_dropoff[i] + 1, DROPOFF, bookings.destination[o], o, direct_min)
+        for stop in range(before_pickup[i] + 1, before_dropoff[i] + 1):  # the roads time a shared ride
+            routes.leg_min[v, stop] = np.nan
         bookings.assigned[o], routes.ready[v] = now, max(routes.ready[v], now)
 
 
-@kernel
-def _insert(routes: Routes, v: int, position: int, kind: int, place: int, order: int, leg_min: float) -> None:
-    for stop in range(routes.kind.shape[1] - 1, position, -1):
-        routes.kind[v, stop], routes.place[v, stop] = routes.kind[v, stop - 1], routes.place[v, stop - 1]
-        routes.order[v, stop], routes.leg_min[v, stop] = routes.order[v, stop - 1], routes.leg_min[v, stop - 1]
-    routes.kind[v, position], routes.place[v, position] = kind, place
-    routes.order[v, position], routes.leg_min[v, position] = order, leg_min
-    routes.leg_min[v, position + 1] = np.nan  # the next leg now starts elsewhere
+@subroutine
+def _insert(stops: tuple, v: Any, position: Any, kind: int, place: int, order: Any, leg_min: float) -> None:
+    kinds, places, orders, legs = stops
+    for stop in range(kinds.shape[1] - 1, position, -1):
+        kinds[v, stop], places[v, stop] = kinds[v, stop - 1], places[v, stop - 1]
+        orders[v, stop], legs[v, stop] = orders[v, stop - 1], legs[v, stop - 1]
+    kinds[v, position], places[v, position], orders[v, position], legs[v, position] = kind, place, order, leg_min
+    legs[v, position + 1] = np.nan  # the next leg now starts elsewhere
 
 
 @kernel
@@ -88,7 +92,7 @@ def drive(routes: Routes, bookings: Bookings, roads: Roads, until: float, least_
     Where the way from a stop to a pick-up takes under `least_approach_min`, the vehicle first stands for the rest.
     """
     node, ready, kind, place, order, leg_min, driven_km = routes
-    drive_min, km, next_hop, factor, boarding_min = roads
+    _, drive_min, km, next_hop, factor, boarding_min = roads
     for v in range(len(node)):
         if kind[v, 0] == NO_STOP or ready[v] > until:
             continue
@@ -123,7 +127,7 @@ def drive(routes: Routes, bookings: Bookings, roads: Roads, until: float, least_
         node[v], ready[v] = at, clock
 
 
-@kernel
+@subroutine
 def _has_rider_aboard(kind: Ints, v: int) -> bool:
     aboard, stop = 0, 0
     while kind[v, stop] != NO_STOP:
@@ -132,95 +136,118 @@ def _has_rider_aboard(kind: Ints, v: int) -> bool:
     return aboard > 0
 
 
-@kernel
 def snapshot(routes: Routes, bookings: Bookings, slots: int, now: float) -> tuple[Any, Any]:
     """The fields of `Riders` and of `Stops`."""
-    kind, order = routes.kind, routes.order
-    origin, destination, seats, assigned, pickup, _ = bookings
-    whole, minutes = np.zeros((3, len(kind), slots), np.int32), np.zeros((2, len(kind), slots))
-    rider = np.zeros(kind.shape, np.int8)
+    whole, minutes = np.zeros((3, len(routes.kind), slots), np.int32), np.zeros((2, len(routes.kind), slots))
+    rider = np.zeros(routes.kind.shape, np.int8)
+    _list_riders(routes.kind, routes.order, *bookings[:5], now, whole, minutes, rider)
+    return (whole[0], whole[1], whole[2], minutes[0], minutes[1]), (routes.kind.copy(), routes.place.copy(), rider)
+
+
+@kernel
+def _list_riders(
+    kind: Ints,
+    order: Ints,
+    origin: Ints,
+    destination: Ints,
+    seats: Ints,
+    assigned: Floats,
+    pickup: Floats,
+    now: float,
+    whole: Ints,
+    minutes: Floats,
+    rider: Ints,
+) -> None:
     for v in range(len(kind)):
         stop, slot = 0, 0
         while kind[v, stop] != NO_STOP:
             if kind[v, stop] == DROPOFF:
-                o = order[v, stop]
+                o = np.uint32(order[v, stop])
                 whole[0, v, slot], whole[1, v, slot], whole[2, v, slot] = seats[o], origin[o], destination[o]
                 minutes[0, v, slot], minutes[1, v, slot] = now - assigned[o], now - pickup[o]
                 for own in range(stop + 1):
-                    if order[v, own] == o:
+                    if order[v, own] == order[v, stop]:
                         rider[v, own] = slot
                 slot += 1
             stop += 1
-    return (whole[0], whole[1], whole[2], minutes[0], minutes[1]), (kind.copy(), routes.place.copy(), rider)
 
 
-@kernel
 def stops_of_riders(seats: Ints, origin: Ints, destination: Ints, aboard_min: Floats) -> tuple[Ints, Ints, Ints]:
     """The fields of `Stops` where only the riders are known: the pending pick-ups first, then the drop-offs."""
     shape = len(seats), 2 * seats.shape[1] + 1
     kind, node, rider = np.zeros(shape, np.int8), np.zeros(shape, np.int32), np.zeros(shape, np.int8)
-    for v in range(len(seats)):
-        stop = 0
-        for wanted, places in ((PICKUP, origin), (DROPOFF, destination)):
-            for slot in range(seats.shape[1]):
-                if not seats[v, slot]:
-                    break
-                if wanted == DROPOFF or np.isnan(aboard_min[v, slot]):
-                    kind[v, stop], node[v, stop], rider[v, stop] = wanted, places[v, slot], slot
-                    stop += 1
+    _list_stops(seats, origin, destination, aboard_min, kind, node, rider)
     return kind, node, rider
 
 
 @kernel
-def timetable(
-    roads: Roads,
-    node: Ints,
-    ready_min: Floats,
-    capacity: Ints,
-    kind: Ints,
-    place: Ints,
-    rider: Ints,
-    seats: Ints,
-    origin: Ints,
-    aboard_min: Floats,
-) -> tuple[Any, ...]:
+def _list_stops(
+    seats: Ints, origin: Ints, destination: Ints, aboard_min: Floats, kind: Ints, node: Ints, rider: Ints
+) -> None:
+    for v in range(len(seats)):
+        stop = 0
+        for wanted in range(PICKUP, DROPOFF + 1):
+            for slot in range(seats.shape[1]):
+                if not seats[v, slot]:
+                    break
+                if wanted == DROPOFF or np.isnan(aboard_min[v, slot]):
+                    kind[v, stop], rider[v, stop] = wanted, slot
+                    node[v, stop] = destination[v, slot] if wanted == DROPOFF else origin[v, slot]
+                    stop += 1
+
+
+def timetable(roads: Roads, vehicles: Vehicles, riders: Riders, stops: Stops) -> tuple[Any, ...]:
     """Whether each vehicle has a pick-up pending, and then the fields of `Plan` after the first."""
-    drive_min, _, _, factor, boarding = roads
-    vehicles, slots = seats.shape
-    is_fetching, riders = np.zeros(vehicles, np.bool_), np.zeros(vehicles, np.int32)
-    free_seats, end_node, heading = capacity.copy(), node.copy(), node.copy()
-    pickup_min, empty_min = np.zeros(vehicles), ready_min.copy()
-    dropoff_min, detour_min = np.zeros((vehicles, slots)), np.zeros((vehicles, slots))
-    for v in range(vehicles):
+    size, shape = len(vehicles), riders.seats.shape
+    is_fetching, count, pickup_min = np.zeros(size, np.bool_), np.zeros(size, np.int32), np.zeros(size)
+    free_seats, empty_min, end_node = vehicles.capacity.copy(), vehicles.ready_min.copy(), vehicles.node.copy()
+    out = is_fetching, count, free_seats, pickup_min, empty_min, end_node, end_node.copy(), *np.zeros((2, *shape))
+    aboard = riders.seats, riders.origin, riders.aboard_min
+    _time_stops(roads.drive_min, roads.factor, roads.boarding_min, (*stops, *aboard), out)
+    return out
+
+
+@kernel
+def _time_stops(drive_min: Floats, factor: float, boarding: float, routes: tuple, out: tuple) -> None:
+    """`out` comes filled in as for vehicles without stops."""
+    kind, place, rider, seats, origin, aboard_min = routes
+    is_fetching, riders, free_seats, pickup_min, empty_min, end_node, heading, dropoff_min, detour_min = out
+    for v in range(len(kind)):
         if kind[v, 0] == MOVE:
             heading[v] = place[v, 0]
         elif kind[v, 0] != NO_STOP:
-            at, clock, stop = node[v], ready_min[v], 0
+            at, clock, stop = np.uint32(end_node[v]), empty_min[v], 0
             while kind[v, stop] != NO_STOP:
-                clock += factor * drive_min[at, place[v, stop]]
-                at, slot = place[v, stop], rider[v, stop]
+                clock += factor * drive_min[at, np.uint32(place[v, stop])]
+                at, slot = np.uint32(place[v, stop]), np.uint32(rider[v, stop])
                 if kind[v, stop] == PICKUP:
                     is_fetching[v], pickup_min[v], detour_min[v, slot] = True, clock, -clock
                     clock += boarding
                 else:
                     so_far = detour_min[v, slot] if np.isnan(aboard_min[v, slot]) else aboard_min[v, slot]
-                    direct = boarding + factor * drive_min[origin[v, slot], at]
+                    direct = boarding + factor * drive_min[np.uint32(origin[v, slot]), at]
                     dropoff_min[v, slot], detour_min[v, slot] = clock, max(0.0, so_far + clock - direct)
                     riders[v] += 1
                     free_seats[v] -= seats[v, slot]
                 stop += 1
             empty_min[v], end_node[v], heading[v] = clock, at, at
-    return is_fetching, riders, free_seats, pickup_min, empty_min, end_node, heading, dropoff_min, detour_min
 
 
-@kernel
 def group_by_node(vehicles: Ints, node: Ints, nodes: int) -> tuple[Ints, Ints]:
     """[nodes + 1] where each node's group starts, and these vehicles by their `node`, otherwise in their order."""
     start, grouped = np.zeros(nodes + 2, np.int64), np.empty(len(vehicles), np.int32)
-    for v in vehicles:
-        start[node[v] + 2] += 1
-    start = np.cumsum(start)
-    for v in vehicles:
-        grouped[start[node[v] + 1]] = v
-        start[node[v] + 1] += 1
+    _counting_sort(vehicles, node.take(vehicles), start, grouped)
     return start[:-1], grouped
+
+
+@kernel
+def _counting_sort(items: Ints, key: Ints, start: Ints, by_key: Ints) -> None:
+    for at in range(len(key)):
+        start[key[at] + 2] += 1
+    total = 0
+    for group in range(len(start)):
+        total += start[group]
+        start[group] = total
+    for at in range(len(key)):
+        by_key[start[key[at] + 1]] = items[at]
+        start[key[at] + 1] += 1

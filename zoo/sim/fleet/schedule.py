@@ -49,11 +49,11 @@ def _fill(
     out: Schedule,
 ) -> None:
     """A rider who is late already, as when traffic has slowed, allows no further delay."""
-    drive, _, _, factor, boarding = roads
+    drive, factor, boarding = roads.drive_min, roads.factor, roads.boarding_min
     (start, ready_min, capacity), (seats, origin, assigned_min, aboard_min) = vehicles, riders
     kind, place, rider = stops
     count, node, arrive, leave, free, dropped, slack, spare, fetched_at, stretch = out
-    pickup_column = np.zeros(seats.shape[1], np.int8)
+    pickup_column = np.empty(seats.shape[1], np.int8)
     for v in range(len(start)):
         node[v, 0], arrive[v, 0], leave[v, 0] = start[v], ready_min[v], ready_min[v]
         free[v, 0], dropped[v, 0], slack[v, 0] = capacity[v], 0, np.inf

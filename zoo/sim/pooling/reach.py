@@ -9,7 +9,7 @@ from zoo.sim.fleet.approaches import room_for_sample
 from zoo.sim.fleet.insertion import ROUNDING_MIN
 from zoo.sim.fleet.observation import FleetObservation
 from zoo.sim.fleet.routes import Roads, group_by_node
-from zoo.sim.jit import kernel
+from zoo.sim.jit import kernel, subroutine
 
 PICKUP_BUCKETS = 256
 
@@ -38,19 +38,21 @@ def candidates(seen: FleetObservation, nearest: int) -> tuple[Ints, Ints]:
 def _takers_of(seen: FleetObservation) -> Takers:
     plan, vehicles, slack_min = seen.plan, seen.vehicles, seen.terms.max_detour_min + ROUNDING_MIN
     start, vehicle = group_by_node(plan.available.nonzero()[0], vehicles.node, len(seen.city.grid))
-    deadline = _deadlines(vehicle, plan.riders, plan.dropoff_min, plan.detour_min, slack_min)
+    deadline = np.empty(len(vehicle))
+    _find_deadlines(vehicle, plan.riders, plan.dropoff_min, plan.detour_min, slack_min, deadline)
     occupied = (start[1:] > start[:-1]).nonzero()[0]
     own = vehicles.ready_min[vehicle], seen.riders.destination[vehicle, 0], deadline
     return Takers(occupied, start[occupied], start[occupied + 1], vehicle, *own)
 
 
 @kernel
-def _deadlines(vehicle: Ints, riders: Ints, dropoff_min: Floats, detour_min: Floats, slack_min: float) -> Floats:
-    deadline = np.full(len(vehicle), np.inf)
-    for i, v in enumerate(vehicle):
+def _find_deadlines(
+    vehicle: Ints, riders: Ints, dropoff_min: Floats, detour_min: Floats, slack_min: float, deadline: Floats
+) -> None:
+    for i in range(len(vehicle)):
+        v, deadline[i] = vehicle[i], np.inf
         for slot in range(riders[v]):
             deadline[i] = min(deadline[i], dropoff_min[v, 0] + (slack_min - detour_min[v, slot]))
-    return deadline
 
 
 @kernel
@@ -80,14 +82,14 @@ def _list_pairs(
     return count
 
 
-@kernel
+@subroutine
 def _find_in_reach(roads: Roads, takers: Takers, origin: int, longest_min: float, reach: Ints, pickup: Floats) -> int:
     """Write the vehicles that can get to `origin` and on to their first stop in time, and their pick-up minutes."""
-    drive, _, _, factor, boarding = roads
+    drive, inbound, _, _, factor, boarding = roads
     node, start, end, vehicle, ready_min, first_stop, deadline_min = takers
     count = 0
     for group in range(len(node)):
-        approach = factor * drive[np.uint32(node[group]), np.uint32(origin)]
+        approach = factor * inbound[np.uint32(node[group]), np.uint32(origin)]
         if approach <= longest_min:
             for i in range(np.uint32(start[group]), np.uint32(end[group])):
                 minutes = ready_min[i] + approach
@@ -99,12 +101,15 @@ def _find_in_reach(roads: Roads, takers: Takers, origin: int, longest_min: float
     return count
 
 
-@kernel
+@subroutine
 def _sort_by_pickup(vehicles: Ints, pickup_min: Floats, longest_min: float) -> None:
     """In place and in linear time, to within a bucket."""
     per_min = PICKUP_BUCKETS / max(longest_min, 1e-3)
-    start, unsorted = np.zeros(PICKUP_BUCKETS + 2, np.int64), vehicles.copy()
+    start, unsorted = np.empty(PICKUP_BUCKETS + 2, np.int32), np.empty(len(vehicles), np.int32)
+    for bucket in range(len(start)):
+        start[bucket] = 0
     for i in range(len(vehicles)):
+        unsorted[i] = vehicles[i]
         start[int(pickup_min[i] * per_min) + 1] += 1
     for bucket in range(PICKUP_BUCKETS):
         start[bucket + 1] += start[bucket]
@@ -114,7 +119,7 @@ def _sort_by_pickup(vehicles: Ints, pickup_min: Floats, longest_min: float) -> N
         start[bucket] += 1
 
 
-@kernel
+@subroutine
 def _thin_outwards(vehicles: Ints, nearest: int, phase: int, sample: Ints) -> Ints:
     """The first `nearest`, then as many of every second, of every fourth, and so on.
 

@@ -1,14 +1,14 @@
 """Driving between exact places. A city's nodes give the pace and the detour, and the coordinates the distance."""
 
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from zoo.arrays import Floats, Ints
 from zoo.city import City
 from zoo.city.fit_travel import STATED_KMH
-from zoo.sim.jit import kernel
+from zoo.sim.jit import kernel, subroutine
 
 
 class Points(NamedTuple):
@@ -26,7 +26,7 @@ class Measure(NamedTuple):
 
 def drive_minutes(city: City) -> Measure:
     """Before the hour's factor."""
-    return Measure(city.travel.drive_min, local_pace(city), city.grid.xy_km)
+    return Measure(city.travel.inbound_min, local_pace(city), city.grid.xy_km)
 
 
 @lru_cache(maxsize=16)
@@ -46,34 +46,42 @@ def local_pace(city: City) -> Floats:
 @kernel
 def measured(measure: Measure, start: Points, end: Points, from_: Ints, to: Ints) -> Floats:
     """[pairs] from `start[from_]` to `end[to]`: the straight km, times what one takes between the two nodes."""
-    (between, within, centre), (start_node, start_xy), (end_node, end_xy) = measure, start, end
-    amount = np.empty(len(to))
+    (start_node, start_xy), (end_node, end_xy), amount = start, end, np.empty(len(to))
     for pair in range(len(to)):
         # An unsigned index spares numba its test for a negative one.
         here, there = np.uint32(from_[pair]), np.uint32(to[pair])
-        a, b = np.uint32(start_node[here]), np.uint32(end_node[there])
-        squared = (start_xy[here, 0] - end_xy[there, 0]) ** 2 + (start_xy[here, 1] - end_xy[there, 1]) ** 2
-        centres = (centre[a, 0] - centre[b, 0]) ** 2 + (centre[a, 1] - centre[b, 1]) ** 2
-        amount[pair] = (within[a] if a == b else between[a, b]) * np.sqrt(squared / (1.0 if a == b else centres))
+        east, north = start_xy[here, 0] - end_xy[there, 0], start_xy[here, 1] - end_xy[there, 1]
+        amount[pair] = _over(measure, np.uint32(start_node[here]), np.uint32(end_node[there]), east, north)
     return amount
 
 
-@kernel
+@subroutine
+def _over(measure: Measure, a: Any, b: Any, east_km: float, north_km: float) -> float:
+    """Of a drive that far, from a place at node `a` to one at node `b`."""
+    between, within, centre = measure
+    squared = east_km**2 + north_km**2
+    centres = (centre[a, 0] - centre[b, 0]) ** 2 + (centre[a, 1] - centre[b, 1]) ** 2
+    return (within[a] if a == b else between[a, b]) * np.sqrt(squared / (1.0 if a == b else centres))
+
+
 def after_dropoffs(minutes: Measure, start: Points, vehicle: Ints, dropoffs: Points) -> tuple[Points, Floats]:
     """[vehicles] where each will be empty, and by how much its way there is longer than between the nodes.
 
     `vehicle` and `dropoffs` are [riders], by vehicle and then in order.
     """
-    vehicles, between = len(start.node), minutes.between
-    places = Points(np.concatenate((start.node, dropoffs.node)), np.concatenate((start.xy_km, dropoffs.xy_km)))
-    before, dropoff = vehicle.astype(np.int32), np.arange(vehicles, vehicles + len(vehicle), dtype=np.int32)
-    for rider in range(1, len(vehicle)):
-        if vehicle[rider] == vehicle[rider - 1]:
-            before[rider] = dropoff[rider - 1]
-    leg_min, further_min = measured(minutes, places, places, before, dropoff), np.zeros(vehicles)
-    (node, xy_km), last_node, last_xy = places, start.node.copy(), start.xy_km.copy()
-    for rider, v in enumerate(vehicle):
-        end = dropoff[rider]
-        further_min[v] += leg_min[rider] - between[node[before[rider]], node[end]]
-        last_node[v], last_xy[v, 0], last_xy[v, 1] = node[end], xy_km[end, 0], xy_km[end, 1]
-    return Points(last_node, last_xy), np.maximum(further_min, 0)
+    last, further_min = Points(start.node.copy(), start.xy_km.copy()), np.zeros(len(start.node))
+    _follow(minutes, vehicle, *dropoffs, *last, further_min)
+    return last, np.maximum(further_min, 0)
+
+
+@kernel
+def _follow(
+    minutes: Measure, vehicle: Ints, goal: Ints, goal_xy: Floats, node: Ints, xy: Floats, further_min: Floats
+) -> None:
+    """Take each vehicle's `node` and `xy` from one of its riders' goals to the next."""
+    for rider in range(len(vehicle)):
+        v = np.uint32(vehicle[rider])
+        a, b = np.uint32(node[v]), np.uint32(goal[rider])
+        leg_min = _over(minutes, a, b, xy[v, 0] - goal_xy[rider, 0], xy[v, 1] - goal_xy[rider, 1])
+        further_min[v] += leg_min - minutes.between[a, b]
+        node[v], xy[v, 0], xy[v, 1] = b, goal_xy[rider, 0], goal_xy[rider, 1]

@@ -8,6 +8,7 @@ import numpy as np
 from zoo.arrays import Bools, Floats, Ints
 from zoo.sim.fleet.insertion import ROUNDING_MIN
 from zoo.sim.fleet.pooled import PooledObservation
+from zoo.sim.fleet.records import read_only
 from zoo.sim.fleet.schedule import Schedule
 from zoo.sim.jit import kernel
 from zoo.sim.street.observation import StreetObservation
@@ -30,7 +31,9 @@ class PooledStreetObservation(PooledObservation, StreetObservation):
 
     def _candidates(self) -> tuple[Ints, Ints]:
         """The free vehicles and the busy ones are sampled apart, so that neither crowds the other out."""
-        node, in_min = _first_room(self.schedule, self.roads.boarding_min - ROUNDING_MIN)
+        node, in_min = np.empty(len(self.vehicles), np.int32), np.empty(len(self.vehicles))
+        _first_room(self.schedule, self.roads.boarding_min - ROUNDING_MIN, node, in_min)
+        read_only([node, in_min])  # like the openings of a street with one seat, whose kernels then serve
         openings, nearest = self.openings._replace(node=node, in_min=in_min), self.scenario.candidates
         is_in_time = in_min + self.terms.least_approach_min <= self.terms.max_pickup_min + ROUNDING_MIN
         groups = (self.free, nearest), (openings.available & is_in_time & ~self.free, BUSY_PER_FREE * nearest)
@@ -42,12 +45,10 @@ class PooledStreetObservation(PooledObservation, StreetObservation):
 
 
 @kernel
-def _first_room(schedule: Schedule, boarding_min: float) -> tuple[Ints, Floats]:
+def _first_room(schedule: Schedule, boarding_min: float, node: Ints, in_min: Floats) -> None:
     """[vehicles] the first node of each route with a free seat and time for a rider to board, and when it is left."""
-    node, in_min = np.empty(len(schedule.stops), np.int32), np.empty(len(schedule.stops))
     for v in range(len(node)):
         k = 0
         while k < schedule.stops[v] and (schedule.free_seats[v, k] < 1 or schedule.spare_min[v, k + 1] < boarding_min):
             k += 1
         node[v], in_min[v] = schedule.node[v, k], schedule.leave_min[v, k]
-    return node, in_min

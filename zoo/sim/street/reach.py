@@ -5,7 +5,7 @@ The work for an order does not grow with the fleet, as the search walks over nod
 
 import numpy as np
 
-from zoo.arrays import Floats, Ints
+from zoo.arrays import Bools, Floats, Ints
 from zoo.sim.fleet.approaches import nodes_by_approach
 from zoo.sim.fleet.insertion import Openings
 from zoo.sim.fleet.observation import FleetObservation, check_pair_count
@@ -30,17 +30,12 @@ def candidates(seen: FleetObservation, openings: Openings, nearest: int, turn: i
     return vehicle[:count], order[:count]
 
 
-@kernel
-def _in_turn(available: np.ndarray, in_min: Floats, turn: int) -> Ints:
+def _in_turn(available: Bools, in_min: Floats, turn: int) -> Ints:
     """The available vehicles, those that are ready at once first. Otherwise the same few would get every order."""
-    takers, count, first = np.empty(len(available), np.int64), 0, turn * 7919 % max(len(available), 1)
-    for is_ready in (True, False):
-        for start, end in ((first, len(available)), (0, first)):
-            for v in range(start, end):
-                if available[v] and (in_min[v] == 0) == is_ready:
-                    takers[count] = v
-                    count += 1
-    return takers[:count]
+    takers = available.nonzero()[0]
+    first = takers.searchsorted(turn * 7919 % max(len(available), 1))
+    takers = np.concatenate([takers[first:], takers[:first]])
+    return takers.take((in_min.take(takers) != 0).argsort(kind="stable"))
 
 
 @kernel
