@@ -14,6 +14,8 @@ class TupleSource(LightningDataModule):
     goes into `state_dict`, as tensors and plain values; each rank gets its own back on resuming.
     """
 
+    setup_note = ""  # printed before `setup`, where that takes long
+
     def __init__(self, batches_per_epoch: int) -> None:
         super().__init__()
         self.batches_per_epoch = batches_per_epoch

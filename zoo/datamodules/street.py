@@ -40,6 +40,7 @@ class LoggedStreet(TupleSource):
     """
 
     reads_drivers = True
+    setup_note = "Logging the training days. The first epoch can be a minute or two away."
 
     def __init__(
         self,

@@ -54,5 +54,5 @@ def show_comparison(
         listeners = [lambda *_: bar.advance(task)]
         results = compare_into(out, policies, scenario, dataset, seeds, listeners, workers, animate)
     console.print(*results.tables())
-    console.print(f"Saved in {out}", soft_wrap=True)
+    console.print(f"Saved in {out}. Open {out / 'report.html'} for the report.", soft_wrap=True)
     return results

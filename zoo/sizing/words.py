@@ -136,7 +136,7 @@ def _later_days(sizing: Sizing, option: Option) -> str:
     shortfall = sizing.target.served - check.on_time
     verdict = "holds" if shortfall <= 0 else "nearly holds" if shortfall <= TOLERANCE else "does not hold"
     return (
-        f"The answer {verdict} later on: the same fleet reached {floored_percent(check.on_time)} on "
+        f"The answer {verdict} on later days: the same fleet reached {floored_percent(check.on_time)} on "
         f"{_span(sizing.check_days)}, which took no part in the search and had {requests} requests a day."
     )
 

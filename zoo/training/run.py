@@ -68,6 +68,8 @@ def run_training(config: dict[str, Any], console: Console) -> Run:
             _lock(stack, out)
             write_config(out, config | {"resume": None})  # a resumed run may bring new trainer settings
         try:
+            if training.source.setup_note:
+                console.print(training.source.setup_note)
             with training.stopping.signals(training.trainer):
                 training.fit()
                 if writes:
