@@ -1,6 +1,6 @@
 # Compare policies on the same days, orders and seeds.
 #   dispatch-zoo eval scenario=pooling 'policies=[myopic,runs/mine/model]' data.path=day.csv episodes=3 out=cmp
-# Without scenario=, the first trained policy's own, else pooling for its rules, else street.
+# Without scenario=, a trained policy plays its own scenario, pooling rules play pooling, and all others play street.
 # Any field can be set, as in scenario.minutes=120.
 
 defaults:
