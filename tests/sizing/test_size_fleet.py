@@ -86,7 +86,7 @@ def test_a_logged_fleet_is_sized_as_a_share_of_its_shifts():
 def test_later_days_check_the_answer_and_do_not_change_it(later, share, verdict):
     sizing = size(crowd(10), crowd(later, day=1), served=0.8, check_days=1)
     assert (sizing.vehicles, sizing.days, sizing.check_days) == (8, ["2024-03-01"], ["2024-03-02"])
-    assert sizing.options[0].check.on_time == share and sizing.answer[-1].startswith(f"The answer {verdict} later")
+    assert sizing.options[0].check.on_time == share and sizing.answer[-1].startswith(f"The answer {verdict} on")
 
 
 def test_the_share_is_over_the_requests_of_all_days_together():

@@ -8,6 +8,7 @@ from zoo.features.hailing import COUNTS, OWN_COUNTS, TRIP
 from zoo.nets.hailing.batch import Actions
 from zoo.nets.hailing.encoders import CLOCK, CellEncoder, ClockEncoder
 from zoo.nets.mlp import mlp
+from zoo.nets.precision import full_precision
 
 
 class QNetwork(nn.Module):
@@ -53,7 +54,7 @@ class QNetwork(nn.Module):
         ]
         inputs = torch.cat([*parts, actions.destination_counts] if self.sees_destination else parts, dim=1)
         hidden = [trunk(inputs).relu_() for trunk in self.trunks]
-        with torch.autocast(inputs.device.type, enabled=False):  # half precision cannot tell close values apart
+        with full_precision(inputs):  # half precision cannot tell close values apart
             values = torch.stack([head(own.float()) for head, own in zip(self.heads, hidden, strict=True)], dim=1)
         if self.known_reward_gamma is None:
             return values
