@@ -270,7 +270,7 @@ def prices_in(write, cells, **options):
         (["Rp 50,000", "120 kr", "1,200円", "Rs. 80", "45,- Kč", "12.5 USD"], [50_000, 120, 1200, 80, 45, 12.5]),
         (["$4.500", "$950", "$1.250.000"], [4500, 950, 1_250_000]),
         (["4.500", "950"], [4500, 950]),
-        (["4.500", "950.000"], [4.5, 950]),
+        (["4.500", "0.950"], [4.5, 0.95]),
         (["4.125", "950", "3.5"], [4.125, 950, 3.5]),
         (["KD 1.250", "KD 0.750"], [1.25, 0.75]),
         (["1,250", "0,750"], [1.25, 0.75]),
@@ -281,16 +281,11 @@ def test_currencies_and_thousands(write, cells, prices):
     np.testing.assert_array_equal(prices_in(write, cells), prices)
 
 
-@pytest.mark.parametrize("cells", [["Rp 50.000", "Rp 12.500"], ["50.000", "12.5", "1.250.000"]])
+@pytest.mark.parametrize("cells", [["Rp 50.000", "Rp 12.500"], ["50.000", "950.000"], ["50.000", "12.5", "1.250.000"]])
 def test_a_mark_that_nothing_settles_is_asked_for(write, cells):
     with pytest.raises(ZooError, match=r"50\.000.*data\.decimal_mark"):
         prices_in(write, cells)
     assert [prices_in(write, cells, decimal_mark=mark)[0] for mark in ("comma", "point")] == [50_000, 50]
-
-
-def test_three_decimals_that_could_be_thousands_are_noted(write):
-    trips = read_trips(write(HEADER + ",price", f"2022-06-07 08:00:00,{PLACES},4.500"))
-    assert trips.price[0] == 4.5 and "data.decimal_mark=comma" in trips.attrs["estimated"][0]
 
 
 def test_two_digit_years(write):

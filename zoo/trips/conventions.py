@@ -1,16 +1,15 @@
 """What only a whole column shows: its date order, its decimal mark, and whether its times have dates."""
 
 import datetime as dt
-import re
 from collections.abc import Sequence
 
 from zoo.errors import ZooError
 from zoo.trips import spellings
+from zoo.trips.layouts import DATE_OF
 from zoo.trips.options import Options
-from zoo.trips.tables import Table
+from zoo.trips.tables import SAMPLE_ROWS, Table
 
 _DATE_PARTS = ["first", "mark", "second", "third"]
-_SAMPLE_ROWS = 2000
 _SERIAL_2005 = 38353  # a spreadsheet's number for that year's first day
 
 
@@ -61,12 +60,10 @@ def date_order(table: Table, times: Sequence[str], options: Options, elsewhere: 
     return chosen or shown or usual or "day_first", bool(chosen or shown)  # dates with dots have the day first
 
 
-def decimal_mark(
-    table: Table, role: str, others: Sequence[str], degrees: Sequence[str], options: Options
-) -> tuple[str, bool]:
-    """The decimal mark of a column, by its own numbers or else by the `others`, and whether that leaves a doubt."""
+def decimal_mark(table: Table, role: str, others: Sequence[str], degrees: Sequence[str], options: Options) -> str:
+    """The decimal mark of a column, by its own numbers or else by the `others`."""
     if options.decimal_mark:
-        return options.decimal_mark, False
+        return options.decimal_mark
 
     def example(column: str, pattern: str, condition: str = "true") -> str | None:
         matches = f"regexp_full_match({spellings.without_units(column, column)}, '{pattern}')"
@@ -75,18 +72,18 @@ def decimal_mark(
 
     unclear = example(role, spellings.UNCLEAR_NUMBER, f"{role} like '%.___%' or {role} like '%,___%'")
     if unclear is None:
-        return "point", False
+        return "point"
     point, comma = example(role, spellings.SHOWS_DECIMAL_POINT), example(role, spellings.SHOWS_DECIMAL_COMMA)
     if bool(point) != bool(comma):
-        return "point" if point else "comma", False
+        return "point" if point else "comma"
     if not point:
         # A program that writes 4.5 as 4.500 would write 950 as 950.000.
         if example(role, r"[1-9]\d{0,2}") and (padded := example(role, r"[1-9]\d{0,2}[.,]\d\d0")):
-            return "point" if "," in padded else "comma", False
+            return "point" if "," in padded else "comma"
         if any(example(other, ".*,.*" if other in degrees else spellings.SHOWS_DECIMAL_COMMA) for other in others):
-            return "comma", "," in unclear
-        if "," in unclear or re.fullmatch(r"[-\d.\s]+", unclear):  # unlike money, as in Rp 50.000
-            return "point", "," not in unclear
+            return "comma"
+        if "," in unclear or role != "price":  # a fare may be 4.5 in one currency and 4,500 in another
+            return "point"
     raise ZooError(
         f"{table.name}: the mark in {unclear!r} of {table.names[role]} could be for thousands or for decimals. "
         "Say which mark the decimals have: data.decimal_mark=point or data.decimal_mark=comma."
@@ -100,7 +97,7 @@ def lacks_dates(table: Table, role: str, kind: str, options: Options) -> bool:
     cell = spellings.tidy_time(f"{role}::varchar")
     number = "try_cast(replace(cell, ',', '.') as double)"
     sample = f"""select cell, if({number} between 0 and 2 * 86400, {number}, null) as seconds
-        from (select {cell} as cell from raw where {role} is not null limit {_SAMPLE_ROWS}) where cell is not null"""
+        from (select {cell} as cell from raw where {role} is not null limit {SAMPLE_ROWS}) where cell is not null"""
     cells, clocks, numbers, whole, example, (low, high), different, could_be_hhmmss = table.ask(f"""
         select count(*), count(*) filter (regexp_full_match(cell, '{spellings.TIME_OF_DAY}')),
                count(*) filter ({number} between 0 and 240000), count(*) filter (seconds % 1 = 0), any_value(cell),
@@ -119,7 +116,8 @@ def lacks_dates(table: Table, role: str, kind: str, options: Options) -> bool:
         or_days = ", or dates without a time of day" if numbers > clocks else ""
         raise ZooError(
             f"{column} has times of day or seconds since midnight with no date{or_days}, such as {example!r}. "
-            "Give the day, as in data.date=2024-01-31."
+            f"Name the column of dates, as in data.columns={{{DATE_OF[role]}: day}}, or give the day, as in "
+            "data.date=2024-01-31."
         )
     # Hours, fractions of a day, and seconds with a thousands mark all read as small numbers with decimals.
     if numbers > clocks and ((high < 173 and numbers > whole) or (different >= 30 and could_be_hhmmss)):

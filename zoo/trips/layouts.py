@@ -8,6 +8,13 @@ ENDS = ("origin", "destination")
 COORDINATES = ("origin_lat", "origin_lon", "destination_lat", "destination_lon")
 ZONES = ("origin_zone", "destination_zone")
 TIMES = ("request_time", "pickup_time", "dropoff_time", "time")
+# Where each time's date stands, if the time itself has none.
+DATE_OF = {
+    "request_time": "request_date",
+    "pickup_time": "pickup_date",
+    "dropoff_time": "dropoff_date",
+    "time": "fix_date",
+}
 IDS = ("order_id", "vehicle_id")
 TRIP_COLUMNS = (
     "request_time", *COORDINATES, "order_id", "pickup_time", "dropoff_time", "price", "passengers", "vehicle_id",
@@ -62,6 +69,7 @@ _CHICAGO = {
 _GPS = {
     "vehicle_id": "vehicle_id",
     "time": "time timestamp",
+    "fix_date": "fix_date date",
     "lat": "lat latitude",
     "lon": "lon longitude lng",
     "occupied": "occupied occupancy for_hire_light",
@@ -75,8 +83,9 @@ _PORTO = {
     "has_gaps": "missing_data",
     "price": "price",
 }
+_OWN = {name: name for name in (*TRIP_COLUMNS, "seconds", "pickup_date", "dropoff_date")}
 
-OWN = Layout("trips", {name: name for name in (*TRIP_COLUMNS, "seconds")}, ("request_time", *COORDINATES))
+OWN = Layout("trips", _OWN | {"request_date": "request_date trip_date date"}, ("request_time", *COORDINATES))
 GPS = Layout("GPS log", _GPS, FIX_COLUMNS)
 LAYOUTS = (
     OWN,
@@ -138,5 +147,6 @@ def _match(layout: Layout, found: list[str], columns: Mapping[str, str]) -> Matc
     wanted = dict.fromkeys([*layout.required, *(role for role in columns if role in layout.names)])
     missing = [columns.get(role, role) for role in wanted if role not in known]
     repeated = [role for role, position in positions.items() if found.count(found[position]) > 1]
+    repeated = [role for role in repeated if role not in DATE_OF.values()]  # most files have no need of these
     telling = {*layout.required, "pickup_time"} & set(positions) - {"vehicle_id"}
     return Match(layout, positions, missing, repeated, (not missing, len(telling), len(telling - set(columns))))

@@ -14,7 +14,7 @@ from zoo.trips.cleaning import Sieve
 from zoo.trips.conventions import AmbiguousDatesError
 from zoo.trips.files import File, Source, list_parts
 from zoo.trips.headers import LacksColumnsError
-from zoo.trips.layouts import ENDS, GPS, IDS, TIMES, ZONES, Layout
+from zoo.trips.layouts import DATE_OF, ENDS, GPS, IDS, TIMES, ZONES, Layout
 from zoo.trips.options import Options
 from zoo.trips.rows import FILTERED, PICKUP_STANDS_IN, Rows
 from zoo.trips.tables import Table, open_table
@@ -131,7 +131,8 @@ def _selection(table: Table, values: TypedView) -> dict[str, str]:
     if table.layout is GPS:
         return selection
     first, *later = (role for role in TIMES if role in selection)
-    for role in set(later) & set(values.undated):  # a trip may run past midnight
+    borrowed = [time for time, date in table.dated_by.items() if date != DATE_OF[time]]
+    for role in set(later) & {*values.undated, *borrowed}:  # a trip may run past midnight
         selection[role] = f"if({role} < {first} - interval 12 hours, {role} + interval 1 day, {role})"
     selection["request_time"] = first
     if selection.pop("seconds", None):

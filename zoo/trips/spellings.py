@@ -142,6 +142,13 @@ def on_date(cell: str, midnight: pd.Timestamp) -> str:
         else {text} end"""
 
 
+def on_own_date(cell: str, date: str) -> str:
+    """A time of day as text that names the day too, which another column holds."""
+    text, day = tidy(f"{cell}::varchar"), tidy(f"{date}::varchar")
+    day = rf"regexp_replace({day}, '[ T]0?0:00(:00(\.0+)?)?$', '')"
+    return f"if(regexp_full_match({text}, '{TIME_OF_DAY}'), {day} || ' ' || {text}, {text})"
+
+
 def from_epoch(count: str) -> str:
     """The UTC time of a count of seconds, or of milli-, micro- or nanoseconds, told apart by size."""
     scale = f"""case when {count} >= 1e17 then 1e-3 when {count} >= 1e14 then 1

@@ -82,14 +82,9 @@ class TypedView:
             if role in _DEGREES:
                 quick[role], parsers[role] = spellings.plain_number(role, False), spellings.degrees(role)
                 continue
-            mark, is_doubtful = conventions.decimal_mark(table, role, numbers, _DEGREES, options)
+            mark = conventions.decimal_mark(table, role, numbers, _DEGREES, options)
             quick[role] = spellings.plain_number(role, mark == "comma")
             parsers[role] = spellings.number(role, mark == "comma")
-            if is_doubtful:
-                self.notes.append(
-                    f"{table.names[role]} was read as having three decimals. If its {mark} marks thousands, set "
-                    f"data.decimal_mark={'point' if mark == 'comma' else 'comma'}."
-                )
         if "occupied" in texts:
             quick["occupied"] = spellings.plain_number("occupied", False)
             parsers["occupied"] = spellings.flag("occupied")
