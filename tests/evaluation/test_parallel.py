@@ -274,11 +274,33 @@ def test_the_default_keeps_within_the_memory_and_needs_no_pool(monkeypatch, capl
 
     monkeypatch.setattr(parallel, "WORTH_S", 1e-9)
     monkeypatch.setattr(cores, "usable_cores", lambda: 4)
+    monkeypatch.setattr(cores, "memory_limits", list)
     monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=free_gb * 2**30))
     monkeypatch.setattr("psutil.Process.memory_info", lambda _: SimpleNamespace(rss=2 * 2**30))
     monkeypatch.setattr("loky.ProcessPoolExecutor", no_semaphores)
     assert compare({"a": FirstCome()}, HAILING, CITY, DAYS, range(3)).seeds == [0, 1, 2]
     assert asked == sizes and caplog.text.count("cannot start here (no semaphores)") == len(sizes)
+
+
+@pytest.mark.parametrize(
+    ("groups", "files", "processes"),
+    [
+        ("0::/", {"memory.max": 5 * 2**30}, 2),
+        ("0::/", {"memory.max": "max"}, 8),
+        ("0::/job/step", {"job/memory.max": 7 * 2**30, "job/step/memory.max": "max"}, 3),
+        ("3:cpu:/\n2:memory:/docker/a", {"memory/memory.limit_in_bytes": 2**30}, 1),
+    ],
+)
+def test_the_default_keeps_within_a_containers_memory(monkeypatch, tmp_path, groups, files, processes):
+    for name, content in (files | {"own": groups}).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(f"{content}\n")
+    monkeypatch.setattr(cores, "OWN_GROUPS", tmp_path / "own")
+    monkeypatch.setattr(cores, "GROUPS", tmp_path)
+    monkeypatch.setattr(cores, "usable_cores", lambda: 8)
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=100 * 2**30))
+    monkeypatch.setattr("psutil.Process.memory_info", lambda _: SimpleNamespace(rss=2 * 2**30))
+    assert cores.most_processes(None) == processes
 
 
 @pytest.mark.parametrize("workers", [0, -1, 1.5, "all", True])

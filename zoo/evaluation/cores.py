@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import Any
 
 from threadpoolctl import threadpool_limits
@@ -12,6 +13,7 @@ from threadpoolctl import threadpool_limits
 from zoo.errors import ZooError
 
 WORKER_MARK = "ZOO_IS_WORKER"
+OWN_GROUPS, GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 
 
 def check_workers(workers: Any) -> None:
@@ -35,7 +37,26 @@ def most_processes(workers: int | None) -> int:
 
     if multiprocessing.current_process().daemon:  # as in a `multiprocessing.Pool`, where Python allows no children
         return 1
-    return workers or min(usable_cores(), 1 + psutil.virtual_memory().available // psutil.Process().memory_info().rss)
+    if workers:
+        return workers
+    size = psutil.Process().memory_info().rss
+    room = min([size + psutil.virtual_memory().available, *memory_limits()])
+    return max(1, min(usable_cores(), room // size))
+
+
+def memory_limits() -> Iterator[int]:
+    """The bytes that a container or a cluster's job may use, of which psutil knows nothing: Linux's cgroups 1 and 2."""
+    for line in OWN_GROUPS.read_text().splitlines() if OWN_GROUPS.exists() else []:
+        _, controller, group = line.split(":", 2)
+        for folder in (Path(group), *Path(group).parents):
+            file = (
+                GROUPS
+                / controller
+                / folder.relative_to("/")
+                / ("memory.limit_in_bytes" if controller else "memory.max")
+            )
+            if file.exists() and (limit := file.read_text().strip()).isdecimal():
+                yield int(limit)
 
 
 @contextmanager
