@@ -22,7 +22,8 @@ def contents(folder):
 @pytest.fixture(scope="module")
 def finished(town_file, tmp_path_factory):
     out = tmp_path_factory.mktemp("runs") / "first"
-    assert main(["train", "model=nondbrem", "debug=smoke", f"data.path={town_file}", "episodes=2", f"out={out}"]) == 0
+    settings = ["model=nondbrem", "debug=smoke", f"data.path={town_file}", "episodes=2", "animate=true"]
+    assert main(["train", *settings, f"out={out}"]) == 0
     return out
 
 
@@ -31,6 +32,7 @@ def test_a_run_splits_by_date_and_leaves_its_files(finished):
     assert days == {"train": ["2024-03-01", "2024-03-02"], "validation": ["2024-03-03"], "test": ["2024-03-04"]}
     for name in ("config.yaml", "last.ckpt", "metrics.csv", "model/model.json", "orders.parquet", "report.html"):
         assert (finished / name).stat().st_size > 0
+    assert (finished / "replay.gif").read_bytes().startswith(b"GIF")
 
 
 def test_eval_gives_the_numbers_of_training(finished, town_file, tmp_path, no_report):

@@ -34,6 +34,10 @@ def _keep_words_true(config: dict[str, Any]) -> None:
         block.update({name: True for name, value in block.items() if value in ("no", "off")})
 
 
+def _write_no_replay(config: dict[str, Any]) -> None:
+    config["animate"] = False
+
+
 def _keep_manhattans_sizes(config: dict[str, Any]) -> None:
     """Release 0.1 let neither `orders_per_vehicle` size Manhattan's fleet, nor a long span move its start."""
     scenario, data, init = config["scenario"], config["data"], config["init"]
@@ -57,7 +61,7 @@ def _give_validation_its_own_state(checkpoint: dict[str, Any]) -> None:
 
 
 MOVED_CLASSES: dict[str, str] = {}  # a `_target_` of an earlier release: today's
-CONFIG_MIGRATIONS: list[Migration] = [_drop_settings_without_effect, _keep_words_true]
+CONFIG_MIGRATIONS: list[Migration] = [_drop_settings_without_effect, _keep_words_true, _write_no_replay]
 CHECKPOINT_MIGRATIONS: list[Migration] = [_give_validation_its_own_state]
 CONFIG_FORMAT, CHECKPOINT_FORMAT = len(CONFIG_MIGRATIONS) + 1, len(CHECKPOINT_MIGRATIONS) + 1
 

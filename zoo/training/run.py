@@ -45,6 +45,8 @@ def run_training(config: dict[str, Any], console: Console) -> Run:
     if writes and config["logger"]["kind"] == "wandb":
         weights_and_biases.check_settings(config["logger"])
         config["logger"]["id"] = config["logger"].get("id") or weights_and_biases.new_run_id()
+    if config["animate"] and not config["episodes"]:
+        raise ZooError("animate=true replays the test days, which episodes=0 leaves out.")
     seeds = episode_seeds(config["episodes"]) if config["episodes"] else range(0)
     start = load_model(model_folder(config["init"])) if config["init"] else None
     asked = scenario_from(config["scenario"])
@@ -108,7 +110,7 @@ def _finish(
     }
     save_model(out / "model", training.method.policy, about)
     if seeds:
-        results = _test(name, out, tested, scenario, seeds, console)
+        results = _test(name, out, tested, scenario, seeds, config["animate"], console)
     else:
         results = None
         console.print(f"Saved in {out}", soft_wrap=True)
@@ -116,10 +118,13 @@ def _finish(
         weights_and_biases.finish(training.logger, name, results, out)
 
 
-def _test(name: str, out: Path, dataset: Dataset, scenario: Scenario, seeds: range, console: Console) -> Results:
+def _test(
+    name: str, out: Path, dataset: Dataset, scenario: Scenario, seeds: range, animate: bool, console: Console
+) -> Results:
     """The comparison uses the model as its folder gives it back, so `eval.py` finds the same numbers."""
     rules = {rule: load(rule, dataset.city, scenario) for rule in scenario.references if rule != name}
-    results = show_comparison(console, out, {name: load(out / "model"), **rules}, scenario, dataset, seeds)
+    policies = {name: load(out / "model"), **rules}
+    results = show_comparison(console, out, policies, scenario, dataset, seeds, animate=animate)
     write_json(out / "model" / "model.json", read_description(out / "model") | {"scores": results.scores_of(name)})
     return results
 
