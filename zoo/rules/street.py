@@ -103,7 +103,7 @@ class StreetPolarB(StreetPolicy):
         charges: Charges = POLARB_CHARGES,
     ) -> None:
         """`step` is the share of its TD error by which one vehicle's transition moves each of its tiles."""
-        self.gamma, self.step, self.charges, self.is_learning = gamma, step, charges, False
+        self.gamma, self.step, self.charges = gamma, step, charges
         self.tiles = tiles_of(city.grid, SQUARES, SQUARE_KM)
         self.table = np.zeros(self.tiles.max() + 1)
 
@@ -121,7 +121,7 @@ class StreetPolarB(StreetPolicy):
 
     def act(self, observation: Any, rng: np.random.Generator) -> Assignment:
         assignment = super().act(observation, rng)
-        if self.is_learning:
+        if self.is_learning and not observation.wants_moves:  # `reposition` repeats the matches of `dispatch`
             self._update(*transitions(observation, assignment, self.gamma))
         return assignment
 

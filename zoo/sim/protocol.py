@@ -115,6 +115,7 @@ class Policy(ABC, Generic[Observation, Assignment]):
     model: str | None = None  # the config that trained it
     days_seen: tuple[str, ...] = ()  # the labels of the days that it was trained or chosen on
     caveats: tuple[str, ...] = ()  # what a comparison's summary must say of it, each after its name
+    is_learning = False  # it updates itself at each decision, so it must be asked even when no order waits
     is_plain_rule = False  # loaded by name alone, so a comparison makes it anew for its own city
     takes_default_scenario = False  # a rule that was loaded without one, so a comparison chooses it
     # Set on policies that were made for one city or scenario.

@@ -45,7 +45,7 @@ def dispatch(policy: Any, *arguments: Any) -> pd.DataFrame:
     routes: dict[Any, Any] = {}
     left: Ints = np.arange(len(present.orders.row))
     matches, reasons, trip_min = NO_MATCHES, [REASONS[BUSY]] * len(left), {}
-    if len(present.vehicles.row) and len(present.orders.row):
+    if len(present.vehicles.row) and (len(present.orders.row) or policy.is_learning):
         seen, matches, routes, _ = dispatcher.decide(request)
         left, reasons = unmatched(seen, matches)
         if present.goes_beyond:

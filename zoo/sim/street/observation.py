@@ -28,6 +28,7 @@ class StreetObservation(FleetObservation):
     scenario: StreetRules
     minute: float = field(kw_only=True)  # since midnight
     step_min: float = field(kw_only=True)  # until the next decision
+    wants_moves: bool = field(default=False, kw_only=True)  # in a call of `reposition`, whose matches are not made
 
     @cached_property
     def openings(self) -> Openings:
