@@ -30,7 +30,7 @@ CHANGES = [
     {"step_s": 30},
     {"candidates": 1000},
     {"max_wait_min": 5},
-    {"least_pickup_min": 1.5},
+    {"fixed_pickup_min": 1.5},
     {"recorded_durations": False},
     {"max_pickup_min": 15},
     {"idle": "park"},
@@ -66,13 +66,12 @@ def main() -> None:
     parser.add_argument("green")
     parser.add_argument("gps_log")
     parser.add_argument("parts", nargs="*", default=["green", "san_francisco", "settings"])
-    parser.add_argument("--vehicles", type=int, default=90, help="the green fleet that plays under other settings")
+    parser.add_argument("--vehicles", type=int, default=106, help="the green fleet that plays under other settings")
     options = parser.parse_args()
     green, gps = {"path": options.green}, {"source": "gps", "path": options.gps_log}
     print("| Fleet and target | Seed | Vehicles | Sizing days | Later days | CPU time |\n" + "|---" * 6 + "|")
     if "green" in options.parts:
         answers("Green taxis, 90% within 8 minutes", green | TWO_WEEKS)
-        answers("The same with `seats=4`", green | TWO_WEEKS, SEEDS[:1], seats=4)
     if "san_francisco" in options.parts:
         answers("San Francisco, 90% within 8 minutes", gps)
         answers("San Francisco, 99% served at all", gps, SEEDS[:1], **SERVED_AT_ALL)

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from zoo.city import BUNDLED, City
-from zoo.city.fit import FINEST_RESOLUTION, fit_demand_of, fit_travel_and_tariff
-from zoo.city.grid import Grid, cells_at
+from zoo.city.fit import fit_demand_of, fit_travel_and_tariff
+from zoo.city.grid import FINEST_RESOLUTION, Grid, cells_at
 from zoo.trips import read_neuradp_nodes, read_trips
 
 TRAINING_DAYS = 4

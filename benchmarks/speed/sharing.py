@@ -30,7 +30,7 @@ def pooling_day(quick: bool) -> Iterator[Table]:
     )
     days = {scale: draw_days(city, [UNSEEN_DAY], scale)[0] for scale in (1, 10)}
     for name in ("pooling_day_500", "pooling_day"):
-        usual, seconds = load_scenario(name, minutes=5 if quick else DAY_MIN), {}
+        usual, seconds = load_scenario(name, minutes=5 if quick else DAY_MIN).resolve(city), {}
         policy = make_rule("myopic", city, usual)
         play(replace(usual, minutes=5).simulator(city, days[1], 0), policy)  # loads the kernels
         for scale, day in days.items():

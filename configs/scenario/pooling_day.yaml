@@ -2,7 +2,11 @@ task: pooling_day
 name: pooling_day
 version: 1
 
-vehicles: 1000 # they start at random nodes
+# Vehicles start at random nodes. With `vehicles: null` there are `benchmark_vehicles` on the benchmark's days and on
+# those drawn from Manhattan, and otherwise as many as `nearest` needs to serve about the share `sized_to_serve`.
+vehicles: null
+benchmark_vehicles: 1000
+sized_to_serve: 0.7
 capacity: 4 # a request takes one seat
 
 # A request is picked up within `tau_s`, and dropped off within its direct time plus `delay_taus` times that.

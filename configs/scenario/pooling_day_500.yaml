@@ -4,5 +4,6 @@ defaults:
   - _self_
 
 name: pooling_day_500
-vehicles: 500
+benchmark_vehicles: 500
+sized_to_serve: 0.3
 tau_s: 90

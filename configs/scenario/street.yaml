@@ -20,6 +20,7 @@ minutes: 1440
 max_wait_min: 5 # for a vehicle to be assigned
 max_pickup_min: 8
 least_pickup_min: 0.5
+fixed_pickup_min: null # added to a pick-up's drive; null: the drive within a cell, where cells are coarser than resolution 9
 max_detour_min: 5 # that sharing may add to a rider's time aboard
 recorded_durations: true # a ride takes as long as it did in the data, where that is recorded and nobody shares it
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import zoo
-from tests.made_up import town_trips
+from tests.made_up import CENTRE, town_trips
 from tests.own_data.fleets import town_log
 from zoo.api import plan_comparison
 from zoo.data.dataset import training_dataset
@@ -130,6 +130,22 @@ def test_trips_with_vehicle_ids_give_a_logged_fleet_without_km(gps):
     assert list(fleet["logged"]) == ["vehicles", "orders_served", "income", "occupancy"]
     assert (fleet["logged"]["vehicles"], fleet["simulated"]["nearest"]["vehicles"]) == (12, 5)
     assert fleet["logged"]["orders_served"] == np.sum(trips["request_time"].dt.hour == 9)
+
+
+@pytest.mark.parametrize("capacity", [1, 2])
+def test_occupancy_counts_only_the_minutes_that_are_played(town_city, capacity):
+    """One cab has riders from 08:40 to 09:04 and from 09:10 to 09:50, and 09:00 to 09:20 is played."""
+    start, end = (
+        pd.to_datetime([f"2024-03-01 {x}" for x in own]) for own in (["08:40:30", "09:10:30"], ["09:04:30", "09:50:10"])
+    )
+    trips = pd.DataFrame({"pickup_time": start, "dropoff_time": end, "vehicle_id": 1})
+    trips[["origin_lat", "origin_lon", "destination_lat", "destination_lon"]] = [*CENTRE, *CENTRE]
+    scenario = zoo.load_scenario(
+        "street", start_minute=540, minutes=20, capacity=capacity, fixed_pickup_min=0, idle="park"
+    )
+    fleet = zoo.evaluate(["nearest"], scenario, trips, town_city, episodes=1).fleet
+    assert fleet["logged"]["occupancy"] == pytest.approx((4.5 + 9.5) / 20)
+    assert fleet["simulated"]["nearest"]["occupancy"] == pytest.approx(8.5 / 20)  # it arrives at 09:11:30
 
 
 def test_data_that_shows_lost_orders_is_not_called_a_log_of_served_trips(town_city):

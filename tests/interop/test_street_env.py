@@ -57,7 +57,7 @@ def test_a_rule_earns_what_it_does_in_a_rollout(policy, act, cancellation):
 
 
 def test_the_tables_name_each_orders_vehicles_and_a_move_costs_its_km():
-    env = small(idle="park", km_cost=2, max_wait_min=30).unwrapped
+    env = small(idle="park", km_cost=2, max_wait_min=30, fixed_pickup_min=0).unwrapped
     tables, _ = env.reset(seed=0)
     declined = {"scores": np.zeros(env.action_space["scores"].shape)}
     for _ in range(10):

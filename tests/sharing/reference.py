@@ -48,6 +48,8 @@ class Offer(NamedTuple):
 class Fleet:
     """Its caller sets `now` and `factor`."""
 
+    fixed_min, loaded_pace = 0.0, 1.0
+
     def __init__(self, city, orders, seats, nodes, capacity, slots, pickup_min, detour_min, delay_min, least_min):
         self.travel, self.orders, self.seats, self.capacity, self.slots = city.travel, orders, seats, capacity, slots
         self.limits, self.least_min, self.cabs = (pickup_min, detour_min, delay_min), least_min, list(map(Cab, nodes))
@@ -71,9 +73,10 @@ class Fleet:
         """Each order's pick-up and drop-off on that route, and the route's end; None if the seats do not suffice."""
         pickup, dropoff = {order: self.pickup[order] for order in self.aboard(cab)}, {}
         node, clock, taken = cab.node, max(cab.ready, self.now), sum(self.seats[order] for order in pickup)
-        for stop in route:
+        for before, stop in pairwise([None, *route]):
             minutes, node = self.factor * self.length(node, stop.node)[0], stop.node
             if stop.kind == "pickup":
+                clock += self.fixed_min * (before.kind == "dropoff" if before else not cab.route)
                 is_under_way = stop is route[0] and stop in cab.stops
                 pickup[stop.order] = clock = clock + (minutes if is_under_way else max(minutes, self.least_min))
                 clock, taken = clock + self.factor * self.travel.boarding_min, taken + self.seats[stop.order]
@@ -123,7 +126,7 @@ class Fleet:
         is_alone = len(self.aboard(cab)) + sum(1 if x.kind == "pickup" else -1 for x in route[:first]) == 0
         if is_alone and last == first + 1 and not math.isnan(ride_min):
             route[last].recorded_min = max(ride_min - self.factor * self.travel.boarding_min, 0)
-        cab.stops, cab.ready = route, max(cab.ready, self.now)
+        cab.stops, cab.ready = route, max(cab.ready, self.now) + self.fixed_min * (not cab.route)
         self.cab_of[order], self.assigned[order] = number, self.now
         if first == 0:
             self.stand_before_pickup(cab)
@@ -144,7 +147,7 @@ class Fleet:
                 hop = self.travel.next_hop[cab.node, stop.node]
                 minutes, km = self.edges[cab.node, hop]
                 if stop.recorded_min is None:
-                    minutes *= self.factor
+                    minutes *= self.factor * (self.loaded_pace if self.aboard(cab) else 1)
                 else:
                     minutes *= stop.recorded_min / self.length(cab.node, stop.node)[0]
                     stop.recorded_min = None if hop == stop.node else stop.recorded_min - minutes
@@ -160,4 +163,5 @@ class Fleet:
                 elif stop.kind == "dropoff":
                     self.dropoff[stop.order] = cab.ready
                 if cab.stops and cab.stops[0].kind == "pickup":
+                    cab.ready += self.fixed_min * (stop.kind == "dropoff")
                     self.stand_before_pickup(cab)

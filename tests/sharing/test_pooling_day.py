@@ -1,5 +1,7 @@
 """What holds in the benchmark's task under any legal play, and its environment."""
 
+from dataclasses import replace
+
 import gymnasium
 import numpy as np
 import pytest
@@ -9,6 +11,7 @@ import zoo
 import zoo.interop
 from tests.pooling.towns import maze, random_day, street
 from tests.street.towns import play, random_episode
+from zoo.city import draw_days
 from zoo.rules.pooling import RandomPairs
 
 
@@ -77,3 +80,15 @@ def test_the_environment_plays_the_rounds_of_the_simulator():
     twin.reset(seed=1)
     assert info["metrics"] == play(twin._simulator, Shortest()).metrics and total == info["metrics"]["reward"] > 0
     assert sorted(set(minutes)) == list(range(30)) and len(minutes) > 30
+
+
+@pytest.mark.parametrize(("name", "vehicles", "share"), [("pooling_day", 1000, 0.7), ("pooling_day_500", 500, 0.3)])
+def test_the_benchmarks_fleet_is_for_its_own_days_and_other_trips_get_theirs(name, vehicles, share):
+    scenario, manhattan = zoo.load_scenario(name, start_minute=100, minutes=30), zoo.load_city("manhattan")
+    (drawn,) = draw_days(manhattan, [0], 0.001)
+    assert scenario.for_days(manhattan, [drawn]).vehicles == vehicles
+    for city in (street(), manhattan):
+        day = random_day(np.random.default_rng(0), city, 200, 100, 130)
+        sized = scenario.for_days(city, [day])
+        assert play(sized.simulator(city, day, 0)).metrics["service_rate"] == pytest.approx(share, abs=0.03)
+        assert replace(scenario, vehicles=7).for_days(city, [day]).vehicles == 7

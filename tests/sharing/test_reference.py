@@ -67,9 +67,22 @@ def test_the_pooled_street_agrees_with_a_plain_simulator(seed):
     luck = rng.random(count) / 3 if seed & 1 else None
     shifts = rng.uniform([start - 10, start + 15], [start + 10, start + 50], (vehicles, 2)) if seed & 2 else None
     fields = {"start_minute": start, "minutes": 30, "step_s": step_s, "capacity": capacity, "max_wait_min": 2}
-    nodes = rng.integers(9, size=vehicles)
-    simulator = episode(city, day, nodes, shifts, Rebalancing(), luck, max_detour_min=4, **fields)
+    nodes, fixed_min = rng.integers(9, size=vehicles), 0.625 * (seed % 3 != 1)
+    simulator = episode(
+        city, day, nodes, shifts, Rebalancing(), luck, max_detour_min=4, fixed_pickup_min=fixed_min, **fields
+    )
     plain = Fleet(city, day, day.passengers.clip(1, capacity), nodes, capacity, 2 * capacity, 8, 4, math.inf, 0.5)
+    plain.fixed_min = fixed_min
+    if day.ride_min is not None:
+        trips = zip(
+            day.origin,
+            day.destination,
+            city.travel.hour_factor[day.minute.astype(int) // 60],
+            day.ride_min,
+            strict=True,
+        )
+        driving = [(max(took - 0.75 * x, 0), x * plain.length(a, b)[0]) for a, b, x, took in trips if a != b]
+        plain.loaded_pace = np.divide(*np.sum(driving, axis=0))
     roster, cancelled, kinds = simulator.roster, set(), Counter()
 
     def set_clock(now):

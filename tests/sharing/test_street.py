@@ -47,10 +47,12 @@ def test_the_detour_limit_and_the_seats_decide_who_shares(passengers, fields, se
     assert np.count_nonzero(outcome.vehicle >= 0) == served
 
 
-def test_a_ride_keeps_its_recorded_duration_only_while_it_is_not_shared():
-    day = replace(NESTED, ride_min=np.array([30.0, 30.0]))
-    assert play(episode(ROW, day.select([0]), [0], capacity=2)).dropoff_min.tolist() == [33]
-    assert play(episode(ROW, day, [0], capacity=2)).dropoff_min.tolist() == [15, 11]
+def test_sharing_does_not_escape_the_traffic_that_the_rides_recorded():
+    """Both were driven at half the fitted speed. Together, the first rider loses just the second's boarding."""
+    day = replace(NESTED, ride_min=np.array([1 + 20.0, 1 + 8.0]))
+    assert play(episode(ROW, day.select([0]), [0], capacity=2)).dropoff_min.tolist() == [3 + 21]
+    assert play(episode(ROW, day, [0], capacity=2)).dropoff_min.tolist() == [3 + 21 + 1, 8 + 9]
+    assert play(episode(ROW, day, [0], capacity=2, recorded_durations=False)).dropoff_min.tolist() == [15, 11]
 
 
 @pytest.mark.parametrize(("destination", "weight"), [(4, 11 - 0.3 * 1), (8, 11 - 0.5 * 2 - 0.3 * 5 + 8 - 6)])

@@ -16,7 +16,7 @@ from zoo.data.dataset import sizing_dataset
 
 # Vehicles start at the first of three nodes. A hop takes 10 minutes, and boarding one more.
 CITY = line_city(3, rates=[1, 0, 0])
-HALF_HOUR = {"start_minute": 480, "minutes": 30, "idle": "park"}
+HALF_HOUR = {"start_minute": 480, "minutes": 30, "idle": "park", "fixed_pickup_min": 0}
 
 
 def crowd(count, origin=0, minute=485.2, day=0, **columns):

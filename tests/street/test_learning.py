@@ -20,7 +20,7 @@ def test_nondbrem_learns_to_move_ahead_of_the_demand(tmp_path):
     # Every rider goes from node 0 to node 1, which is 10 minutes away and so out of reach. An order waits a minute, so
     # no vehicle that sets off when it appears is in time. The city's fitted demand is even, and gives no hint.
     city = line_city(2, edge_min=10.0)
-    scenario = load_scenario("street", vehicles=4, minutes=240, max_wait_min=1, km_cost=0.5)
+    scenario = load_scenario("street", vehicles=4, minutes=240, max_wait_min=1, km_cost=0.5, fixed_pickup_min=0)
 
     def day(number):
         minutes = np.random.default_rng(number).uniform(0, 240, 80)
@@ -45,7 +45,7 @@ def test_nondbrem_learns_to_move_ahead_of_the_demand(tmp_path):
 def test_it_learns_to_pass_over_a_dear_trip_to_a_dead_end(model, tmp_path):
     # At node 0 a minute's ride pays 10. A trip to node 1 pays 40, but takes half an hour and ends where nobody waits.
     city = line_city(2, edge_min=30.0, rates=[1, 0])
-    scenario = load_scenario("street", vehicles=2, minutes=120, max_wait_min=1, km_cost=0.5)
+    scenario = load_scenario("street", vehicles=2, minutes=120, max_wait_min=1, km_cost=0.5, fixed_pickup_min=0)
     day = day_of([(minute + 0.5, 0, to, price) for minute in range(120) for to, price in [(0, 10), (0, 10), (1, 40)]])
     settings = [f"model={model}", *SMALL.split(), "datamodule.behaviour=nearest", "trainer.max_epochs=8"]
     if model in ("il", "kl"):  # with a single log, each day of their own play would replace all that they have seen

@@ -149,6 +149,6 @@ def test_polarb_learns_while_it_dispatches_and_each_episode_starts_afresh():
 def test_tval_values_a_vehicle_at_what_the_average_one_goes_on_to_earn():
     # Orders start only at node 0, far more than the one vehicle can take, and it never leaves.
     city = line_city(1, rates=[100])
-    values = StreetTVal(city, load_scenario("street", vehicles=1, km_cost=0), gamma=0.9).values
+    values = StreetTVal(city, load_scenario("street", vehicles=1, km_cost=0, fixed_pickup_min=0), gamma=0.9).values
     # Each ride pays 2.85 for half a minute of fetching and one of boarding; chained, 1.9 a minute, or 18 discounted.
     assert values[600, 0] == pytest.approx(1.9 / -np.log(0.9), rel=0.05) and values[-1, 0] == 0

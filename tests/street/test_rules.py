@@ -101,3 +101,17 @@ def test_random_takes_any_allowed_pair_and_declines_none():
     policy, rng = make_rule("random", simulator.city, simulator.scenario), np.random.default_rng(0)
     taken = np.concatenate([policy.act(simulator.observe(), rng).vehicle for _ in range(300)])
     assert len(taken) == 300 and np.bincount(taken) == pytest.approx([100] * 3, abs=30)
+
+
+def test_the_planner_keeps_no_vehicle_for_orders_after_the_scenarios_end():
+    """Orders start only at node 0, so the longer ride costs more of the later ones, unless the day ends first."""
+    city, day = (
+        line_city(3, rates=[30, 0, 0]),
+        replace(orders_of((658.5, 0, 1), (658.5, 0, 2)), price=np.array([9, 13])),
+    )
+
+    def chosen(minutes):
+        simulator = episode(city, day, [0], vehicles=1, start_minute=658, minutes=minutes, max_wait_min=1)
+        return play(simulator, make_rule("planner", city, simulator.scenario)).vehicle.argmax()
+
+    assert (chosen(200), chosen(2)) == (0, 1)

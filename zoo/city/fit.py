@@ -12,13 +12,12 @@ from zoo.city.days import dates_and_minutes, locate_ends
 from zoo.city.demand import Demand, fit_demand
 from zoo.city.fit_travel import STATED_KMH, fit_travel, stated_travel
 from zoo.city.gps_days import fit_fleet
-from zoo.city.grid import OUTSIDE, Grid, cells_at, parents_of
+from zoo.city.grid import FINEST_RESOLUTION, OUTSIDE, Grid, cells_at, parents_of
 from zoo.city.roads import RoadNetwork, road_travel
 from zoo.city.tariff import MIN_PRICES, Tariff, fit_tariff
 from zoo.city.travel import Travel
 from zoo.errors import ZooError
 
-FINEST_RESOLUTION = 9
 USUAL_MOST_NODES = 2500
 MAX_NODES = 8000
 # The rarest cells, holding this share of trip ends together, get no node of their own.

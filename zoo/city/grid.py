@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from scipy.spatial import KDTree
 
 OUTSIDE = -1
+FINEST_RESOLUTION = 9  # that a city is fitted at, unless a finer one is asked for
 # A point belongs to the city up to this many cell spacings from the nearest centre.
 REACH = 1.5
 FAR_KM = 1e6

@@ -31,7 +31,8 @@ class FleetCheck:
         logs = {day: log for day, log in found.items() if log is not None and log.is_covered.any()}
         self.names_vehicles = any(log is not None and log.names_vehicles for log in found.values())
         self.logged = [
-            _totals(log, day, log.shift_min, log.ride_min, log.empty_km, log.km) for day, log in logs.items()
+            _totals(log, day, log.shift_min, log.ride_min, log.empty_km, log.km, log.earlier_ride_min)
+            for day, log in logs.items()
         ]
         self.simulated: dict[str, list[Floats]] = defaultdict(list)
         self._logs = {day.label: log for day, log in logs.items()}
@@ -72,10 +73,12 @@ def fleet_table(fleet: Mapping[str, Mapping], task: str) -> Table:
     return table
 
 
-def _totals(log: LoggedDay, orders: Day, shift_min: float, ride_min: Floats, empty_km: float, km: float) -> Floats:
+def _totals(
+    log: LoggedDay, orders: Day, shift_min: float, ride_min: Floats, empty_km: float, km: float, earlier_min: float = 0
+) -> Floats:
     """`ride_min` is [orders], NaN where unserved. Unknown km count as none."""
     counts = np.isfinite(ride_min) & log.is_covered[orders.minute.astype(np.int64)]
-    rides = counts.sum(), orders.price[counts].sum(), ride_min[counts].sum(dtype=np.float64)
+    rides = counts.sum(), orders.price[counts].sum(), earlier_min + ride_min[counts].sum(dtype=np.float64)
     return np.nan_to_num([log.is_covered.sum(), shift_min, *rides, empty_km, km])
 
 

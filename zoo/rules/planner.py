@@ -6,6 +6,7 @@ import numpy as np
 
 from zoo.arrays import Floats, Ints
 from zoo.city import DAY_MIN, City
+from zoo.sim.fleet.insertion import Terms
 from zoo.sim.fleet.pairs import Assignment, Moves
 from zoo.sim.street.observation import StreetObservation
 from zoo.sim.street.policy import StreetPolicy
@@ -35,7 +36,7 @@ class Planner(StreetPolicy):
     ) -> None:
         self.zones, self.charges, self.rebalancing = zones_of(city, MOST_ZONES), charges, moves
         fleet = tuple(scenario.usual_on_shift(city).reshape(PERIODS, -1).mean(axis=1).tolist())
-        self.values = _values_for(self.zones, fleet, scenario.demand or 1.0, scenario.terms.approach_km_cost)
+        self.values = _values_for(self.zones, fleet, scenario.demand or 1.0, scenario.terms, scenario.end_minute)
 
     def score(self, observation: StreetObservation, rng: np.random.Generator) -> Floats:  # type: ignore[override]
         seen = observation
@@ -55,15 +56,16 @@ class Planner(StreetPolicy):
 
 
 @lru_cache(maxsize=8)
-def _values_for(zones: Zones, fleet: tuple[float, ...], demand: float, km_cost: float) -> Floats:
-    city, size = zones.city, len(zones)
+def _values_for(zones: Zones, fleet: tuple[float, ...], demand: float, terms: Terms, end_minute: int) -> Floats:
+    city, size, km_cost = zones.city, len(zones), terms.approach_km_cost
     day, weight = average_day(city)
+    day = day.select(day.minute < end_minute)
     start = (day.minute // PERIOD_MIN).astype(np.int64) * size + zones.of_node[day.origin]
     kinds, kind, count = np.unique(
         start * size + zones.of_node[day.destination], return_inverse=True, return_counts=True
     )
     minutes = city.travel.minutes(day.origin, day.destination, (day.minute // 60).astype(np.int64)) + FETCH_MIN
-    minutes = minutes.clip(max=LONGEST_MIN)
+    minutes = (minutes + terms.fixed_approach_min).clip(max=LONGEST_MIN)
     profit = day.price - km_cost * city.travel.km[day.origin, day.destination]
     rides = *np.divmod(kinds, size), *(np.bincount(kind, x) / count for x in (minutes, profit)), demand * weight * count
 

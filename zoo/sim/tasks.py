@@ -51,6 +51,7 @@ class LoggedDay:
     shift_min: float  # of all vehicles together
     ride_min: Floats  # [orders] NaN where unserved
     simulated_shift_min: Callable[[Any], float]  # from an outcome, over the same minutes
+    earlier_ride_min: float = 0.0  # spent in these minutes with riders who asked before them
     empty_km: float = np.nan  # known only from GPS, and given only if the simulator counts km, like the next
     km: float = np.nan
     names_vehicles: bool = False  # the simulated vehicles are the log's own

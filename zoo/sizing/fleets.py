@@ -8,9 +8,10 @@ import numpy as np
 
 from zoo.city import DAY_MIN, City, Day
 from zoo.errors import ZooError
+from zoo.sim.fleet.sizing import busiest_hours_vehicles
 from zoo.sim.scenarios import with_changes
 from zoo.sim.street.roster import MAX_VEHICLES
-from zoo.sim.street.scenario import MAX_SUPPLY, StreetScenario, busiest_hours_vehicles
+from zoo.sim.street.scenario import MAX_SUPPLY, StreetScenario
 
 # The search ends at a vehicle for each request of the busiest day, but not before this many.
 LEAST_LIMIT = 1000

@@ -37,14 +37,14 @@ def causes_of_misses(
 ) -> dict[str, float]:
     """The share of all requests that each cause makes late or loses, the greatest first. The first that fits counts."""
     counts: Counter[str] = Counter()
-    requests = 0
+    requests, quickest_min = 0, scenario.least_pickup_min + scenario.terms.fixed_approach_min
     for day in days:
         simulator = scenario.simulator(city, day, seed)
         first = _FirstChance(simulator.orders)
         outcome = rollout(simulator, policy, np.random.default_rng([seed, day.number, 2]), first)
         causes = {
             "cancelled": outcome.cancelled,
-            "between_decisions": first.age_min + scenario.least_pickup_min > within_min,
+            "between_decisions": first.age_min + quickest_min > within_min,
             "nobody_on_shift": ~first.has_vehicles,
             "passed_over": first.age_min + first.soonest_min <= within_min,
             "out_of_reach": np.True_,

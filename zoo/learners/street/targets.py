@@ -58,6 +58,7 @@ def _best_orders(state: StreetState, values: Values, nodes: Ints, is_priced: boo
     order = ranked[np.diff(origin[ranked], append=-1) != 0]  # the best of each origin
     drive_min, km = (table[nodes][:, origin[order]] for table in (seen.roads.drive_min, seen.roads.km))
     pickup_min = FREE_IN_MIN + np.maximum(np.float32(seen.roads.factor) * drive_min, seen.terms.least_approach_min)
+    pickup_min += seen.terms.fixed_approach_min
     q = worth[order].astype(np.float32) - values.per_min[order].astype(np.float32) * pickup_min
     q -= seen.terms.approach_km_cost * km
     q[pickup_min > seen.terms.max_pickup_min] = NOT_OFFERED

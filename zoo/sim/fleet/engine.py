@@ -66,17 +66,17 @@ class Engine:
         """
         self._lines.append(self._line(taken.vehicle, now))
         openings, by_road = seen.openings, np.full(len(taken), np.nan)
-        approach_min = by_road
-        if not seen.fetches_several and (seen.pickup_times is not None or seen.terms.least_approach_min):
+        approach_min, least_min, fixed_min = by_road, seen.terms.least_approach_min, seen.terms.fixed_approach_min
+        if not seen.fetches_several and (seen.pickup_times is not None or least_min or fixed_min):
             promised = seen.pickup_min(taken.vehicle.copy(), taken.order.copy())
             approach_min = np.maximum(promised - openings.in_min[taken.vehicle], 0)
         driving_min = by_road if ride_min is None else np.maximum(ride_min - seen.roads.boarding_min, 0)
         places = seen.places(taken)
         routes.book(self.routes, self.bookings, taken.vehicle, order, *places, approach_min, driving_min, float(now))
-        if seen.fetches_several and (least_min := seen.terms.least_approach_min):  # as `drive` does between stops
+        if seen.fetches_several and (least_min or fixed_min):  # as `drive` does between stops
             vehicle, origin = taken.vehicle[places[0] == 0], self.bookings.origin[order[places[0] == 0]]
             road_min = seen.roads.factor * seen.roads.drive_min[self.routes.node[vehicle], origin].astype(np.float64)
-            self.routes.ready[vehicle] += np.maximum(least_min - road_min, 0)
+            self.routes.ready[vehicle] += np.maximum(least_min - road_min, 0) + fixed_min * seen.is_empty(vehicle)
         self.vehicle[order], self.is_open[order] = taken.vehicle, False
 
     def send(self, vehicle: Ints, node: Ints, now: float) -> None:
@@ -91,8 +91,8 @@ class Engine:
         next_stop = self.routes.kind[:, 0]
         next_stop[vehicles & (next_stop == routes.MOVE)] = routes.NO_STOP
 
-    def drive(self, roads: routes.Roads, until: float, least_approach_min: float = 0.0) -> None:
-        routes.drive(self.routes, self.bookings, roads, float(until), least_approach_min)
+    def drive(self, roads: routes.Roads, until: float, driving: routes.Driving = routes.BY_THE_ROADS) -> None:
+        routes.drive(self.routes, self.bookings, roads, float(until), driving)
 
     def journal(self, start_min: Floats | float, end_min: Floats | float) -> Journal:
         """Of a finished episode. The arguments are the shifts: [vehicles], or one for all."""

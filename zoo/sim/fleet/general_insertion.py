@@ -83,7 +83,8 @@ def _insert(
                 continue
             pickup = earliest_min[pair]
             if i:
-                pickup = max(pickup, leave[v, i] + max(factor * inbound[np.uint32(node[v, i]), origin], least))
+                sets_off = leave[v, i] + terms.fixed_approach_min * (dropped[v, i] > dropped[v, i - 1])
+                pickup = max(pickup, sets_off + max(factor * inbound[np.uint32(node[v, i]), origin], least))
             if pickup > latest_pickup:
                 break
             # The pick-up delays the stops behind it by `before`; with the drop-off, by `after` in all.
@@ -105,8 +106,8 @@ def _insert(
                 after, end = 0.0, arrival
                 if j < last:
                     onward = factor * drive[goal, np.uint32(node[v, j + 1])]
-                    if onward < least and dropped[v, j + 1] == dropped[v, j]:
-                        onward = least
+                    if dropped[v, j + 1] == dropped[v, j]:
+                        onward = max(onward, least) + terms.fixed_approach_min
                     after = arrival + onward - arrive[v, j + 1]
                     end = leave[v, last] + after
                 if after > spare[v, j + 1] or end > best_end + rounding_min:

@@ -27,6 +27,7 @@ class Terms(NamedTuple):
     excess_cost: float = 0.0
     excess_after_min: float = np.inf
     max_delay_min: float = np.inf  # of a drop-off, beyond a direct trip begun at the assignment; general insertion only
+    fixed_approach_min: float = 0.0  # added to a pick-up that begins a route or follows a drop-off
 
 
 class Openings(NamedTuple):

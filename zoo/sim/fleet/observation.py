@@ -99,11 +99,18 @@ class FleetObservation(ABC):
     def pickup_min(self, vehicle: Ints, order: Ints) -> Floats:
         """[pairs] minutes from now, for int32 positions. Infinite for a pair that `pickup_times` does not list."""
         if self.pickup_times is None:
-            return self._road_pickup_min(vehicle, order)
+            road_min, fixed_min = self._road_pickup_min(vehicle, order), self.terms.fixed_approach_min
+            if fixed_min:  # a vehicle that turns off its route to share a ride pays none
+                road_min += fixed_min * (self.is_empty(vehicle) if self.fetches_several else 1)
+            return road_min
         first, listed_vehicle, _, minutes = self._listed
         found, by_vehicle = np.empty(len(order)), np.full(len(self.vehicles), np.inf)
         _look_up(first, listed_vehicle, minutes, *self._positions(vehicle, order), by_vehicle, found)
         return found
+
+    def is_empty(self, vehicle: Ints) -> Bools:
+        """Whether each of these vehicles has no rider, aboard or waiting."""
+        return self.riders.seats[vehicle, 0] == 0
 
     def places(self, pairs: PairTable) -> tuple[Ints, Ints]:
         """[pairs] how many of the route's present stops would come before the new pick-up, and before its drop-off."""

@@ -28,6 +28,17 @@ def roads_of(travel: Travel, hour: int) -> Roads:
     return Roads(travel.drive_min, travel.inbound_min, travel.km, travel.next_hop, factor, factor * travel.boarding_min)
 
 
+class Driving(NamedTuple):
+    """What `drive` adds to the roads' times."""
+
+    least_approach_min: float = 0.0  # on a shorter way from a stop to a pick-up, the vehicle first stands for the rest
+    fixed_approach_min: float = 0.0  # and for this long too, if that stop was a drop-off
+    loaded_pace: float = 1.0  # multiplies the roads' times while a rider is aboard
+
+
+BY_THE_ROADS = Driving()
+
+
 class Routes(NamedTuple):
     """Times are minutes since midnight. A move is always a route's only stop."""
 
@@ -86,11 +97,9 @@ def _insert(stops: tuple, v: Any, position: Any, kind: int, place: int, order: A
 
 
 @kernel
-def drive(routes: Routes, bookings: Bookings, roads: Roads, until: float, least_approach_min: float) -> None:
-    """Follow every route up to the time `until`, recording pick-ups and drop-offs. An edge once begun is finished.
-
-    Where the way from a stop to a pick-up takes under `least_approach_min`, the vehicle first stands for the rest.
-    """
+def drive(routes: Routes, bookings: Bookings, roads: Roads, until: float, driving: Driving) -> None:
+    """Follow every route up to the time `until`, recording pick-ups and drop-offs. An edge once begun is finished."""
+    least_approach_min, fixed_approach_min, loaded_pace = driving
     node, ready, kind, place, order, leg_min, driven_km = routes
     _, drive_min, km, next_hop, factor, boarding_min = roads
     for v in range(len(node)):
@@ -101,6 +110,8 @@ def drive(routes: Routes, bookings: Bookings, roads: Roads, until: float, least_
             start, stop, left_min = at, np.uint32(place[v, 0]), leg_min[v, 0]
             is_timed = not np.isnan(left_min)
             pace = left_min / drive_min[at, stop] if is_timed and at != stop else factor
+            if loaded_pace != 1 and not is_timed and kind[v, 0] != MOVE and _has_rider_aboard(kind, v):
+                pace *= loaded_pace
             while at != stop and clock < until:
                 hop = np.uint32(next_hop[at, stop])
                 # As a difference, so that the hops add up to exactly the time that was promised.
@@ -119,6 +130,7 @@ def drive(routes: Routes, bookings: Bookings, roads: Roads, until: float, least_
                 clock += boarding_min
             elif kind[v, 0] == DROPOFF:
                 bookings.dropoff[order[v, 0]] = clock
+                clock += fixed_approach_min * (kind[v, 1] == PICKUP)
             for later in range(1, kind.shape[1]):
                 kind[v, later - 1], place[v, later - 1] = kind[v, later], place[v, later]
                 order[v, later - 1], leg_min[v, later - 1] = order[v, later], leg_min[v, later]

@@ -66,6 +66,8 @@ def _fill(
             is_pickup, slot, here = kind[v, k] == pickup, rider[v, k], place[v, k]
             least_min = terms.least_approach_min if is_pickup and k else 0.0  # `ready_min` holds the first stop's
             clock = leave[v, k] + max(factor * drive[node[v, k], here], least_min)
+            if is_pickup and k and kind[v, k - 1] == dropoff:
+                clock += terms.fixed_approach_min
             k += 1
             node[v, k], arrive[v, k], leave[v, k] = here, clock, clock + boarding * is_pickup
             free[v, k] = free[v, k - 1] + (-seats[v, slot] if is_pickup else seats[v, slot])

@@ -16,7 +16,7 @@ MAX_TARGETS = 2000
 
 @dataclass(frozen=True)
 class PoolingDayRules(Scenario):
-    vehicles: int
+    vehicles: int | None
     capacity: int
     tau_s: float
     delay_taus: float
@@ -28,7 +28,7 @@ class PoolingDayRules(Scenario):
     candidates: int
 
     def __post_init__(self) -> None:
-        check_range(self, "vehicles", 1, MAX_VEHICLES, whole=True)
+        check_range(self, "vehicles", 1, MAX_VEHICLES, whole=True, optional=True)
         check_range(self, "capacity", 1, MAX_CAPACITY, whole=True)
         check_range(self, "tau_s", 1, 3600)
         check_range(self, "delay_taus", 0, 100)

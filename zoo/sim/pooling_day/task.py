@@ -42,6 +42,13 @@ def check_episode(scenario: PoolingDayScenario, city: City, day: Day) -> tuple[s
     return f"the busiest {CHECK_MINUTES} minutes of {day.label}", partial(short.simulator, city, day, 0)
 
 
+def set_up(asked: PoolingDayScenario, scenario: PoolingDayScenario, city: City, days: Sequence[Day]) -> dict[str, str]:
+    if scenario.vehicles == asked.resolve(city).vehicles:
+        return {}
+    sized = f"as many as nearest needs to serve about {scenario.sized_to_serve:.0%} of the requests"
+    return {"Fleet": f"{scenario.vehicles:,} vehicles: {sized}"}
+
+
 def model_limits(scenario: Mapping[str, Any], city: str) -> list[str]:
     return [
         f"It was trained in {city} for {scenario['vehicles']:,} vehicles of {scenario['capacity']} seats, and pick-ups "
@@ -61,6 +68,7 @@ TASK = Task(
     check_episode=check_episode,
     match_scores=match_scores,
     model_limits=model_limits,
+    set_up=set_up,
     check_tolerance=0.03,  # it counts a few hundred requests, and many of its matchings tie
     default_models=("triple_bert",),  # a day takes seconds for each policy
 )

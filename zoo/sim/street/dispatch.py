@@ -112,7 +112,7 @@ def _usual_street() -> StreetScenario:
 @lru_cache(maxsize=256)
 def _reaching_across(scenario: StreetScenario, city: City, spacing_km: float, hour: int) -> StreetScenario:
     """Its simulator lets a policy serve any order in a vehicle's own hexagon, so the usual limit spans one."""
-    scenario = scenario.resolve(city)
+    scenario = replace(scenario, fixed_pickup_min=0.0).resolve(city)  # the coordinates measure the way within a cell
     if scenario.max_pickup_min != _usual_street().max_pickup_min:
         return scenario
     corner_to_corner_km = 2 * spacing_km / 3**0.5

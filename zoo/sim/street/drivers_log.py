@@ -49,7 +49,7 @@ def drivers_log(city: City, scenario: StreetRules, day: Day, supply: float, rng:
         seen = StreetObservation(city, scenario, hour, vehicles, riders, orders, minute=float(now), step_min=1.0)
         writer.add_moment(seen)
         ridden = is_served[order]
-        ride_min = seen.order_direct_min[ridden] + scenario.least_pickup_min
+        ride_min = seen.order_direct_min[ridden] + scenario.least_pickup_min + seen.terms.fixed_approach_min
         writer.add_tuples(RIDE, orders.origin[ridden], orders.destination[ridden], ride_min, orders.price[ridden])
         start, end = legs.start[moves[move]], legs.end[moves[move]]
         writer.add_tuples(MOVE, start, end, seen.roads.factor * seen.roads.drive_min[start, end])

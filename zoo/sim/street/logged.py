@@ -33,15 +33,19 @@ def logged_day(scenario: StreetScenario, city: City, day: Day) -> LoggedDay | No
         return scenario.vehicles * int(is_covered.sum())
 
     def simulated_ride_min(outcome: Outcome) -> Floats:
-        joined_min = overlaps(outcome.vehicle, outcome.pickup_min, outcome.dropoff_min)[0] if scenario.is_pooled else 0
-        return outcome.dropoff_min - outcome.pickup_min - joined_min
+        pickup_min, dropoff_min = outcome.pickup_min.clip(start, end), outcome.dropoff_min.clip(start, end)
+        joined_min = overlaps(outcome.vehicle, pickup_min, dropoff_min)[0] if scenario.is_pooled else 0
+        return dropoff_min - pickup_min - joined_min
 
+    aboard_min = np.nan_to_num(log.dropoff_min.clip(start, end) - log.pickup_min.clip(start, end))
+    ride_min = np.where(log.served_by == UNSERVED, np.nan, aboard_min)
     # The log's km are known only for the day as a whole.
     km = (log.empty_km, log.loaded_km) if end - start == DAY_MIN else (np.nan, np.nan)
     return LoggedDay(
         is_covered,
         shift_min=float((log.end_min.clip(start, end) - log.start_min.clip(start, end)).sum()),
-        ride_min=np.where(log.served_by == UNSERVED, np.nan, np.nan_to_num(log.dropoff_min - log.pickup_min)),
+        ride_min=ride_min,
+        earlier_ride_min=float(np.nansum(ride_min[day.minute < start])),
         simulated_shift_min=simulated_shift_min,
         empty_km=km[0],
         km=sum(km),
@@ -54,7 +58,11 @@ def set_up(asked: StreetScenario, scenario: StreetScenario, city: City, days: Se
     share = f"{scenario.cost_share:.0%} of the city's mean fare per km"
     source = share if asked.km_cost is None else "as scenario.km_cost says"
     fleet = _fleet_in_words(asked, scenario, city, days)
-    return {"Fleet": fleet, "Cost": f"{scenario.km_cost:g} for each km driven, {source}"}
+    lines = {"Fleet": fleet, "Cost": f"{scenario.km_cost:g} for each km driven, {source}"}
+    if scenario.fixed_pickup_min:
+        source = "for the drive within one" if asked.fixed_pickup_min is None else "as scenario.fixed_pickup_min says"
+        lines["Pick-ups"] = f"{scenario.fixed_pickup_min:g} minutes besides the drive between cells, {source}"
+    return lines
 
 
 def data_limits(days: Sequence[Day]) -> list[str]:

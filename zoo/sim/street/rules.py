@@ -28,6 +28,7 @@ class StreetRules(Scenario):
     max_wait_min: float
     max_pickup_min: float
     least_pickup_min: float
+    fixed_pickup_min: float | None
     max_detour_min: float
     recorded_durations: bool
     km_cost: float | None
@@ -48,6 +49,7 @@ class StreetRules(Scenario):
         check_range(self, "step_s", 5, int(60 * min(self.max_wait_min, 10)), whole=True)
         check_range(self, "max_pickup_min", 0.1, DAY_MIN)
         check_range(self, "least_pickup_min", 0, self.max_pickup_min)
+        check_range(self, "fixed_pickup_min", 0, DAY_MIN, optional=True)
         check_range(self, "max_detour_min", 0, DAY_MIN)
         check_range(self, "km_cost", 0, 1e9, optional=True)
         check_range(self, "cancel_base", 0, 1)
@@ -77,6 +79,7 @@ class StreetRules(Scenario):
             float(self.max_detour_min) if self.is_pooled else np.inf,
             least_approach_min=float(self.least_pickup_min),
             approach_km_cost=float(self.km_cost),
+            fixed_approach_min=float(self.fixed_pickup_min or 0),
         )
 
     def cancel_probability(self, approach_km: Floats) -> Floats:

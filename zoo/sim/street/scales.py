@@ -1,4 +1,4 @@
-"""The size of a city's usual ride, in which settings are given so that they suit any currency."""
+"""The sizes of a city's usual ride, from which settings follow so that they suit any currency and cell size."""
 
 from functools import lru_cache
 from typing import NamedTuple
@@ -7,8 +7,12 @@ import numpy as np
 
 from zoo.city import City, Day, draw_days
 from zoo.city.days import SIZING_DAY
+from zoo.city.grid import FINEST_RESOLUTION
+from zoo.sim.street.points import local_pace
 
 ORDERS_AVERAGED = 100_000
+TO_CENTRE = 0.351  # the mean distance within a hexagon to its centre, in spacings
+LONGEST_FIXED_MIN = 4.0  # more would put nearly every vehicle out of reach
 
 
 class UsualRide(NamedTuple):
@@ -34,3 +38,14 @@ def usual_ride(city: City) -> UsualRide:
     minutes = city.travel.minutes(day.origin, day.destination, (day.minute // 60).astype(np.int64))
     km = city.travel.km[day.origin, day.destination].mean(dtype=np.float64)
     return UsualRide(float(day.price.mean()), max(float(km), 0.1), float(minutes.mean()))
+
+
+@lru_cache(maxsize=16)
+def driving_within_cells_min(city: City) -> float:
+    """The drive from a cell's centre to a rider, less what it would be in the finest cells that a city is given.
+
+    Without it, larger cells make pick-ups quicker. A ride needs none, as the fit puts that into its fixed time.
+    """
+    further_km = TO_CENTRE * city.grid.spacing_km * (1 - 7 ** ((city.grid.resolution - FINEST_RESOLUTION) / 2))
+    pace = np.average(local_pace(city), weights=city.demand.origin_rate.sum(axis=0) + 1e-9)
+    return round(float(np.clip(further_km * pace * city.travel.hour_factor.mean(), 0, LONGEST_FIXED_MIN)), 1)

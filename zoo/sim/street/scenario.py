@@ -13,6 +13,7 @@ from zoo.city.days import SIZING_DAY, training_window
 from zoo.city.demand import SLOT_MIN
 from zoo.errors import ZooError
 from zoo.sim.checks import check_range
+from zoo.sim.fleet.sizing import busiest_hours_vehicles, size_that_serves
 from zoo.sim.hailing.scenario import HailingScenario
 from zoo.sim.pooling.policy import Nearest
 from zoo.sim.protocol import Policy
@@ -22,14 +23,13 @@ from zoo.sim.street.cruising import Cruising
 from zoo.sim.street.rebalancing import Rebalancing
 from zoo.sim.street.roster import MAX_VEHICLES, Roster, fixed_roster, logged_roster
 from zoo.sim.street.rules import StreetRules
-from zoo.sim.street.scales import usual_ride
+from zoo.sim.street.scales import driving_within_cells_min, usual_ride
 from zoo.sim.street.simulator import IdleRule, StreetSimulator
 
 BENCHMARK_VEHICLES = 3000
 MAX_SUPPLY = 100
-# Without logged shifts, a fleet is sized so that `nearest` serves this share of the orders, give or take the next.
-SERVED, SERVED_TOLERANCE = 0.9, 0.01
-MOST_SIZES_TRIED = 8
+# Without logged shifts, a fleet is sized so that `nearest` serves about this share of the orders.
+SERVED = 0.9
 # Days whose orders are within this factor of the city's average count as usual ones.
 USUAL_DEMAND = 1.25
 
@@ -57,6 +57,8 @@ class StreetScenario(StreetRules):
             raise ZooError("scenario.vehicles fixes the fleet, so scenario.supply cannot change it. Give one of them.")
 
     def resolve(self, city: City) -> Self:
+        if self.fixed_pickup_min is None:
+            return replace(self, fixed_pickup_min=driving_within_cells_min(city)).resolve(city)
         if self.km_cost is not None:
             return self
         ride = usual_ride(city)
@@ -126,12 +128,6 @@ def is_benchmark_day(city: City, day: Day) -> bool:
     return city.is_benchmark and (day.is_simulated or day.is_benchmark)
 
 
-def busiest_hours_vehicles(city: City, day: Day) -> int:
-    """By Little's law, the busiest hour's rides alone keep this many vehicles busy."""
-    hour = (day.minute // 60).astype(np.int64)
-    return max(1, round(np.bincount(hour, city.travel.minutes(day.origin, day.destination, hour)).max() / 60))
-
-
 def _unusual_demand(city: City, day: Day) -> float | None:
     """The day's orders as a multiple of the city's average in the same hours, unless that is about 1."""
     if not len(day):
@@ -149,25 +145,9 @@ def _size_for(city: City, day: Day) -> int:
     standard = load_scenario("street", demand=_unusual_demand(city, day))
     # Nothing is decided once the last order has run out of patience.
     standard = replace(standard, minutes=min(int(day.minute[-1] + standard.max_wait_min) + 1, DAY_MIN))
-    size = busiest_hours_vehicles(city, day)
-    served: dict[int, float] = {}
-    while size not in served and len(served) < MOST_SIZES_TRIED:
+
+    def share_served(size: int) -> float:
         simulator = replace(standard, vehicles=size).simulator(city, day, 0)
-        served[size] = rollout(simulator, Nearest(), np.random.default_rng(0)).metrics["service_rate"]
-        if abs(served[size] - SERVED) <= SERVED_TOLERANCE:
-            return size
-        size = _next_size(served)
-    best = min(abs(share - SERVED) for share in served.values())
-    return min(size for size, share in served.items() if abs(share - SERVED) <= best + SERVED_TOLERANCE / 2)
+        return rollout(simulator, Nearest(), np.random.default_rng(0)).metrics["service_rate"]
 
-
-def _next_size(served: dict[int, float]) -> int:
-    """Between the nearest sizes on either side of the aim, or else well beyond the one side that is known."""
-    small = max((size for size, share in served.items() if share < SERVED), default=None)
-    large = min((size for size, share in served.items() if share > SERVED), default=None)
-    if large is None:
-        assert small is not None
-        return min(int(np.ceil(small * np.clip(1 + 3 * (SERVED - served[small]), 1.25, 3))), MAX_VEHICLES)
-    if small is None:
-        return max(1, int(large * 0.75))
-    return round(small + (large - small) * (SERVED - served[small]) / (served[large] - served[small]))
+    return size_that_serves(SERVED, share_served, busiest_hours_vehicles(city, day), MAX_VEHICLES)

@@ -1,11 +1,26 @@
-"""Who rode with whom, from the times of a finished episode."""
+"""How long shared stretches take, and who rode with whom in a finished episode."""
 
 import numpy as np
 
 from zoo.arrays import Bools, Floats, Ints
+from zoo.city import City, Day
 
 SPAN_MIN = 2.0**14  # keeps the times of two vehicles apart
 OVERLAP_MIN = 1e-6  # a shorter one is rounding
+
+
+def recorded_pace(city: City, orders: Day) -> float:
+    """These orders' recorded driving time over their fitted one, in which an order with no record counts alike.
+
+    Fitted times are medians and so quicker than the average ride. Without this, sharing would seem to save that time.
+    """
+    if orders.ride_min is None:
+        return 1.0
+    travel, factor = city.travel, city.travel.hour_factor[(orders.minute // 60).astype(np.int64)]
+    fitted_min = factor * travel.drive_min[orders.origin, orders.destination]
+    delay_min = np.maximum(orders.ride_min - factor * travel.boarding_min, 0) - fitted_min
+    # A ride within one node is driven nowhere, so it says nothing of the pace.
+    return float(1 + np.nansum(delay_min[fitted_min > 0]) / fitted_min.sum()) if fitted_min.any() else 1.0
 
 
 def overlaps(vehicle: Ints, pickup_min: Floats, dropoff_min: Floats) -> tuple[Floats, Bools]:

@@ -9,7 +9,7 @@ from zoo.city import City, Day
 from zoo.errors import ZooError
 from zoo.sim.fleet.engine import Engine, check_backlog
 from zoo.sim.fleet.pairs import Assignment, Moves, PairTable
-from zoo.sim.fleet.routes import MOVE, roads_of
+from zoo.sim.fleet.routes import BY_THE_ROADS, MOVE, Driving, roads_of
 from zoo.sim.protocol import Outcome, Policy, Simulator
 from zoo.sim.street.metrics import sharing_metrics, street_metrics
 from zoo.sim.street.observation import StreetObservation
@@ -18,6 +18,7 @@ from zoo.sim.street.pooled import PooledStreetObservation
 from zoo.sim.street.rebalancing import NO_MOVES
 from zoo.sim.street.roster import Roster
 from zoo.sim.street.rules import StreetRules
+from zoo.sim.street.sharing import recorded_pace
 
 MAX_WAITING_ORDERS = 200_000
 
@@ -39,8 +40,10 @@ class StreetSimulator(Simulator):
         seats = orders.passengers.clip(1, scenario.capacity if scenario.count_passengers else 1)
         self._engine = Engine(orders, seats, roster.node, scenario.slots, scenario.slots if scenario.is_pooled else 1)
         self._observation = PooledStreetObservation if scenario.is_pooled else StreetObservation
-        # With one seat, the time that each pick-up was promised holds this already.
-        self._least_min = scenario.terms.least_approach_min if scenario.is_pooled else 0.0
+        self._driving = BY_THE_ROADS  # with one seat, each leg is booked with its own time
+        if scenario.is_pooled:
+            pace = recorded_pace(city, orders) if scenario.recorded_durations else 1.0
+            self._driving = Driving(scenario.terms.least_approach_min, scenario.terms.fixed_approach_min, pace)
         self._cancelled = np.zeros(len(orders), dtype=np.bool_)
         self._length = -(-60 * (scenario.end_minute - scenario.start_minute) // scenario.step_s)
         self._decisions = scenario.start_minute + np.arange(1, self._length + 2) * scenario.step_s / 60
@@ -86,13 +89,13 @@ class StreetSimulator(Simulator):
             self._engine.send(moves.vehicle, moves.node, seen.minute)
         self._steps, self._observed = self._steps + 1, None
         self._engine.halt(self.roster.end_min < self._now if not self.done else np.True_)
-        self._engine.drive(seen.roads, self._now, self._least_min)
+        self._engine.drive(seen.roads, self._now, self._driving)
         return rewards
 
     def finish(self) -> Outcome:
         engine, scenario, roster = self._engine, self.scenario, self.roster
         engine.halt(np.True_)
-        engine.drive(roads_of(self.city.travel, self._hour), np.inf, self._least_min)
+        engine.drive(roads_of(self.city.travel, self._hour), np.inf, self._driving)
         self._steps, self._observed = self._length, None
         shifts = np.maximum(roster.start_min, scenario.start_minute), np.minimum(roster.end_min, scenario.end_minute)
         metrics = street_metrics(engine, self._cancelled, *shifts, scenario.terms.approach_km_cost)

@@ -38,7 +38,8 @@ class Charges:
 
     def applied(self, seen: StreetObservation, values: Values) -> Values:
         unit, orders = usual_ride(seen.city).fare_per_min, seen.orders
-        surplus = values.worth - USUAL_PICKUP_MIN * values.per_min - values.waiting[orders.origin]
+        pickup_min = USUAL_PICKUP_MIN + seen.terms.fixed_approach_min
+        surplus = values.worth - pickup_min * values.per_min - values.waiting[orders.origin]
         minutes_left = np.floor(seen.scenario.max_wait_min - orders.age_min + 1e-6).clip(0)
         kept = self.patience * (1 - UNCHANGED_CHANCE**minutes_left) * np.maximum(surplus, 0)
         return Values(values.worth + unit * self.bonus - kept, values.per_min + unit * self.pickup, values.waiting)
