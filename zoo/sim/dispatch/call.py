@@ -15,7 +15,7 @@ from zoo.arrays import Ints
 from zoo.city import DAY_MIN
 from zoo.errors import ZooError
 from zoo.sim.dispatch.clock import Clock
-from zoo.sim.dispatch.decision import STOPS, Dispatcher, Matches, Request
+from zoo.sim.dispatch.decision import STOPS, Call, Dispatcher, Matches
 from zoo.sim.dispatch.present import LEAVING, Present, Tables, read_present, rows_of
 from zoo.sim.dispatch.table import CallerTable
 from zoo.sim.dispatch.unmatched import BUSY, REASONS, unmatched
@@ -40,13 +40,13 @@ class Listing(dict[Any, Any]):
 
 def dispatch(policy: Any, *arguments: Any) -> pd.DataFrame:
     """The `arguments` are those of `Policy.dispatch`."""
-    dispatcher, request = _request(policy, *arguments, wants_moves=False)
-    present, tables = request.present, request.present.tables
+    dispatcher, call = _checked_call(policy, *arguments, wants_moves=False)
+    present, tables = call.present, call.present.tables
     routes: dict[Any, Any] = {}
     left: Ints = np.arange(len(present.orders.row))
     matches, reasons, trip_min = NO_MATCHES, [REASONS[BUSY]] * len(left), {}
     if len(present.vehicles.row) and (len(present.orders.row) or policy.is_learning):
-        seen, matches, routes, _ = dispatcher.decide(request)
+        seen, matches, routes, _ = dispatcher.decide(call)
         left, reasons = unmatched(seen, matches)
         if present.goes_beyond:
             beyond = matches.order[present.orders.beyond_km[matches.order] > 0]
@@ -57,23 +57,23 @@ def dispatch(policy: Any, *arguments: Any) -> pd.DataFrame:
     result.attrs["unmatched"] = Listing(zip(present.order_ids(left), reasons, strict=True))
     result.attrs["unmatched"].update(present.skipped["orders"])
     result.attrs["estimated_trip_min"] = Listing(trip_min)
-    if key := dispatcher.routes_key(request.scenario):
+    if key := dispatcher.routes_key(call.scenario):
         result.attrs[key] = Listing(routes)
     return result
 
 
 def reposition(policy: Any, *arguments: Any) -> pd.DataFrame:
     """The `arguments` are those of `Policy.reposition`."""
-    dispatcher, request = _request(policy, *arguments, wants_moves=True)
-    present = request.present
+    dispatcher, call = _checked_call(policy, *arguments, wants_moves=True)
+    present = call.present
     fleet, stranded = present.vehicles, present.stranded or rows_of(present.vehicles, slice(0))
     row, node = stranded.row, stranded.node
     if len(fleet.row):
-        _, matches, _, moves = dispatcher.decide(request)
+        _, matches, _, moves = dispatcher.decide(call)
         if moves is None:
             rebalance = dispatcher.rebalance or _dispatcher_of("street").rebalance
             assert rebalance is not None
-            moves = rebalance(request, matches)
+            moves = rebalance(call, matches)
         # A vehicle that is sent to its own node stays, unless that calls off another move.
         heading = np.where(fleet.target < 0, fleet.node, fleet.target)
         is_driven = (moves.node != heading[moves.vehicle]) & (fleet.ready_min[moves.vehicle] == 0)
@@ -83,7 +83,7 @@ def reposition(policy: Any, *arguments: Any) -> pd.DataFrame:
     return _result(present, MOVE_COLUMNS, [present.tables.vehicles.ids.take(row[by_row])], [lat, lon])
 
 
-def _request(
+def _checked_call(
     policy: Any,
     vehicles: Any,
     orders: Any,
@@ -95,7 +95,7 @@ def _request(
     stops: Any,
     *,
     wants_moves: bool,
-) -> tuple[Dispatcher, Request]:
+) -> tuple[Dispatcher, Call]:
     if not isinstance(seed, Integral) or seed < 0:
         raise ZooError(f"seed must be a whole number from 0, not {seed!r}.")
     if window_min is not None and not (isinstance(window_min, Real) and SHORTEST_WINDOW_MIN <= window_min <= DAY_MIN):
@@ -117,7 +117,7 @@ def _request(
         if faults := {key: reason for key, reason in skipped.items() if reason != LEAVING}:
             reasons = ", ".join(f"{reason} ({count:,})" for reason, count in Counter(faults.values()).items())
             log.warning("Skipped %s, such as %r: %s. See attrs['skipped'].", name, next(iter(faults)), reasons)
-    return dispatcher, Request(policy, scenario, present, np.random.default_rng(seed), window_min, wants_moves)
+    return dispatcher, Call(policy, scenario, present, np.random.default_rng(seed), window_min, wants_moves)
 
 
 def _stop_rows(stops: Any) -> Any:

@@ -15,7 +15,7 @@ from zoo.sim.fleet.pairs import Assignment, Moves, PairTable
 DROPOFF_POSITION, STOPS = "dropoff_position", "stops"
 
 
-class Request(NamedTuple):
+class Call(NamedTuple):
     policy: Any
     scenario: Any
     present: Present  # it has vehicles
@@ -47,9 +47,9 @@ class Dispatcher:
     # From the scenario: the seats of a vehicle that gives none, and `DROPOFF_POSITION` or `STOPS` if rides are shared.
     usual_seats: Callable[[Any], int]
     routes_key: Callable[[Any], str | None]
-    decide: Callable[[Request], Decision]
+    decide: Callable[[Call], Decision]
     # Moves for a policy that gives none. A task without this takes the street's.
-    rebalance: Callable[[Request, Matches], Moves] | None = None
+    rebalance: Callable[[Call, Matches], Moves] | None = None
 
 
 def checked_matches(seen: ServiceObservation, assignment: Assignment) -> tuple[Matches, PairTable]:

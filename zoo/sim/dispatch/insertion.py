@@ -8,7 +8,7 @@ import numpy as np
 
 from zoo.arrays import Bools, Floats, Ints, offsets_of
 from zoo.city import Day
-from zoo.sim.dispatch.decision import Decision, Matches, Request, checked_matches
+from zoo.sim.dispatch.decision import Call, Decision, Matches, checked_matches
 from zoo.sim.dispatch.present import MOST_RIDERS, Present, rows_of
 from zoo.sim.dispatch.stops import KINDS, PresentStops, present_stops
 from zoo.sim.fleet.engine import Engine
@@ -18,15 +18,15 @@ from zoo.sim.fleet.schedule import Schedule, schedule_of
 UNKNOWN_ORDER = "the order of its stops is not given"
 
 
-def decide_by_insertion(request: Request, player: Any, observe: Callable[..., Any], in_rounds: bool) -> Decision:
+def decide_by_insertion(call: Call, player: Any, observe: Callable[..., Any], in_rounds: bool) -> Decision:
     """`observe` makes the task's observation from the fields that all of them have, as keywords.
 
     `in_rounds`, a vehicle that takes an order is offered those that are left. The caller's own pick-up times hold only
     for the routes as they were, so with them there is one round.
     """
-    present = request.present
+    present = call.present
     stops = present_stops(present)
-    engine = _engine_of(present, stops, request.scenario.slots)
+    engine = _engine_of(present, stops, call.scenario.slots)
 
     def round_of(waiting: Ints, in_round: Bools | None) -> Any:
         records = engine.snapshot(0.0, present.vehicles.capacity.copy(), waiting)
@@ -40,7 +40,7 @@ def decide_by_insertion(request: Request, player: Any, observe: Callable[..., An
         ids = present.tables.vehicles.ids.take(present.vehicles.row[is_doubtful]).tolist()
         present.skipped["vehicles"].update(dict.fromkeys(ids, UNKNOWN_ORDER))
         first = round_of(waiting, ~is_doubtful)
-    seen, assignment, rounds = first, player.act(first, request.rng), []
+    seen, assignment, rounds = first, player.act(first, call.rng), []
     moves = assignment.moves
     while True:
         matches, taken = checked_matches(seen, assignment)
@@ -52,9 +52,9 @@ def decide_by_insertion(request: Request, player: Any, observe: Callable[..., An
             break
         if not len((seen := round_of(waiting, goes_on)).pairs):
             break
-        assignment = player.act(seen, request.rng)
+        assignment = player.act(seen, call.rng)
     matches = Matches._make(map(np.concatenate, zip(*rounds, strict=True)))
-    if request.wants_moves:
+    if call.wants_moves:
         return Decision(first, matches, {}, moves)
     return Decision(first, *_with_routes(first, engine, matches, is_one_round=len(rounds) == 1))
 

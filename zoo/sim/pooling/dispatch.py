@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from operator import attrgetter
 
 from zoo.errors import ZooError
-from zoo.sim.dispatch.decision import DROPOFF_POSITION, Decision, Dispatcher, Request, checked_matches
+from zoo.sim.dispatch.decision import DROPOFF_POSITION, Call, Decision, Dispatcher, checked_matches
 from zoo.sim.dispatch.observation import ServiceObservation, riders_in_slots
 from zoo.sim.dispatch.present import Present
 from zoo.sim.fleet.records import Orders, Vehicles
@@ -18,11 +18,11 @@ class PoolingService(ServiceObservation, PoolingObservation):
     pass
 
 
-def decide(request: Request) -> Decision:
+def decide(call: Call) -> Decision:
     """`window_min` changes nothing: the policies see each order's age."""
-    seen = observation_of(request.scenario, request.present)
-    matches, taken = checked_matches(seen, request.policy.act(seen, request.rng))
-    return Decision(seen, matches, dict(zip(request.present.order_ids(taken.order), taken.slot.tolist(), strict=True)))
+    seen = observation_of(call.scenario, call.present)
+    matches, taken = checked_matches(seen, call.policy.act(seen, call.rng))
+    return Decision(seen, matches, dict(zip(call.present.order_ids(taken.order), taken.slot.tolist(), strict=True)))
 
 
 def observation_of(scenario: PoolingScenario, present: Present) -> PoolingService:

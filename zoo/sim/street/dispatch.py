@@ -8,7 +8,7 @@ import numpy as np
 
 from zoo.arrays import Ints
 from zoo.city import DAY_MIN, City
-from zoo.sim.dispatch.decision import STOPS, Decision, Dispatcher, Matches, Request, checked_matches
+from zoo.sim.dispatch.decision import STOPS, Call, Decision, Dispatcher, Matches, checked_matches
 from zoo.sim.dispatch.insertion import decide_by_insertion
 from zoo.sim.dispatch.observation import riders_in_slots
 from zoo.sim.dispatch.present import MAX_SEATS, NO_TARGET
@@ -34,34 +34,34 @@ def routes_key(scenario: Scenario) -> str | None:
     return STOPS if isinstance(scenario, StreetScenario) and scenario.is_pooled else None
 
 
-def decide(request: Request) -> Decision:
-    player, fleet = player_of(request.policy), request.present.vehicles
+def decide(call: Call) -> Decision:
+    player, fleet = player_of(call.policy), call.present.vehicles
     seen: Any
-    if routes_key(request.scenario):
-        observe = partial(SharedRides, **_common_fields(request), starts=Points(fleet.node, fleet.xy_km))
-        seen, matches, routes, moves = decide_by_insertion(request, player, observe, in_rounds=False)
+    if routes_key(call.scenario):
+        observe = partial(SharedRides, **_common_fields(call), starts=Points(fleet.node, fleet.xy_km))
+        seen, matches, routes, moves = decide_by_insertion(call, player, observe, in_rounds=False)
     else:
-        assignment = player.act(seen := _single_rides(request), request.rng)
+        assignment = player.act(seen := _single_rides(call), call.rng)
         (matches, _), routes, moves = checked_matches(seen, assignment), {}, assignment.moves
-    has_moves = request.wants_moves and moves is not None
+    has_moves = call.wants_moves and moves is not None
     return Decision(seen, matches, routes, seen.checked(moves, matches.vehicle) if has_moves else None)
 
 
-def rebalance(request: Request, matches: Matches) -> Moves:
-    if not isinstance(request.scenario, StreetScenario):
-        request = request._replace(scenario=_usual_street())
+def rebalance(call: Call, matches: Matches) -> Moves:
+    if not isinstance(call.scenario, StreetScenario):
+        call = call._replace(scenario=_usual_street())
     # A party that no vehicle could seat draws none.
-    too_large = np.flatnonzero(request.present.orders.seats > request.present.vehicles.capacity.max())
+    too_large = np.flatnonzero(call.present.orders.seats > call.present.vehicles.capacity.max())
     rebalancing = Rebalancing(passed_over=tuple(too_large))
-    return rebalancing.moves(_single_rides(request), Assignment(matches.vehicle, matches.order))
+    return rebalancing.moves(_single_rides(call), Assignment(matches.vehicle, matches.order))
 
 
-def _common_fields(request: Request) -> dict[str, Any]:
-    scenario, city, clock = request.scenario, request.present.city, request.present.clock
+def _common_fields(call: Call) -> dict[str, Any]:
+    scenario, city, clock = call.scenario, call.present.city, call.present.clock
     if isinstance(scenario, StreetScenario):
         grid, own_step_min = city.grid, scenario.step_s / 60
     else:
-        cells = cells_of(request.policy, city)
+        cells = cells_of(call.policy, city)
         scenario, grid, own_step_min = _usual_street(), cells.cells(city)[0], cells.period_min
     return {
         "city": city,
@@ -69,14 +69,14 @@ def _common_fields(request: Request) -> dict[str, Any]:
         "hour": clock.hour,
         "elapsed_min": (clock.minute - scenario.start_minute) % DAY_MIN or DAY_MIN,
         "minute": clock.minute,
-        "step_min": request.window_min or own_step_min,
-        "wants_moves": request.wants_moves,
+        "step_min": call.window_min or own_step_min,
+        "wants_moves": call.wants_moves,
     }
 
 
-def _single_rides(request: Request) -> SingleRides:
+def _single_rides(call: Call) -> SingleRides:
     """A vehicle carries one order, so to the policy each has one seat and each party needs one."""
-    present, fields = request.present, _common_fields(request)
+    present, fields = call.present, _common_fields(call)
     fleet, orders = present.vehicles, present.orders
     dropoffs = present.riders.vehicle, Points(present.riders.destination, present.riders.destination_xy)
     free_at, further_min = after_dropoffs(drive_minutes(present.city), Points(fleet.node, fleet.xy_km), *dropoffs)
@@ -90,7 +90,7 @@ def _single_rides(request: Request) -> SingleRides:
         pickup_times=present.pickup_times,
         present=present,
         starts=free_at,
-        lead_min=request.window_min or 0,
+        lead_min=call.window_min or 0,
         **fields,
     )
 
