@@ -3,7 +3,7 @@
 The search is a k-d tree of our own, because orders take vehicles out of it, which SciPy's does not allow.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -126,8 +126,8 @@ def _merge(vehicle: Ints, order: Ints, near: Ints, start: Ints, end: Ints, vehic
 def tree_of(vehicle_xy: Floats, vehicles: Ints) -> Tree:
     most = 2 * len(vehicles)
     span, box = np.empty((most, 2), np.int64), np.empty((most, 4))
-    branches = span, box, np.empty(most, np.int64), np.empty(most, np.int64)
-    points = vehicles.copy(), vehicle_xy.take(vehicles, axis=0)
+    branches: Any = span, box, np.empty(most, np.int64), np.empty(most, np.int64)
+    points: Any = vehicles.copy(), vehicle_xy.take(vehicles, axis=0)
     count = _grow(*points, *branches)
     return Tree(*points, *(column[:count] for column in branches))
 
