@@ -43,6 +43,11 @@ def tidy(cell: str) -> str:
     return f"if(lower({bare}) in {_BLANKS} or {bare} = '\\N', null, {bare})"
 
 
+def tidy_id(cell: str) -> str:
+    """The same, and many times as quick for an id that starts and ends with a digit."""
+    return f"if({cell} >= '0' and {cell} < ':' and right({cell}, 1) between '0' and '9', {cell}, {tidy(cell)})"
+
+
 def tidy_time(cell: str) -> str:
     return f"if(regexp_full_match(trim({cell}), '{_NO_TIME}'), null, {tidy(cell)})"
 

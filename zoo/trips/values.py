@@ -89,30 +89,48 @@ class TypedView:
             quick["occupied"] = spellings.plain_number("occupied", False)
             parsers["occupied"] = spellings.flag("occupied")
 
-        tidy = {role: spellings.tidy_time(role) if role in times else spellings.tidy(role) for role in texts}
-        tidied = [f"if({role}_plain is null, {spellings.narrow(tidy[role])}, null) as {role}" for role in parsers]
-        tidied += [f"{tidy[role]} as {role}" for role in ids]
-        values = [f"if({role} is null, {role}_plain, {parser}) as {role}_value" for role, parser in parsers.items()]
-        kept = [role for role in types if role not in parsers]
-        kept += [f"{role}_value, if({role}_value is null, {role}, null) as {role}_unread" for role in parsers]
-        for role in times:
-            kept += [f"{spellings.utc_offset(role, f'{role}_parts')} as {role}_offset"]
-            kept += [f"{spellings.is_date_only(role, f'{role}_parts')} as {role}_is_date"]
-        query = "from dated"
-        for selection in (
-            ["*", *(f"{parser} as {role}_plain" for role, parser in quick.items())],
-            [f"* replace ({', '.join(tidied)})"],
-            ["*", *(f"{spellings.time_parts(role)} as {role}_parts" for role in times)],
-            ["*", *values],
-            kept,
-        ):
-            query = f"select {', '.join(selection)} from ({query})"
-        table.db.execute(f"create table parsed as {query}; drop table if exists cells")
+        parsers = {role: parsers[role] for role in self._read_plain_cells(quick, ids)}
+        easy, others = [role for role in quick if role not in parsers], [role for role in types if role not in quick]
+        self._read_other_cells(parsers, easy, others)
         self._source = "parsed"
         if times and set(TIMES) & set(table.names) == set(times):
             self._has_time = f"coalesce({', '.join(f'{role}_value' for role in times)}) is not null"
         for role in parsers:
             self._check_unread(role)
+
+    def _read_plain_cells(self, quick: dict[str, str], ids: list[str]) -> list[str]:
+        """Create `started`, with each column's `_plain` values and the text that is left. Returns those with any."""
+        values = ["*", *(f"{parser} as {role}_plain" for role, parser in quick.items())]
+        texts = [f"if({role}_plain is null, {role}, null) as {role}" for role in quick]
+        texts += [f"{spellings.tidy_id(role)} as {role}" for role in ids]
+        query = f"select * replace ({', '.join(texts)}) from (select {', '.join(values)} from dated)"
+        self._table.db.execute(f"create table started as {query}; drop table if exists cells")
+        counts = self._table.ask(f"select {', '.join(f'count({role})' for role in (*quick, '*'))} from started")
+        return [role for role, count in zip(quick, counts, strict=False) if count]
+
+    def _read_other_cells(self, parsers: dict[str, str], easy: list[str], others: list[str]) -> None:
+        """Create `parsed`. The `easy` columns, with no text left, are spared the parsers, which are slow even on nulls."""
+        times = [role for role in parsers if role in TIMES]
+        tidy = {role: spellings.tidy_time(role) if role in times else spellings.tidy(role) for role in parsers}
+        values = [f"if({role} is null, {role}_plain, {parser}) as {role}_value" for role, parser in parsers.items()]
+        kept = [*others, *(f"{role}_plain as {role}_value" for role in easy)]
+        kept += [f"null::integer as {role}_offset" for role in easy if role in TIMES]
+        kept += [f"{role}_value, if({role}_value is null, {role}, null) as {role}_unread" for role in parsers]
+        for role in times:
+            kept += [f"{spellings.utc_offset(role, f'{role}_parts')} as {role}_offset"]
+            kept += [f"{spellings.is_date_only(role, f'{role}_parts')} as {role}_is_date"]
+        if not parsers:
+            self._table.db.execute(f"create view parsed as select {', '.join(kept)} from started")
+            return
+        query = "from started"
+        for selection in (
+            [f"* replace ({', '.join(f'{spellings.narrow(tidy[role])} as {role}' for role in parsers)})"],
+            ["*", *(f"{spellings.time_parts(role)} as {role}_parts" for role in times)],
+            ["*", *values],
+            kept,
+        ):
+            query = f"select {', '.join(selection)} from ({query})"
+        self._table.db.execute(f"create table parsed as {query}; drop table started")
 
     def _check_unread(self, role: str) -> None:
         read, unread, example = self._table.ask(
@@ -152,7 +170,9 @@ class TypedView:
         if re.fullmatch(r"U?(TINYINT|SMALLINT|INTEGER)|BIGINT", kind):
             return f"{role}::bigint"
         integer = f"try_cast({role} as bigint)"
-        differs = rf"regexp_replace({role}::varchar, '\.0+$', '') is distinct from {integer}::varchar"
+        text = f"{role}::varchar"
+        bare = rf"if(contains({text}, '.'), regexp_replace({text}, '\.0+$', ''), {text})"
+        differs = f"{bare} is distinct from {integer}::varchar"
         is_text = self._any_row(f"{self._has_time} and {differs}")
         return f"{role}::varchar" if is_text else integer
 
