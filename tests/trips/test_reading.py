@@ -241,3 +241,11 @@ def test_time_order_is_a_stable_sort(spread_of_keys):
     keys[::2] = keys[::2] % 50  # near ties, which only the lowest bits tell apart
     expected = [row for row in sorted(range(2000), key=keys.__getitem__) if kept[row]]
     assert time_order(keys, kept).tolist() == expected
+
+
+def test_orders_of_the_same_time_keep_the_order_of_a_long_csv_file(tmp_path):
+    """Long enough for DuckDB to share it between threads."""
+    header, rows = "order_id,request_time,origin_lat,origin_lon,destination_lat,destination_lon,price", 260_000
+    lines = (f"{row},2024-01-02 08:0{row % 7}:00,40.7,-74,40.8,-73.9,{row % 50 or 'NA'}" for row in range(rows))
+    (file := tmp_path / "long.csv").write_text("\n".join([header, *lines]))
+    assert read_trips(file).order_id.tolist() == sorted(range(rows), key=lambda row: row % 7)

@@ -63,6 +63,8 @@ def open_table(part: File | pd.DataFrame, options: Options, layouts: Sequence[La
         offline = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
         with duckdb.connect(config={**offline, "temp_directory": scratch}) as db:
             db.execute("set TimeZone = 'UTC'; set enable_progress_bar = false")
+            # It turns a long `in` list into a join, after which the threads' timing decides the order of the rows.
+            db.execute("set disabled_optimizers = 'in_clause'")
             try:
                 if isinstance(part, pd.DataFrame):
                     header, schema = _open_frame(db, part, name, options, layouts)

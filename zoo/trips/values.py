@@ -109,7 +109,7 @@ class TypedView:
         return [role for role, count in zip(quick, counts, strict=False) if count]
 
     def _read_other_cells(self, parsers: dict[str, str], easy: list[str], others: list[str]) -> None:
-        """Create `parsed`. The `easy` columns, with no text left, are spared the parsers, which are slow even on nulls."""
+        """Create `parsed`. The `easy` columns have no text left, and skip the parsers, which are slow on nulls too."""
         times = [role for role in parsers if role in TIMES]
         tidy = {role: spellings.tidy_time(role) if role in times else spellings.tidy(role) for role in parsers}
         values = [f"if({role} is null, {role}_plain, {parser}) as {role}_value" for role, parser in parsers.items()]
