@@ -168,7 +168,7 @@ def test_given_times_decide_who_may_fetch_a_rider_and_when_they_arrive(minutes):
     assert seen.pairs.vehicle.tolist() == [0]  # by road it is 12 minutes away, and the other stands there
     with pytest.raises(ZooError, match="has no given time"):
         seen.pairs_of(decision([(1, 0)]))
-    engine = Engine(day, np.ones(1), np.array([0, 6]), slots=2)
+    engine = Engine(seen.city, day, np.ones(1), np.array([0, 6]), slots=2)
     engine.book(seen, seen.pairs, np.array([0]), now=1.0)
     for until in range(2, 20):
         engine.drive(seen.roads, float(until))
@@ -181,3 +181,11 @@ def test_given_times_decide_who_may_fetch_a_rider_and_when_they_arrive(minutes):
 def test_a_bad_field_is_refused(fields):
     with pytest.raises(ZooError, match=f"scenario.{next(iter(fields))}"):
         load_scenario("street", **fields)
+
+
+def test_a_node_that_the_city_lacks_is_refused_in_an_episode_and_in_a_changed_observation():
+    with pytest.raises(ZooError, match="does not have"):
+        episode(ROW, orders_of((0, 6, 7)), [0, -1])
+    seen = episode(ROW, orders_of((0, 6, 7)), [0, 6]).observe()
+    with pytest.raises(ZooError, match="does not have"):
+        replace(seen, orders=replace(seen.orders, destination=[len(seen.city.grid)]))

@@ -32,7 +32,7 @@ def decide_by_insertion(call: Call, player: Any, observe: Callable[..., Any], in
         records = engine.snapshot(0.0, present.vehicles.capacity.copy(), waiting)
         left = replace(present, orders=rows_of(present.orders, waiting))
         fields = dict(zip(("vehicles", "riders", "orders", "stops"), records, strict=True))
-        return observe(**fields, present=left, pickup_times=present.pickup_times, in_round=in_round)
+        return observe(**fields, is_simulated=True, present=left, pickup_times=present.pickup_times, in_round=in_round)
 
     waiting = np.arange(len(present.orders.row))
     first = round_of(waiting, None)
@@ -69,7 +69,7 @@ def _engine_of(present: Present, stops: PresentStops, usual_slots: int) -> Engin
     )
     requested, price = -np.append(orders.age_min, riders.assigned_min), np.append(orders.price, 0.0 * riders.seats)
     trips = Day(np.datetime64("NaT"), False, np.arange(len(seats)), requested, origin, destination, price, seats)
-    engine = Engine(trips, seats, fleet.node, slots, slots)
+    engine = Engine(present.city, trips, seats, fleet.node, slots, slots)
     routes, bookings, first_rider = engine.routes, engine.bookings, len(orders.row)
     bookings.assigned[first_rider:], bookings.pickup[first_rider:] = -riders.assigned_min, -riders.aboard_min
     routes.ready[:] = fleet.ready_min

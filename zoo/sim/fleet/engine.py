@@ -3,10 +3,10 @@
 import numpy as np
 
 from zoo.arrays import Bools, Floats, Ints
-from zoo.city import Day
+from zoo.city import City, Day
 from zoo.errors import ZooError
 from zoo.sim.fleet import routes
-from zoo.sim.fleet.observation import FleetObservation
+from zoo.sim.fleet.observation import FleetObservation, check_nodes
 from zoo.sim.fleet.pairs import PairTable
 from zoo.sim.fleet.records import Orders, Riders, Stops, Vehicles, read_only
 from zoo.sim.journal import Journal
@@ -17,7 +17,7 @@ UNASSIGNED = -1
 class Engine:
     """It knows no scenario: the simulator says when time passes, and the observation what is allowed."""
 
-    def __init__(self, orders: Day, seats: Ints, start_node: Ints, slots: int, pickups: int = 1) -> None:
+    def __init__(self, city: City, orders: Day, seats: Ints, start_node: Ints, slots: int, pickups: int = 1) -> None:
         """`seats` is [orders]; `start_node` is [vehicles] where each stands.
 
         A route holds up to `slots` riders, of whom `pickups` may be waiting to be fetched.
@@ -34,6 +34,7 @@ class Engine:
             np.zeros((vehicles, routes.MOVE + 1)),
         )
         origin, destination, seats = (column.astype(np.int32) for column in (orders.origin, orders.destination, seats))
+        check_nodes(city, self.routes.node, origin, destination)
         self.bookings = routes.Bookings(origin, destination, seats, *np.full((3, len(orders)), np.nan))
         self.vehicle = np.full(len(orders), UNASSIGNED)  # [orders]
         self.is_open = np.ones(len(orders), dtype=np.bool_)  # [orders] neither assigned nor cancelled
@@ -41,18 +42,19 @@ class Engine:
 
     def waiting(self, now: float, max_wait_min: float) -> Ints:
         """The open orders that were requested before `now`, and no more than `max_wait_min` before."""
-        oldest, newest = self.orders.minute.searchsorted((now - max_wait_min, now))
-        return oldest + self.is_open[oldest:newest].nonzero()[0]
+        oldest, newest = self.orders.minute.searchsorted(np.array((now - max_wait_min, now))).tolist()
+        return self.is_open[oldest:newest].nonzero()[0] + oldest
 
     def snapshot(self, now: float, capacity: Ints, waiting: Ints) -> tuple[Vehicles, Riders, Orders, Stops]:
         """`capacity` is [vehicles] int32, and is never changed afterwards."""
         riders, stops = routes.snapshot(self.routes, self.bookings, self.slots, now)
-        trips = (column[waiting] for column in self.bookings[:3])
-        price, age_min = self.orders.price[waiting].astype(np.float64, copy=False), now - self.orders.minute[waiting]
+        trips = [column.take(waiting) for column in self.bookings[:3]]
+        price, age_min = self.orders.price.take(waiting), now - self.orders.minute.take(waiting)
+        ready_min = self.routes.ready - now
         return (
-            Vehicles.adopt(self.routes.node.copy(), np.maximum(self.routes.ready - now, 0), capacity),
+            Vehicles.adopt(self.routes.node.copy(), np.maximum(ready_min, 0.0, out=ready_min), capacity),
             Riders.adopt(*riders),
-            Orders.adopt(*trips, price, age_min.astype(np.float64, copy=False)),
+            Orders.adopt(*trips, price.astype(np.float64, copy=False), age_min.astype(np.float64, copy=False)),
             Stops(*read_only(stops)),
         )
 
@@ -69,7 +71,7 @@ class Engine:
         approach_min, least_min, fixed_min = by_road, seen.terms.least_approach_min, seen.terms.fixed_approach_min
         if not seen.fetches_several and (seen.pickup_times is not None or least_min or fixed_min):
             promised = seen.pickup_min(taken.vehicle.copy(), taken.order.copy())
-            approach_min = np.maximum(promised - openings.in_min[taken.vehicle], 0)
+            approach_min = np.maximum(promised - openings.in_min.take(taken.vehicle), 0.0)
         driving_min = by_road if ride_min is None else np.maximum(ride_min - seen.roads.boarding_min, 0)
         places = seen.places(taken)
         routes.book(self.routes, self.bookings, taken.vehicle, order, *places, approach_min, driving_min, float(now))
@@ -77,7 +79,8 @@ class Engine:
             vehicle, origin = taken.vehicle[places[0] == 0], self.bookings.origin[order[places[0] == 0]]
             road_min = seen.roads.factor * seen.roads.drive_min[self.routes.node[vehicle], origin].astype(np.float64)
             self.routes.ready[vehicle] += np.maximum(least_min - road_min, 0) + fixed_min * seen.is_empty(vehicle)
-        self.vehicle[order], self.is_open[order] = taken.vehicle, False
+        self.vehicle.put(order, taken.vehicle)
+        self.is_open[order] = False
 
     def send(self, vehicle: Ints, node: Ints, now: float) -> None:
         """Start moves, for vehicles without riders. One sent to its own node stops there."""

@@ -148,8 +148,9 @@ def _insert(
         added, end, late = arrival, arrival, 0
         if first < riders:
             # The pick-up delays every rider by `before`; the new drop-off delays those behind it by `after` in all.
-            before = pickup + boarding + factor * drive[origin, stop[v, first]] - dropoff_min[v, first]
-            after = arrival + factor * drive[goal, stop[v, first]] - dropoff_min[v, first]
+            next_stop = np.uint32(stop[v, first])
+            before = pickup + boarding + factor * drive[origin, next_stop] - dropoff_min[v, first]
+            after = arrival + factor * drive[goal, next_stop] - dropoff_min[v, first]
             added += (riders - first) * after
             for place in range(first + 1, riders + 1):
                 there = dropoff_min[v, place - 1] + before + factor * inbound[stop[v, place - 1], goal]
@@ -170,9 +171,10 @@ def _insert(
         cost = terms.pickup_cost * pickup + terms.late_cost * late + terms.added_cost * added
         if terms.approach_km_cost:
             cost += terms.approach_km_cost * km[np.uint32(node[v]), origin]
-        reward_out[count] = fare[o] - cost - terms.excess_cost * max(0.0, added - terms.excess_after_min)
-        vehicle_out[count], order_out[count], late_out[count], slot_out[count] = v, o, late, slot
-        pickup_out[count], added_out[count], busy_out[count] = pickup, added, end - empty_min[v]
+        row = np.uint32(count)
+        reward_out[row] = fare[o] - cost - terms.excess_cost * max(0.0, added - terms.excess_after_min)
+        vehicle_out[row], order_out[row], late_out[row], slot_out[row] = v, o, late, slot
+        pickup_out[row], added_out[row], busy_out[row] = pickup, added, end - empty_min[v]
         verdict[pair] = ALLOWED
         count += 1
     return count

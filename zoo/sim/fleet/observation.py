@@ -1,7 +1,7 @@
 """What a policy sees of single vehicles: the present, complete enough to work out every allowed pair."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
+from dataclasses import InitVar, dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -39,18 +39,18 @@ class FleetObservation(ABC):
     elapsed_min: float = 0.0  # only for `triple_bert_paper`: a live service has no such clock
     stops: Stops | None = field(default=None, kw_only=True)  # None: pending pick-ups come before drop-offs
     pickup_times: PickupTimes | None = field(default=None, kw_only=True)
+    is_simulated: InitVar[bool] = field(default=False, kw_only=True)  # by an engine whose nodes were checked
 
-    def __post_init__(self) -> None:
-        """The kernels check no bounds, so an observation built by hand is checked here."""
+    def __post_init__(self, is_simulated: bool) -> None:
+        """The kernels check no bounds, so an observation that is built or changed by hand is checked here."""
+        if is_simulated:
+            return
         vehicles, riders, orders = self.vehicles, self.riders, self.orders
         slots = max(1, riders.seats.shape[-1])
         for record, shape in ((vehicles, (len(vehicles),)), (riders, (len(vehicles), slots)), (orders, (len(orders),))):
             if any(array.shape != shape for array in vars(record).values()):
                 raise ZooError(f"Every array of {type(record).__name__} must have the shape {shape}.")
-        nodes = (vehicles.node, riders.origin, riders.destination, orders.origin, orders.destination)
-        # As an unsigned number, a negative one is too large.
-        if np.concatenate(nodes, axis=None).view(np.uint32).max(initial=0) >= len(self.city.grid):
-            raise ZooError(f"The observation names a node that the city {self.city.name!r} does not have.")
+        check_nodes(self.city, vehicles.node, riders.origin, riders.destination, orders.origin, orders.destination)
         if self.stops is not None and len(self.stops.kind) != len(vehicles):
             raise ZooError("`stops` must have a row for each vehicle. With None, they follow from the riders.")
 
@@ -74,7 +74,8 @@ class FleetObservation(ABC):
     def plan(self) -> Plan:
         is_fetching, *times = routes.timetable(self.roads, self.vehicles, self.riders, self._stops)
         count, free_seats, _, empty_min = times[:4]
-        return Plan.adopt(self._has_room(count, free_seats, empty_min) & (self.fetches_several | ~is_fetching), *times)
+        has_room = self._has_room(count, free_seats, empty_min)
+        return Plan.adopt(has_room if self.fetches_several else has_room & ~is_fetching, *times)
 
     @cached_property
     def pairs(self) -> PairTable:
@@ -184,6 +185,12 @@ class FleetObservation(ABC):
             insertion.TOO_FAR: f"the pick-up is over {self.terms.max_pickup_min:g} minutes away{unlisted}",
             insertion.DETOUR: f"a rider's detour would be over {self.terms.max_detour_min:g} minutes",
         }[verdict]
+
+
+def check_nodes(city: City, *nodes: Ints) -> None:
+    """They are int32, of which a negative one is too large when read as unsigned."""
+    if np.concatenate(nodes, axis=None).view(np.uint32).max(initial=0) >= len(city.grid):
+        raise ZooError(f"The observation names a node that the city {city.name!r} does not have.")
 
 
 def check_pair_count(count: int, advice: str) -> None:

@@ -11,7 +11,7 @@ from zoo.arrays import Bools, Floats, Ints
 
 def read_only(arrays: Iterable[Any]) -> Any:
     for array in arrays:
-        array.setflags(write=False)
+        array.setflags(False)  # as a keyword, `write` takes three times as long
     return arrays
 
 

@@ -73,27 +73,23 @@ def book(
     now: float,
 ) -> None:
     """Put each order's two stops behind so many of the stops that the route has now. A move is given up."""
-    stops = routes.kind, routes.place, routes.order, routes.leg_min
+    _, ready, kinds, places, orders, legs, _ = routes
+    origin, destination, _, assigned, _, _ = bookings
     for i in range(len(vehicle)):
-        v, o = np.uint32(vehicle[i]), np.uint32(order[i])
-        if routes.kind[v, 0] == MOVE:
-            routes.kind[v, 0] = NO_STOP
-        _insert(stops, v, np.int64(before_pickup[i]), PICKUP, bookings.origin[o], o, approach_min[i])
-        direct_min = ride_min[i] if before_dropoff[i] == before_pickup[i] else np.nan
-        _insert(stops, v, before_dropoff[i] + 1, DROPOFF, bookings.destination[o], o, direct_min)
-        for stop in range(before_pickup[i] + 1, before_dropoff[i] + 1):  # the roads time a shared ride
-            routes.leg_min[v, stop] = np.nan
-        bookings.assigned[o], routes.ready[v] = now, max(routes.ready[v], now)
-
-
-@subroutine
-def _insert(stops: tuple, v: Any, position: Any, kind: int, place: int, order: Any, leg_min: float) -> None:
-    kinds, places, orders, legs = stops
-    for stop in range(kinds.shape[1] - 1, position, -1):
-        kinds[v, stop], places[v, stop] = kinds[v, stop - 1], places[v, stop - 1]
-        orders[v, stop], legs[v, stop] = orders[v, stop - 1], legs[v, stop - 1]
-    kinds[v, position], places[v, position], orders[v, position], legs[v, position] = kind, place, order, leg_min
-    legs[v, position + 1] = np.nan  # the next leg now starts elsewhere
+        v, o, first, last = np.uint32(vehicle[i]), np.uint32(order[i]), before_pickup[i], before_dropoff[i] + 1
+        if kinds[v, 0] == MOVE:
+            kinds[v, 0] = NO_STOP
+        for stop in range(kinds.shape[1] - 1, first, -1):
+            old = stop - 2 if stop > last else stop - 1
+            kinds[v, stop], places[v, stop] = kinds[v, old], places[v, old]
+            orders[v, stop], legs[v, stop] = orders[v, old], legs[v, old]
+        for stop in range(first + 1, last + 2):  # the roads time a shared ride, and a leg that now starts elsewhere
+            legs[v, stop] = np.nan
+        kinds[v, first], places[v, first], orders[v, first], legs[v, first] = PICKUP, origin[o], o, approach_min[i]
+        kinds[v, last], places[v, last], orders[v, last] = DROPOFF, destination[o], o
+        if last == first + 1:
+            legs[v, last] = ride_min[i]
+        assigned[o], ready[v] = now, max(ready[v], now)
 
 
 @kernel

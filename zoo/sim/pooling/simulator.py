@@ -28,7 +28,7 @@ class PoolingSimulator(Simulator):
         self._roads = roads_of(city.travel, self.hour)
         self._capacity = np.full(len(start_node), scenario.capacity, dtype=np.int32)
         seats = np.maximum(orders.passengers, 1) if scenario.count_passengers else np.ones(len(orders), np.int32)
-        self._engine = Engine(orders, seats, start_node, slots=scenario.capacity)
+        self._engine = Engine(city, orders, seats, start_node, slots=scenario.capacity)
         self._reward, self._steps = 0.0, 0
         self._observed: tuple[PoolingObservation, Ints] | None = None
         decisions = start_minute + 1.0 + np.arange(scenario.minutes + 1)
@@ -50,7 +50,7 @@ class PoolingSimulator(Simulator):
             raise ZooError(f"Illegal move: in {self.scenario.name}, idle vehicles stay put.")
         observation, waiting = self._present()
         taken = observation.pairs_of(assignment)
-        self._engine.book(observation, taken, waiting[taken.order], self._now)
+        self._engine.book(observation, taken, waiting.take(taken.order), self._now)
         rewards = taken.reward.astype(np.float64)
         self._reward += float(rewards.sum())
         self._steps += 1
@@ -97,6 +97,7 @@ class PoolingSimulator(Simulator):
                 elapsed_min=self._now - self.start_minute,
                 custom_reward=self._custom_reward,
                 stops=stops,
+                is_simulated=True,
             )
             self._observed = observation, waiting
         return self._observed

@@ -29,7 +29,7 @@ class PoolingDaySimulator(Simulator):
         self.city, self.scenario, self.orders, self._rng = city, scenario, orders, rng
         self._roads, self._minute = static_roads(city), scenario.start_minute
         self._capacity = np.full(len(start_node), scenario.capacity, dtype=np.int32)
-        self._engine = Engine(orders, np.ones(len(orders), np.int32), start_node, scenario.slots, scenario.slots)
+        self._engine = Engine(city, orders, np.ones(len(orders), np.int32), start_node, scenario.slots, scenario.slots)
         self._observed: tuple[PoolingDayObservation, Ints] | None = None
         minutes = np.arange(scenario.start_minute, scenario.end_minute) + 0.5
         check_backlog(orders, minutes, 1, MAX_WAITING_ORDERS, "the demand")
@@ -94,6 +94,7 @@ class PoolingDaySimulator(Simulator):
             *(self.city, self.scenario, self._minute // 60 % 24, vehicles, riders, orders),
             elapsed_min=now - self.scenario.start_minute,
             stops=stops,
+            is_simulated=True,
             in_round=in_round,
             minute=now,
         )

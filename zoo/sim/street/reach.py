@@ -83,18 +83,19 @@ def _list_pairs(
         # The rings hold `nearest` times 1, `growth` and `growth` squared vehicles.
         growth = max(1, int(np.ceil(np.sqrt(max(in_reach / nearest - 0.75, 0)) - 0.5)))
         for at in range(first_order[origin], first_order[origin + 1]):
-            group, start, stride, has_soonest = 0, 0, 1, soonest < 0
+            order, group, start, stride, has_soonest = orders[at], 0, 0, 1, soonest < 0
             for ring in range(RINGS):
                 # A step that shares no factor with the stride comes to every vehicle in turn.
                 phase = at * (1 if ring < 2 else growth + 1) % stride
                 for rank in range(start + phase, min(start + nearest * stride, in_reach), stride):
-                    while rank >= ends[group]:
+                    while rank >= ends[np.uint32(group)]:  # unsigned, which spares numba its test for a negative one
                         group += 1
-                    vehicle_out[count], order_out[count] = takers[rank + offsets[group]], orders[at]
-                    has_soonest |= vehicle_out[count] == soonest
+                    taker = takers[np.uint32(rank + offsets[np.uint32(group)])]
+                    vehicle_out[np.uint32(count)], order_out[np.uint32(count)] = taker, order
+                    has_soonest |= taker == soonest
                     count += 1
                 start, stride = start + nearest * stride, stride * growth
             if not has_soonest:
-                vehicle_out[count], order_out[count] = soonest, orders[at]
+                vehicle_out[count], order_out[count] = soonest, order
                 count += 1
     return count

@@ -38,12 +38,17 @@ class StreetSimulator(Simulator):
         self._idle, self._luck = idle, luck
         # A party that has more passengers than the vehicle has seats still rides, alone.
         seats = orders.passengers.clip(1, scenario.capacity if scenario.count_passengers else 1)
-        self._engine = Engine(orders, seats, roster.node, scenario.slots, scenario.slots if scenario.is_pooled else 1)
+        self._engine = Engine(
+            city, orders, seats, roster.node, scenario.slots, scenario.slots if scenario.is_pooled else 1
+        )
         self._observation = PooledStreetObservation if scenario.is_pooled else StreetObservation
         self._driving = BY_THE_ROADS  # with one seat, each leg is booked with its own time
         if scenario.is_pooled:
             pace = recorded_pace(city, orders) if scenario.recorded_durations else 1.0
             self._driving = Driving(scenario.terms.least_approach_min, scenario.terms.fixed_approach_min, pace)
+        # Between these minutes, if there are any, no shift begins or ends.
+        self._all_work = float(roster.start_min.max(initial=0)), float(roster.end_min.min(initial=np.inf))
+        self._all_seats = np.full(len(roster), scenario.capacity, np.int32)
         self._cancelled = np.zeros(len(orders), dtype=np.bool_)
         self._length = -(-60 * (scenario.end_minute - scenario.start_minute) // scenario.step_s)
         self._decisions = scenario.start_minute + np.arange(1, self._length + 2) * scenario.step_s / 60
@@ -77,7 +82,7 @@ class StreetSimulator(Simulator):
             moves = seen.checked(moves, taken.vehicle)
         elif self._idle is not None:
             moves = self._idle.moves(seen, assignment)
-        order, rewards = waiting[taken.order], taken.reward.astype(np.float64)
+        order, rewards = waiting.take(taken.order), taken.reward.astype(np.float64)
         if self.scenario.cancellation:
             cancels = self._luck[order] < self.scenario.cancel_probability(seen.approach_km(taken.vehicle, taken.order))
             self._cancelled[order[cancels]], self._engine.is_open[order[cancels]], rewards[cancels] = True, False, 0
@@ -88,7 +93,8 @@ class StreetSimulator(Simulator):
         if moves is not None and len(moves):
             self._engine.send(moves.vehicle, moves.node, seen.minute)
         self._steps, self._observed = self._steps + 1, None
-        self._engine.halt(self.roster.end_min < self._now if not self.done else np.True_)
+        if self.done or self._now > self._all_work[1]:
+            self._engine.halt(self.roster.end_min < self._now if not self.done else np.True_)
         self._engine.drive(seen.roads, self._now, self._driving)
         return rewards
 
@@ -132,13 +138,15 @@ class StreetSimulator(Simulator):
         if self._observed is None:
             now, scenario, roster = self._now, self.scenario, self.roster
             waiting = self._engine.waiting(now, scenario.max_wait_min)
-            is_working = (roster.start_min <= now) & (min(now, scenario.end_minute) <= roster.end_min)
-            capacity = np.multiply(is_working, scenario.capacity, dtype=np.int32)
+            capacity = self._all_seats
+            if not self._all_work[0] <= now <= self._all_work[1]:
+                capacity = capacity * ((roster.start_min <= now) & (min(now, scenario.end_minute) <= roster.end_min))
             vehicles, riders, orders, stops = self._engine.snapshot(now, capacity, waiting)
             observation = self._observation(
                 *(self.city, scenario, self._hour, vehicles, riders, orders),
                 elapsed_min=now - scenario.start_minute,
                 stops=stops,
+                is_simulated=True,
                 minute=now,
                 step_min=scenario.step_s / 60,
             )
