@@ -21,15 +21,15 @@ from zoo.storage import atomic
 PAGE = ROOT / "docs" / "speed.md"
 # Each section is the function of its name in one of these modules.
 SECTIONS = {
-    "commands": ["startup", "evaluation", "cores"],
+    "commands": ["startup", "first_call", "evaluation", "interfaces", "cores"],
     "reading": ["reading"],
     "cities": ["cities"],
     "hailing": ["hailing", "hindsight"],
-    "pooling": ["pooling", "ridegym", "large_fleet"],
+    "pooling": ["pooling", "ridegym", "pruning", "large_fleet"],
     "street": ["street", "street_ridegym", "street_large", "street_candidates"],
     "report": ["street_report"],
     "environments": ["gymnasium"],
-    "decisions": ["decisions", "dispatch"],
+    "decisions": ["decisions", "dispatch", "pooling_models"],
     "updates": ["updates"],
     "nondbrem": ["nondbrem"],
     "triple_bert": ["triple_bert"],
@@ -56,7 +56,7 @@ def write_into_page(name: str, text: str) -> None:
 
 def machine() -> str:
     processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text(encoding="utf-8"))
-    return f"Measured on {len(os.sched_getaffinity(0))} cores of {processor[1] if processor else 'a CPU'}."
+    return f"The processor is {processor[1] if processor else 'not known'}."
 
 
 def main() -> int:

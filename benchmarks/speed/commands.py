@@ -1,8 +1,9 @@
-"""Start-up, whole evaluations, the report, and the gain from more cores."""
+"""Start-up, the first call, whole evaluations, the report, and the gain from more cores."""
 
 import os
 import shlex
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -11,6 +12,22 @@ from benchmarks.speed.measure import Cost, Table, at_least, at_most, command_cos
 
 WITHOUT_TORCH = "import sys; from zoo.cli.main import main; sys.exit(main(sys.argv[1:]) or 'torch' in sys.modules)"
 FIRST_SEED = 700
+FEW_STEPS = "import zoo; zoo.evaluate([{!r}], zoo.load_scenario({!r}, minutes=10), episodes=1, workers=1)"
+ONE_CALL = """import zoo
+trip = {"origin_lat": 40.75, "origin_lon": -73.99, "destination_lat": 40.72, "destination_lon": -74.0}
+order = {"order_id": 1, "request_time": "2024-07-01 18:29", **trip}
+vehicle = {"vehicle_id": 1, "lat": 40.76, "lon": -73.98}
+zoo.load("nondbrem-manhattan-street").dispatch([vehicle], [order], "2024-07-01 18:30")
+"""
+# What is played, and its policy, scenario, changes to that, and whether the command writes a replay.
+FEATURES: dict[str, tuple[str, str, dict[str, Any], bool]] = {
+    "The street, idle vehicles parked": ("nearest", "street", {"idle": "park"}, False),
+    "The street, with rebalancing": ("nearest", "street", {}, False),
+    "The same, with the replay": ("nearest", "street", {}, True),
+    "The street with four seats": ("nearest", "street", {"capacity": 4}, False),
+    "The street under `planner`": ("planner", "street", {}, False),
+    "`pooling_day`": ("myopic", "pooling_day", {}, False),
+}
 
 
 def startup(quick: bool) -> Iterator[Table]:
@@ -20,12 +37,51 @@ def startup(quick: bool) -> Iterator[Table]:
         "dispatch-zoo --help": ["-m", "zoo.cli.main", "--help"],
         "python train.py --help": ["train.py", "--help"],
         "python eval.py --help": ["eval.py", "--help"],
+        "dispatch-zoo size-fleet --help": ["-m", "zoo.cli.main", "size-fleet", "--help"],
+        "dispatch-zoo models": ["-m", "zoo.cli.main", "models"],
     }.items():
         spent = sorted(command_cost(*arguments) for _ in range(1 if quick else 3))[0 if quick else 1]
         table.add(f"`{name}`", at_most(spent.seconds, 1, " s"), spent.memory)
     rule = ["scenario=hailing", "policies=[first_come]", "episodes=1"]
     spent = command_cost("-c", WITHOUT_TORCH, "eval", *rule, f"out={new_path()}")
     table.add(f"`python eval.py {shlex.join(rule)}`, checked to import no torch", spent.time, spent.memory)
+    yield table
+
+
+def first_call(quick: bool) -> Iterator[Table]:
+    table = Table("first_call", "A new process that", "First", "Later")
+    plays = ("nearest", "street"), ("myopic", "pooling"), ("myopic", "pooling_day")
+    programs = {f"plays ten minutes of `{scenario}`": FEW_STEPS.format(rule, scenario) for rule, scenario in plays}
+    programs["loads `nondbrem-manhattan-street` and calls `dispatch`"] = ONE_CALL
+    for name, program in list(programs.items())[: 1 if quick else None]:
+        caches = _empty_caches()
+        table.add(name, *(command_cost("-c", program, **caches).time for _ in range(2)))
+    yield table
+
+
+def interfaces(quick: bool) -> Iterator[Table]:
+    spans = {
+        "an hour": {"start_minute": 480, "minutes": 2 if quick else 60},
+        "a day": {"minutes": 4 if quick else 1440},
+    }
+    table = Table("interfaces", "", *(f"{way}, {span}" for way in ("Python", "Command") for span in spans))
+    for name, (rule, task, changes, animate) in FEATURES.items():
+        from_python, from_command = [], []
+        for span in spans.values():
+            scenario = zoo.load_scenario(task, **changes, **span)
+            evaluate = partial(zoo.evaluate, [rule], episodes=1, seed=FIRST_SEED, workers=1, animate=animate)
+            evaluate(replace(scenario, minutes=2), out=new_path() if animate else None)  # loads the kernels
+            from_python.append(cost(partial(evaluate, scenario, out=new_path() if animate else None)).time)
+            settings = {
+                "policies": f"[{rule}]",
+                "scenario": task,
+                "episodes": 1,
+                "seed": FIRST_SEED,
+                "animate": animate,
+            }
+            settings |= {f"scenario.{key}": value for key, value in (changes | span).items()} | {"out": new_path()}
+            from_command.append(command_cost("eval.py", *(f"{key}={x}" for key, x in settings.items())).time)
+        table.add(name, *from_python, *from_command)
     yield table
 
 
@@ -63,12 +119,20 @@ def training(quick: bool) -> Iterator[Table]:
     yield table
 
 
+def _empty_caches() -> dict[str, str]:
+    """As after an install."""
+    return {"NUMBA_CACHE_DIR": str(new_path()), "ZOO_CACHE": str(new_path())}
+
+
 def _whole_evaluation(name: str, arguments: list[str], smaller: list[str]) -> Table:
-    table, out = Table(name, "Command", "Policies", "Time", "Peak memory"), new_path()
-    spent = command_cost("eval.py", *arguments, *smaller, f"out={out}")
-    policies = len((out / "results.csv").read_text(encoding="utf-8").splitlines()) - 1
-    time = spent.time if arguments else at_most(spent.seconds, 60, " s")
-    table.add(f"`{' '.join(['python eval.py', *arguments])}`", policies, time, spent.memory)
+    table = Table(name, "Command", "Cores", "Policies", "First", "Later", "Peak memory")
+    caches, outs = _empty_caches(), (new_path(), new_path())
+    runs = [command_cost("eval.py", *arguments, *smaller, f"out={out}", **caches) for out in outs]
+    policies = len((outs[0] / "results.csv").read_text(encoding="utf-8").splitlines()) - 1
+    times = (run.time if arguments else at_most(run.seconds, 60, " s") for run in runs)
+    table.add(
+        f"`{' '.join(['python eval.py', *arguments])}`", len(os.sched_getaffinity(0)), policies, *times, runs[0].memory
+    )
     return table
 
 

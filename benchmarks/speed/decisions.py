@@ -29,7 +29,8 @@ CALLED_LOAD = {"street": 1.09, "pooling": 1.0, "pooling_day": 0.43}
 CALLED_FLEET, LARGE_CALLED_FLEET = 1000, 50_000
 ETA_PER_ORDER = 20
 SHARING = "triple_bert-manhattan"
-WARM_UP_STEPS = 10
+WARM_UP_STEPS, TURNS = 10, 21
+CALL_COLUMNS = "Policy", "Orders", "`dispatch`", "Times the decision", "With text ids", "With `eta`", "`reposition`"
 
 
 class WithoutMoves(StreetObservation):
@@ -40,34 +41,51 @@ class WithoutMoves(StreetObservation):
 
 
 def decisions(quick: bool) -> Iterator[Table]:
-    table = Table("decisions", "Policy", "Vehicles", "Decision", "At ten times the size", "Growth", "Peak memory")
-    for policy in _policies():
-        vehicles = SMALL_FLEET[policy.task] // (50 if quick else 1)
-        # A pooling network that was trained on the street keeps pooling's fleets.
-        states = (state(policy.scenario.task, size).observe() for size in (vehicles, 10 * vehicles))
-        small, large = (cost(partial(_decide, policy, seen), 2) for seen in states)
-        growth = figure(large.seconds / small.seconds)
-        table.add(f"`{policy.name}`", vehicles, small.time, large.time, growth, large.memory)
-    yield table
+    yield _decisions("decisions", [policy for policy in _policies() if policy.scenario.task != "pooling"], quick)
 
 
 def dispatch(quick: bool) -> Iterator[Table]:
-    columns = "`dispatch`", "Times the decision", "With text ids", "With `eta`", "`reposition`"
-    usual, large = (Table(name, "Policy", "Orders", *columns) for name in ("dispatch", "dispatch_large"))
-    shrink, turns = (50, 1) if quick else (1, 3)
-    for policy in _policies():
-        task = "street" if policy.task == "hailing" else policy.scenario.task
-        simulator = state(task, CALLED_FLEET // shrink, CALLED_LOAD[task])
-        usual.add(f"`{policy.name}`", *_calls(policy, simulator, 7 * turns))
-        if policy.task in ("hailing", "street"):
-            large.add(f"`{policy.name}`", *_calls(policy, state(task, LARGE_CALLED_FLEET // shrink), turns))
-    simulator = state("pooling_day", CALLED_FLEET // shrink, CALLED_LOAD["pooling_day"])
-    policy = zoo.load("time_priced", scenario="pooling_day")
-    usual.add("`time_priced`, in `pooling_day`", *_calls(policy, simulator, 7 * turns))
-    policy = zoo.load(SHARING, scenario=zoo.load_scenario("street", capacity=4))
-    simulator = state("street", CALLED_FLEET // shrink, CALLED_LOAD["street"], capacity=4)
-    usual.add(f"`{SHARING}`, on the street with 4 seats", *_calls(policy, simulator, 7 * turns))
+    policies = [policy for policy in _policies() if policy.scenario.task != "pooling"]
+    usual, large = _dispatch("dispatch", policies, quick), Table("dispatch_large", *CALL_COLUMNS)
+    for policy in (policy for policy in policies if policy.task in ("hailing", "street")):
+        simulator = state("street", LARGE_CALLED_FLEET // (50 if quick else 1))
+        large.add(_label(policy), *_calls(policy, simulator, 1 if quick else 3))
     yield from (usual, large)
+
+
+def pooling_models(quick: bool) -> Iterator[Table]:
+    policies = [policy for policy in _policies() if policy.scenario.task == "pooling"]
+    yield _decisions("pooling_decisions", policies, quick)
+    table = _dispatch("pooling_dispatch", policies, quick)
+    policy = zoo.load(SHARING, scenario=zoo.load_scenario("street", capacity=4))
+    simulator = state("street", CALLED_FLEET // (50 if quick else 1), CALLED_LOAD["street"], capacity=4)
+    table.add(f"`{SHARING}`, on the street with 4 seats", *_calls(policy, simulator, 1 if quick else TURNS))
+    yield table
+
+
+def _decisions(name: str, policies: list[Policy], quick: bool) -> Table:
+    table = Table(name, "Policy", "Vehicles", "Decision", "At ten times the size", "Growth", "Peak memory")
+    for policy in policies:
+        # A pooling network that was trained on the street keeps pooling's fleets.
+        vehicles = SMALL_FLEET[policy.task] // (50 if quick else 1)
+        states = (state(policy.scenario.task, size).observe() for size in (vehicles, 10 * vehicles))
+        small, large = (cost(partial(_decide, policy, seen), 3) for seen in states)
+        growth = figure(large.seconds / small.seconds)
+        table.add(_label(policy), vehicles, small.time, large.time, growth, large.memory)
+    return table
+
+
+def _dispatch(name: str, policies: list[Policy], quick: bool) -> Table:
+    table = Table(name, *CALL_COLUMNS)
+    for policy in policies:
+        task = "street" if policy.task == "hailing" else policy.scenario.task
+        simulator = state(task, CALLED_FLEET // (50 if quick else 1), CALLED_LOAD[task])
+        table.add(_label(policy), *_calls(policy, simulator, 1 if quick else TURNS))
+    return table
+
+
+def _label(policy: Policy) -> str:
+    return f"`{policy.name}`" + ", in `pooling_day`" * (policy.name == "time_priced")
 
 
 @cache
@@ -90,11 +108,13 @@ def state(task: str, vehicles: int, load: float = 1.0, **settings: Any) -> Simul
     return simulator
 
 
+@cache
 def _policies() -> list[Policy]:
     # Every state has its task's usual limits, and a call by a model with shorter ones would do less work.
     models = [name for name in zoo.list_models() if not name.endswith("-day-500")]
-    policies = [zoo.load(name) for name in (*models, *dict.fromkeys(RULES.values()))]
-    return sorted(policies, key=lambda policy: policy.task)
+    policies = [zoo.load(name) for name in (*models, "supply_gap", *dict.fromkeys(RULES.values()))]
+    policies.append(zoo.load("time_priced", scenario="pooling_day"))
+    return sorted(policies, key=lambda policy: policy.scenario.task)
 
 
 def _decide(policy: Policy, *rounds: Any) -> None:

@@ -10,6 +10,7 @@ from gymnasium import make
 
 from benchmarks.speed.inputs import CITY, scenario_at
 from benchmarks.speed.measure import Table, cost, duration, figure
+from zoo.city import JUNCTIONS, City, load_city
 from zoo.interop.hailing_env import ORDER_COLUMNS
 from zoo.rules.hailing import HighestPrice
 from zoo.rules.pooling import Myopic, Nearest
@@ -18,41 +19,60 @@ from zoo.sim.scenarios import load_scenario
 from zoo.sim.street.scenario import BENCHMARK_VEHICLES
 
 SEED = 700
-NEAREST_SCORE = load_scenario("street").max_pickup_min + 1
-# Each task's rule, the same rule on the environment's tables, and the sizes.
-TASKS: dict[str, Any] = {
-    "hailing": (HighestPrice(), lambda seen: seen["orders"][:, ORDER_COLUMNS.index("price")], (1, 10)),
-    "pooling": (Myopic(), lambda seen: seen["reward"], (0.1, 1)),
-    "street": (Nearest(), lambda seen: {"scores": NEAREST_SCORE - seen["pickup_min"]}, (0.1, 1)),
+MORNING = {"start_minute": 480, "minutes": 60}
+STREET_SCORE, DAY_SCORE = (load_scenario(task).max_pickup_min + 1 for task in ("street", "pooling_day"))
+# Each task's rule, and the same rule on the environment's tables.
+RULES: dict[str, Any] = {
+    "hailing": (HighestPrice(), lambda seen: seen["orders"][:, ORDER_COLUMNS.index("price")]),
+    "pooling": (Myopic(), lambda seen: seen["reward"]),
+    "street": (Nearest(), lambda seen: {"scores": STREET_SCORE - seen["pickup_min"]}),
+    "pooling_day": (Nearest(), lambda seen: DAY_SCORE - seen["pickup_min"]),
+}
+# Each row's task, its changes, and its two sizes.
+ROWS: dict[str, tuple[str, dict[str, Any], tuple[float, float]]] = {
+    "`hailing`": ("hailing", {}, (1, 10)),
+    "`pooling`": ("pooling", {}, (0.1, 1)),
+    "`street`": ("street", MORNING, (1, 10)),
+    "`street`, 4 seats": ("street", MORNING | {"capacity": 4}, (0.1, 1)),
+    "`pooling_day`": ("pooling_day", MORNING, (0.1, 1)),
 }
 
 
 def gymnasium(quick: bool) -> Iterator[Table]:
-    table = Table("gymnasium", "Task", "Vehicles", "Step", "Growth", "Bare simulator", "Ratio", "Peak memory")
-    for task, (rule, scores, scales) in TASKS.items():
-        first = None
+    table = Table("gymnasium", "Scenario", "Vehicles", "Step", "Growth", "Bare simulator", "Ratio", "Peak memory")
+    for name, (task, changes, scales) in ROWS.items():
+        (rule, scores), first_s = RULES[task], None
         for scale in (0.02, 0.04) if quick else scales:
-            city = replace(CITY, demand=replace(CITY.demand, origin_rate=scale * CITY.demand.origin_rate))
-            if task == "street":
-                scenario = load_scenario(task, vehicles=round(scale * BENCHMARK_VEHICLES))
-            else:
-                scenario = scenario_at(task, 1 if task == "hailing" else scale)  # a hailing fleet follows the demand
-            env: Any = make(f"DispatchZoo/{task.title()}-v1", scenario=scenario, city=city, disable_env_checker=True)
-            steps, vehicles = (
-                (scenario.length, int(scenario.fleet(city).max()))
-                if task == "hailing"
-                else (scenario.minutes, scenario.vehicles)
-            )
-            for _ in range(1 if first else 2):  # the very first run loads the kernels
-                env.reset(seed=SEED)
-                bare = cost(partial(rollout, env.unwrapped._simulator, rule, np.random.default_rng(0))).seconds
-            spent = cost(partial(_play, env, env.reset(seed=SEED)[0], scores, steps))
-            first = first or spent.seconds
-            times = duration(spent.seconds / steps), figure(spent.seconds / first), duration(bare / steps)
-            table.add(task, vehicles, *times, figure(spent.seconds / bare), spent.memory)
+            city, scenario, vehicles = _world(task, scale, changes)
+            title = task.title().replace("_", "")
+            env: Any = make(f"DispatchZoo/{title}-v1", scenario=scenario, city=city, disable_env_checker=True)
+            if first_s is None:  # loads the kernels
+                _play(env, env.reset(seed=SEED)[0], scores, [])
+            env.reset(seed=SEED)
+            bare = cost(partial(rollout, env.unwrapped._simulator, rule, np.random.default_rng(0)))
+            spent = cost(partial(_play, env, env.reset(seed=SEED)[0], scores, rewards := []))
+            step_s = spent.seconds / len(rewards)
+            growth, first_s = "" if first_s is None else figure(step_s / first_s), step_s
+            times = duration(step_s), growth, duration(bare.seconds / len(rewards))
+            table.add(name, vehicles, *times, figure(spent.seconds / bare.seconds), spent.memory)
     yield table
 
 
-def _play(env: Any, seen: Any, scores: Any, steps: int) -> None:
-    for _ in range(steps):
-        seen, *_ = env.step(scores(seen))
+def _world(task: str, scale: float, changes: dict[str, Any]) -> tuple[City, Any, int]:
+    """With `scale` times the benchmark's demand and fleet, and that fleet's size."""
+    usual = load_city(JUNCTIONS) if task == "pooling_day" else CITY
+    city = replace(usual, demand=replace(usual.demand, origin_rate=scale * usual.demand.origin_rate))
+    if task == "hailing":  # its fleet follows the demand
+        return city, (scenario := scenario_at(task, 1)), int(scenario.fleet(city).max())
+    if task == "pooling":
+        return city, (scenario := scenario_at(task, scale)), scenario.vehicles
+    vehicles = round(scale * (BENCHMARK_VEHICLES if task == "street" else load_scenario(task).resolve(usual).vehicles))
+    return city, load_scenario(task, vehicles=vehicles, **changes), vehicles
+
+
+def _play(env: Any, seen: Any, scores: Any, rewards: list[float]) -> None:
+    is_over = False
+    while not is_over:
+        seen, reward, has_ended, is_cut_off, _ = env.step(scores(seen))
+        rewards.append(reward)
+        is_over = has_ended or is_cut_off

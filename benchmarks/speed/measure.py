@@ -57,9 +57,10 @@ def cost(call: Callable[[], Any], repeats: int = 1) -> Cost:
     return Cost(median(times[-repeats:]), int(peak_kib) * GB_PER_KIB)
 
 
-def command_cost(*arguments: str) -> Cost:
+def command_cost(*arguments: str, **variables: str) -> Cost:
     """`python ARGUMENTS` on every core, start-up included. The memory is that of its largest process."""
-    started, variables = time.perf_counter(), {key: x for key, x in os.environ.items() if key != "OMP_NUM_THREADS"}
+    variables |= {key: x for key, x in os.environ.items() if key not in ("OMP_NUM_THREADS", *variables)}
+    started = time.perf_counter()
     process = subprocess.Popen([sys.executable, *arguments], cwd=ROOT, env=variables, stdout=subprocess.DEVNULL)
     _, process.returncode, usage = os.wait4(process.pid, 0)
     if process.returncode:

@@ -1,6 +1,6 @@
 """The pooling simulator: its matching beside SciPy's, itself beside ride-gym, and ten times the fleet."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from statistics import mean, median
 from time import perf_counter
@@ -62,15 +62,26 @@ def peer_nearest(observations: dict[int, Any], network: Any, ours: PoolingSimula
     return {free[row[pair]]["driver_id"]: {"orders": [waiting[column[pair]]["order_id"]]} for pair in chosen}
 
 
+def in_turns(
+    episode: Callable[[], PoolingSimulator], network: Any, ours: Callable[[PoolingSimulator], Any]
+) -> tuple[list[float], list[tuple[float, Outcome]]]:
+    """The medians of `play_peer`, and our runs. The two take turns, so that a busy machine slows both alike."""
+    theirs, runs = [], []
+    for _ in range(3):
+        theirs.append(play_peer(episode(), network))
+        runs += [play(ours(episode()), Nearest()) for _ in range(5)]
+    return np.median(theirs, axis=0).tolist(), runs
+
+
 def ridegym(quick: bool) -> Iterator[Table]:
     table = Table("ridegym", "Vehicles", "Measure", "ride-gym", "Ours", "Times faster")
     network = city_network(CITY, window(0.02).hour)
     for scale in (0.02,) if quick else (1, 5):
-        their_s, their_step_ms, their_share = play_peer(window(scale), network)
-        runs, vehicles = [play(window(scale), Nearest()) for _ in range(3)], round(1000 * scale)
+        (their_s, their_step_ms, their_share), runs = in_turns(partial(window, scale), network, lambda own: own)
+        vehicles = round(1000 * scale)
         our_s, our_step_ms = median(s for s, _ in runs), median(outcome.timings["step_ms"] for _, outcome in runs)
         steps = duration(their_step_ms / 1000), duration(our_step_ms / 1000)
-        table.add(vehicles, "`step_ms`", *steps, at_least(their_step_ms / our_step_ms, 60))
+        table.add(vehicles, "`step_ms`", *steps, at_least(their_step_ms / our_step_ms, 100))
         table.add(vehicles, "`nearest` episode", duration(their_s), duration(our_s), at_least(their_s / our_s, 10))
         table.add(vehicles, "Orders assigned", f"{their_share:.0%}", f"{runs[0][1].metrics['service_rate']:.0%}", "")
     yield table
@@ -107,7 +118,7 @@ def _step(simulator: PoolingSimulator) -> tuple[float, ...]:
     return len(pairs), observed - started + stepped - matched, listed - observed, matched - listed, theirs
 
 
-def large_fleet(quick: bool) -> Iterator[Table]:
+def pruning(quick: bool) -> Iterator[Table]:
     small, large = (0.02, 0.2) if quick else (1, 10)
     play(window(0.02), Myopic())
     cases = ((small, {}), (large, {}), (large, {"prune_above": 10_000}))
@@ -125,8 +136,14 @@ def large_fleet(quick: bool) -> Iterator[Table]:
     table.add(vehicles, "pruned", duration(seconds[1]), at_most(seconds[1] / seconds[0], 20), lost)
     yield table
 
-    table = Table("large_fleet", f"{vehicles:,} vehicles, {125 * large:,.0f} orders a minute", "Episode", "Peak memory")
+
+def large_fleet(quick: bool) -> Iterator[Table]:
+    large = 0.2 if quick else 10
+    table = Table(
+        "large_fleet", f"{1000 * large:,.0f} vehicles, {125 * large:,.0f} orders a minute", "Episode", "Peak memory"
+    )
     for name in ("myopic", "triple_bert-manhattan"):
-        spent = cost(partial(play, window(large), zoo.load(name)))
+        play(window(0.02), policy := zoo.load(name))  # loads the kernels
+        spent = cost(partial(play, window(large), policy))
         table.add(f"`{name}`", spent.time, at_most(spent.gb, 8, " GB"))
     yield table

@@ -1,10 +1,11 @@
-"""`read_trips` on generated parquet, beside a bare DuckDB read of the same columns into pandas.
+"""`read_trips` on generated files, beside a bare DuckDB read of the same columns into pandas.
 
 Rows are in random order over 8 weeks, the worst case for the sort that `read_trips` does and the bare read does not.
 """
 
 import os
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 
 import duckdb
@@ -29,29 +30,27 @@ LAYOUTS = {
 
 
 def reading(quick: bool) -> Iterator[Table]:
-    yield _table("reading", (2000,) if quick else (200_000, 2_000_000))
+    yield _table("reading", (2000,) if quick else (200_000, 2_000_000), "parquet", "csv")
 
 
 def reading_20m(quick: bool) -> Iterator[Table]:
-    yield _table("reading_20m", (2000,) if quick else (20_000_000,))
+    yield _table("reading_20m", (2000,) if quick else (20_000_000,), "parquet")
 
 
 def connect() -> duckdb.DuckDBPyConnection:
     return duckdb.connect().execute("set enable_progress_bar = false")
 
 
-def _table(name: str, sizes: tuple[int, ...]) -> Table:
+def _table(name: str, sizes: tuple[int, ...], *formats: str) -> Table:
     table = Table(name, "Layout", "Rows", "Bare DuckDB", "`read_trips`", "Ratio", "Peak memory")
     del os.environ["OMP_NUM_THREADS"]
-    for layout, columns in LAYOUTS.items():
-        for rows in sizes:
-            path = new_path("trips.parquet")
-            connect().sql(f"select {columns} from range({rows}) as rows(row)").write_parquet(str(path))
-            bare, ours = (in_fresh_process(_read, path, is_bare) for is_bare in (True, False))
-            ratio = ours.seconds / bare.seconds
-            table.add(
-                layout, rows, bare.time, ours.time, at_most(ratio, 3) if rows > 1e6 else figure(ratio), ours.memory
-            )
+    for suffix, (layout, columns), rows in product(formats, LAYOUTS.items(), sizes):
+        path = new_path(f"trips.{suffix}")
+        connect().execute(f"copy (select {columns} from range({rows}) as rows(row)) to '{path}'")
+        bare, ours = (in_fresh_process(_read, path, is_bare) for is_bare in (True, False))
+        ratio = ours.seconds / bare.seconds
+        judged = at_most(ratio, 3) if rows > 1e6 else figure(ratio)
+        table.add(f"{layout}, {suffix}", rows, bare.time, ours.time, judged, ours.memory)
     return table
 
 

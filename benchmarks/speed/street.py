@@ -10,7 +10,7 @@ import numpy as np
 
 from benchmarks.speed.inputs import CITY, day_at
 from benchmarks.speed.measure import Table, at_least, at_most, cost, duration
-from benchmarks.speed.pooling import play, play_peer, window
+from benchmarks.speed.pooling import in_turns, play, window
 from zoo.city import DAY_MIN
 from zoo.interop.ridegym import city_network
 from zoo.rules import make_rule
@@ -66,9 +66,8 @@ def street_ridegym(quick: bool) -> Iterator[Table]:
     network = city_network(CITY, solo(0.02).hour)
     play(street_like(solo(0.02)), Nearest())
     for scale in (0.02,) if quick else (1, 3):
-        their_s, _, their_share = play_peer(solo(scale), network)
-        runs, vehicles = [play(street_like(solo(scale)), Nearest()) for _ in range(5)], round(1000 * scale)
-        our_s = median(seconds for seconds, _ in runs)
+        (their_s, _, their_share), runs = in_turns(partial(solo, scale), network, street_like)
+        our_s, vehicles = median(seconds for seconds, _ in runs), round(1000 * scale)
         table.add(vehicles, "`nearest` episode", duration(their_s), duration(our_s), at_least(their_s / our_s, 40))
         table.add(vehicles, "Orders assigned", f"{their_share:.0%}", f"{runs[0][1].metrics['service_rate']:.0%}", "")
     yield table
