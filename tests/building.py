@@ -4,7 +4,8 @@ import os
 
 from zoo.data.dataset import Dataset
 from zoo.evaluation.display import make_console
-from zoo.settings.compose import choices, read_config
+from zoo.settings.compose import read_config
+from zoo.settings.groups import choices
 from zoo.training.building import build_fit
 
 CELLS = "nondbrem scenario=hailing"

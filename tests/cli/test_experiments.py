@@ -13,7 +13,8 @@ from zoo.experiments.runs import plan_runs
 from zoo.experiments.scores import Column
 from zoo.experiments.table import Entry, study_table
 from zoo.rules import RULES
-from zoo.settings.compose import choices, read_config
+from zoo.settings.compose import read_config
+from zoo.settings.groups import choices
 from zoo.sim.scenarios import scenario_from
 from zoo.training.run_config import new_config
 

@@ -1,6 +1,6 @@
 """A command's help is its config file, comments and all."""
 
-from zoo.settings.compose import choices
+from zoo.settings.groups import choices
 from zoo.storage import shipped
 
 

@@ -12,6 +12,7 @@ from omegaconf.errors import OmegaConfBaseException
 
 from zoo.errors import ZooError
 from zoo.settings.arguments import as_arguments, as_override, is_free_text, key_of, value_of
+from zoo.settings.groups import choices
 from zoo.settings.schema import checked_config
 from zoo.storage import shipped
 
@@ -20,10 +21,6 @@ GROUPS = ("model", "scenario", "data", "trainer", "logger", "debug", "experiment
 DELETABLE = ("model.", "datamodule.", "trainer.", "study.")
 # Only a Hydra application reads these, and loading them would take a fifth of a composition's time.
 HYDRAS_OWN_GROUPS = ("output", "launcher", "sweeper", "help", "hydra_help", "hydra_logging", "job_logging", "env")
-
-
-def choices(group: str) -> list[str]:
-    return sorted(file.stem for file in (shipped("configs") / group).glob("*.yaml"))
 
 
 def read_config(command: str, arguments: Sequence[str]) -> dict[str, Any]:

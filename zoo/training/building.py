@@ -13,7 +13,8 @@ from zoo.data.dataset import Dataset
 from zoo.errors import ZooError
 from zoo.rules import RULES
 from zoo.settings.classes import annotations_of, checked_block, class_of
-from zoo.settings.compose import choices, read_config
+from zoo.settings.compose import read_config
+from zoo.settings.groups import choices
 from zoo.sim.protocol import Scenario
 from zoo.sim.scenarios import scenario_from, with_changes
 

@@ -77,19 +77,20 @@ def _search_and_claim(tree: Tree, unclaimed: Ints, order_xy: Floats, orders: Int
 def nearest_within(tree: Tree, reach_km: float, place_xy: Floats) -> Ints:
     """[places] the nearest of the tree's points that is in reach, or `NONE`."""
     index, xy, span, box, child, _ = tree
-    nearest, stack = np.full(len(place_xy), NONE, np.int32), np.empty(len(child), np.int64)
+    nearest, stack = np.empty(len(place_xy), np.int32), np.empty(len(child), np.int64)
+    gaps = np.empty(len(child))  # of the branches on the stack
     for place in range(len(place_xy)):
         x, y, least = place_xy[place, 0], place_xy[place, 1], reach_km**2
-        stack[0], depth = 0, 1 if np.isfinite(x + y) else 0
+        nearest[place], stack[0], gaps[0], depth = NONE, 0, 0.0, 1 if np.isfinite(x + y) else 0
         while depth:
             depth -= 1
-            branch = stack[depth]
-            if _squared_gap(box, branch, x, y) >= least:
-                continue
-            if child[branch]:
-                depth = _push_halves(box, child[branch], x, y, stack, depth)
-                continue
-            for point in range(span[branch, 0], span[branch, 1]):
+            branch, gap = stack[depth], gaps[depth]
+            while gap < least and child[branch]:  # on into the nearer half
+                half = child[branch]
+                one, other = _squared_gap(box, half, x, y), _squared_gap(box, half + 1, x, y)
+                stack[depth], gaps[depth] = half + (other >= one), max(one, other)
+                branch, gap, depth = half + (other < one), min(one, other), depth + 1
+            for point in range(span[branch, 0], span[branch, 1] if gap < least else 0):
                 squared = (xy[point, 0] - x) ** 2 + (xy[point, 1] - y) ** 2
                 if squared < least:
                     least, nearest[place] = squared, index[point]
@@ -166,7 +167,8 @@ def _push_halves(box: Floats, first: int, x: float, y: float, stack: Ints, depth
 
 @subroutine
 def _squared_gap(box: Floats, branch: int, x: float, y: float) -> float:
-    return max(box[branch, 0] - x, x - box[branch, 2], 0.0) ** 2 + max(box[branch, 1] - y, y - box[branch, 3], 0.0) ** 2
+    own = np.uint32(branch)
+    return max(box[own, 0] - x, x - box[own, 2], 0.0) ** 2 + max(box[own, 1] - y, y - box[own, 3], 0.0) ** 2
 
 
 @subroutine

@@ -25,6 +25,9 @@ class Record:
         vars(record).update(zip(cls.__annotations__, read_only(arrays), strict=True))
         return record
 
+    def select(self, rows: Ints) -> Self:
+        return self.adopt(*(column.take(rows, axis=0) for column in vars(self).values()))
+
     def _freeze(self, **dtypes: type) -> None:
         copies: dict[str, Any] = {
             name: np.array(getattr(self, name), dtype=dtype, order="C") for name, dtype in dtypes.items()

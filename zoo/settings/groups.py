@@ -1,0 +1,7 @@
+"""The config files that a group offers. This imports no Hydra, so that `--help` answers at once."""
+
+from zoo.storage import shipped
+
+
+def choices(group: str) -> list[str]:
+    return sorted(file.stem for file in (shipped("configs") / group).glob("*.yaml"))
