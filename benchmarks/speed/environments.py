@@ -9,7 +9,7 @@ import numpy as np
 from gymnasium import make
 
 from benchmarks.speed.inputs import CITY, scenario_at
-from benchmarks.speed.measure import Table, cost, duration, figure
+from benchmarks.speed.measure import Cost, Table, cost, duration, figure
 from zoo.city import JUNCTIONS, City, load_city
 from zoo.interop.hailing_env import ORDER_COLUMNS
 from zoo.rules.hailing import HighestPrice
@@ -46,15 +46,12 @@ def gymnasium(quick: bool) -> Iterator[Table]:
             city, scenario, vehicles = _world(task, scale, changes)
             title = task.title().replace("_", "")
             env: Any = make(f"DispatchZoo/{title}-v1", scenario=scenario, city=city, disable_env_checker=True)
-            if first_s is None:  # loads the kernels
-                _play(env, env.reset(seed=SEED)[0], scores, [])
-            env.reset(seed=SEED)
-            bare = cost(partial(rollout, env.unwrapped._simulator, rule, np.random.default_rng(0)))
-            spent = cost(partial(_play, env, env.reset(seed=SEED)[0], scores, rewards := []))
-            step_s = spent.seconds / len(rewards)
+            # In turns, so that a busy machine slows both alike. The very first turn loads the kernels.
+            turns = [_both_ways(env, rule, scores) for _ in range(1 if quick else 3)]
+            step_s, bare_s, gb = np.median(turns, axis=0)
             growth, first_s = "" if first_s is None else figure(step_s / first_s), step_s
-            times = duration(step_s), growth, duration(bare.seconds / len(rewards))
-            table.add(name, vehicles, *times, figure(spent.seconds / bare.seconds), spent.memory)
+            times = duration(step_s), growth, duration(bare_s), figure(step_s / bare_s)
+            table.add(name, vehicles, *times, Cost(step_s, gb).memory)
     yield table
 
 
@@ -68,6 +65,14 @@ def _world(task: str, scale: float, changes: dict[str, Any]) -> tuple[City, Any,
         return city, (scenario := scenario_at(task, scale)), scenario.vehicles
     vehicles = round(scale * (BENCHMARK_VEHICLES if task == "street" else load_scenario(task).resolve(usual).vehicles))
     return city, load_scenario(task, vehicles=vehicles, **changes), vehicles
+
+
+def _both_ways(env: Any, rule: Any, scores: Any) -> tuple[float, float, float]:
+    """The seconds of a step in the environment and in the bare simulator, and the environment's peak memory."""
+    env.reset(seed=SEED)
+    bare = cost(partial(rollout, env.unwrapped._simulator, rule, np.random.default_rng(0)))
+    spent = cost(partial(_play, env, env.reset(seed=SEED)[0], scores, rewards := []))
+    return spent.seconds / len(rewards), bare.seconds / len(rewards), spent.gb
 
 
 def _play(env: Any, seen: Any, scores: Any, rewards: list[float]) -> None:

@@ -113,7 +113,7 @@ class DispatchEnv(gymnasium.Env[Tables, Any]):
 
     def _checked(self, given: Any) -> Floats:
         scores = np.asarray(given)
-        if scores.shape != self._scores_shape or np.isnan(scores).any():
+        if scores.shape != self._scores_shape or np.isnan(scores.min(initial=0)):
             raise ZooError(f"The action must be {self._scores_shape} scores without NaN; its shape is {scores.shape}.")
         return scores
 

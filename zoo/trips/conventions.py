@@ -70,7 +70,8 @@ def decimal_mark(table: Table, role: str, others: Sequence[str], degrees: Sequen
         rows = table.db.sql(f"select {column} from dated where if({condition}, {matches}, false) limit 1").fetchall()
         return rows[0][0] if rows else None
 
-    unclear = example(role, spellings.UNCLEAR_NUMBER, f"{role} like '%.___%' or {role} like '%,___%'")
+    has_three_more = " or ".join(f"strlen({role}) - nullif(instr({role}, '{mark}'), 0) >= 3" for mark in ".,")
+    unclear = example(role, spellings.UNCLEAR_NUMBER, has_three_more)
     if unclear is None:
         return "point"
     point, comma = example(role, spellings.SHOWS_DECIMAL_POINT), example(role, spellings.SHOWS_DECIMAL_COMMA)

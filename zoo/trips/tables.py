@@ -187,7 +187,7 @@ def _open_csv(
                 chunk = re.sub(r"(?m)^ +|(?<= ) +", "", chunk)
             rows.write(chunk)
             line_count += chunk.count("\n")
-            quote_count += chunk.count('"')
+            quote_count += chunk.count('"') if '"' in chunk else 0  # finding none is far quicker than counting
             chunk = ""
     wanted = _wanted(header, str(file), options)
     try:
