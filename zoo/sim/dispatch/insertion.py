@@ -12,7 +12,7 @@ from zoo.sim.dispatch.decision import Call, Decision, Matches, checked_matches
 from zoo.sim.dispatch.present import MOST_RIDERS, Present, rows_of
 from zoo.sim.dispatch.stops import KINDS, PresentStops, present_stops
 from zoo.sim.fleet.engine import Engine
-from zoo.sim.fleet.records import read_only
+from zoo.sim.fleet.records import Stops, read_only
 from zoo.sim.fleet.routes import DROPOFF, MOVE, NO_STOP, PICKUP
 from zoo.sim.fleet.schedule import Schedule, schedule_of
 
@@ -111,7 +111,7 @@ def _with_routes(seen: Any, engine: Engine, matches: Matches, is_one_round: bool
 def _arrive_min(seen: Any, engine: Engine, vehicle: Ints) -> Floats:
     """[these vehicles, stops] from now, by the city's travel times; 0 behind the last."""
     fleet, riders, _, stops = engine.snapshot(0.0, seen.vehicles.capacity, vehicle[:0])
-    stops = read_only(stops._make(column.take(vehicle, axis=0) for column in stops))
+    stops = read_only(Stops(*(column.take(vehicle, axis=0) for column in stops)))
     schedule = schedule_of(seen.roads, seen.terms, fleet.select(vehicle), riders.select(vehicle), stops)
     return np.where(stops.kind != NO_STOP, schedule.arrive_min[:, 1:], 0)
 
