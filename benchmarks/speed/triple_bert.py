@@ -70,12 +70,12 @@ def ours(model: str, steps: list[tuple[Any, int]], repeats: int) -> tuple[float,
     method = resolve_name(settings.pop("_target_"))(CITY, steps[0][0].scenario, **settings)
     method.trainer = Trainer(max_epochs=1, accelerator="cpu", logger=False, enable_checkpointing=False)
     optimizer, collector = method.configure_optimizers(), method.collector()
-    explorer = Explorer(method.policy, method.noise, collector.spare_pairs, collector.price_share)
+    explorer = Explorer(method.policy, method.noise, collector.keeping)
     for seen, _ in steps:
         explorer.act(seen, RNG)
 
     def update() -> None:
-        records = collector.records(explorer.steps[RNG])
+        records = collector.records(explorer.steps[RNG], method.discount, RNG)
         optimizer.zero_grad()
         method.training_step(method.batch(records[:-1], records[1:]), 0).backward()
         method.on_before_optimizer_step(optimizer)

@@ -19,6 +19,7 @@ from zoo.training.building import build_fit
 TOO_SLOW = "triple_bert_paper"  # has a section of its own
 # Each is set where a model has it, so that little is collected and the last stage starts at once.
 SHORT = {"minutes": 10, "first_episodes": 1, "replays": 1, "orders_per_epoch": 1, "pretrain_epochs": 0}
+ONE_FLEET = {"variety": None}
 UPDATES = 3
 
 
@@ -34,8 +35,9 @@ class _Stopwatch(Callback):
 
 def updates(quick: bool) -> Iterator[Table]:
     table = Table("updates", "Model", "Batch", "A tenth of the size", "Update", "Growth", "Peak memory")
-    models = [model for model in MODELS if model != TOO_SLOW and "scenario=street" not in model]
+    models = [model for model in MODELS if model != TOO_SLOW]
     configs = [read_config("train", f"model={model}".split()) for model in models]
+    configs = [config for config in configs if config["scenario"]["task"] in ("hailing", "pooling")]
     for config in sorted(configs, key=lambda each: each["scenario"]["task"]):
         spent = [_update(config, scale) for scale in ((0.02,) if quick else (0.1, 1))]
         small, large = spent[0], spent[-1]
@@ -53,7 +55,10 @@ def _batch(config: dict[str, Any]) -> str:
 
 def _update(config: dict[str, Any], scale: float) -> Cost:
     """The mean of two updates after the first, since some methods move their actor every second time."""
-    blocks = {name: {key: SHORT.get(key, x) for key, x in config[name].items()} for name in ("model", "datamodule")}
+    blocks = {
+        name: {key: (SHORT | ONE_FLEET).get(key, x) for key, x in config[name].items()}
+        for name in ("model", "datamodule")
+    }
     dataset, scenario = (
         Dataset(CITY, [day_at(scale)], [day_at(scale)], [], {}),
         scenario_at(config["scenario"]["task"], scale),

@@ -1,5 +1,5 @@
 # @package _global_
-# The settings that each pooling baseline tried, in short runs, on the validation days. A bare name is the one chosen.
+# The settings that four pooling baselines tried, in short runs, on the validation days. A bare name is the one chosen.
 defaults:
   - override /scenario: pooling
 
@@ -12,9 +12,6 @@ study:
     - myopic
     - random
     - time_priced
-    - {name: deeppool, train: model=deeppool}
-    - name: deeppool, triple_bert's trace and noise
-      train: model=deeppool model.trace=0.95 model.vehicle_noise=3 model.noise=[0.4,0.25]
     - {name: bmgq, train: model=bmgq}
     - {name: "bmgq, trace 0.95", train: model=bmgq model.trace=0.95}
     - {name: hybrid_sac, train: model=hybrid_sac}
@@ -25,7 +22,7 @@ study:
     - {name: "cevd, summed over the fleet", train: model=cevd model.summed_over=fleet}
     - {name: hives, train: model=hives}
     - {name: "hives, trace 0.8", train: model=hives model.trace=0.8}
-    - name: hives, deeppool's settings
+    - name: hives, the shared settings
       train: model=hives model.trace=0.8 model.learning_rate=[3e-3,1.5e-4] datamodule.episodes=12
-    - name: hives, deeppool's settings and each vehicle's own error
+    - name: hives, the shared settings and each vehicle's own error
       train: model=hives model.trace=0.8 model.learning_rate=[3e-3,1.5e-4] datamodule.episodes=12 model.own_weight=1

@@ -1,20 +1,22 @@
 # @package _global_
-# Triple-BERT for a fleet that sees every order: triple_bert-manhattan-rush.
+# The published Triple-BERT, fine-tuned for the one fleet that sees every order: triple_bert-manhattan-rush.
 defaults:
   - override /model: triple_bert
   - override /scenario: pooling_rush
 
+init: triple_bert-manhattan
+
 model:
-  discount: 0.955
+  learning_rate: [1.0e-3, 1.0e-4]
 
 datamodule:
-  minutes: 40
-  batches_per_epoch: 20
-  episodes: 20
+  variety: null
+  episodes: 16
+  batches_per_epoch: 50
 
 trainer:
-  max_epochs: 280
+  max_epochs: 60
 
 validation:
-  every: 35
+  every: 30
   variants: [{}]

@@ -1,8 +1,9 @@
 # @package _global_
 # DeepPool's learning rule, with graph attention over nearby vehicles.
 defaults:
-  - deeppool
+  - shared/pair_head
   - _self_
+  - override /scenario: pooling
 
 model:
   _target_: zoo.models.bmgq.module.BMGQ

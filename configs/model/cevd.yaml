@@ -1,8 +1,9 @@
 # @package _global_
 # Post-decision values, blended with those of a vehicle's cluster and trained as a sum.
 defaults:
-  - deeppool
+  - shared/pair_head
   - _self_
+  - override /scenario: pooling
 
 model:
   _target_: zoo.models.cevd.module.CEVD

@@ -1,8 +1,9 @@
 # @package _global_
 # Per-vehicle values, trained through a two-level monotone mixer on the team's TD error.
 defaults:
-  - deeppool
+  - shared/pair_head
   - _self_
+  - override /scenario: pooling
 
 model:
   _target_: zoo.models.hives.module.Hives

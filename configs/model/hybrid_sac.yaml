@@ -1,8 +1,9 @@
 # @package _global_
 # Discrete SAC for each pair of a vehicle and an order, and a matching on P(accept).
 defaults:
-  - deeppool
+  - shared/pair_head
   - _self_
+  - override /scenario: pooling
 
 model:
   _target_: zoo.models.hybrid_sac.module.HybridSAC

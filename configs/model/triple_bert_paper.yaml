@@ -33,8 +33,7 @@ model:
   noise: [0.01, 0.001]  # on the probabilities
   critic: {width: 128, layers: 3, heads: 4, feed_forward: 3072}
   critic_batch: null
-  price_share: null
-  policy_delay: 2
+  policy_delay: 3
   policy_weight: 1.0
   entropy_weight: 0.05
 

@@ -11,7 +11,7 @@ from tests.building import run_of
 from tests.made_up import day_of
 from tests.triple_bert.cases import CITY, observations, scenario_of, shaken, small_run
 from zoo.features.places import nearest_others
-from zoo.learners.pooling.explorer import Explorer
+from zoo.learners.pooling.explorer import Explorer, Keeping
 from zoo.models.cevd.module import summed_td_loss
 from zoo.models.deeppool.policy import DeepPoolNetwork
 from zoo.models.hybrid_sac.module import actor_loss, lower
@@ -53,12 +53,14 @@ def test_training_copes_with_steps_that_have_no_order_or_no_free_vehicle(model, 
 
 
 def test_a_deeppool_vehicle_sees_no_other_and_its_next_action_is_the_matchings(tmp_path):
-    method, frames = method_and_frames(tmp_path, "deeppool", "model.trace=0", "model.discount=0.5")
+    method, frames = method_and_frames(
+        tmp_path, "deeppool", "model.trace=0", "model.marginal=false", "model.sample=null"
+    )
     assert readers_of(method.network, frames, "vehicles", 1) == {1}
 
-    run = small_run(tmp_path, "deeppool", "model.trace=0", "model.discount=0.5")
+    run = small_run(tmp_path, "deeppool")
     method.trainer = run.trainer
-    explorer, seen, rng = Explorer(method.policy, method.noise, spare_pairs=0), observations(vehicles=40)[1], RNG(0)
+    explorer, seen, rng = Explorer(method.policy, method.noise, Keeping()), observations(vehicles=40)[1], RNG(0)
     for _ in range(2):
         explorer.act(seen, rng)
     now, then = explorer.steps[rng]
@@ -67,9 +69,8 @@ def test_a_deeppool_vehicle_sees_no_other_and_its_next_action_is_the_matchings(t
     expected[then.frame.pair_vehicle[then.best]] += 0.5 * then.frame.reward[then.best]
     assert 0 < np.count_nonzero(expected) < len(set(seen.pairs.vehicle))
     expected[now.frame.pair_vehicle[now.taken]] += now.frame.reward[now.taken]
-    np.testing.assert_allclose(
-        method.collector().records([now, then._replace(minute=now.minute + 1)])[0]["returns"], expected, rtol=1e-5
-    )
+    records = method.collector().records([now, then._replace(minute=now.minute + 1)], 0.5, rng)
+    np.testing.assert_allclose(records[0]["returns"], expected, rtol=1e-5)
 
 
 def test_the_nearest_others_are_those_of_a_full_sort():

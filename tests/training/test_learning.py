@@ -28,10 +28,13 @@ HAILING = {
     "polarb": "",
     "polarb_offline": "datamodule.replays=1",
 }
+ONE_FLEET = (
+    "datamodule.variety=null datamodule.episodes_per_epoch=1 datamodule.first_episodes=2 datamodule.batch_size=6"
+)
 POOLING = {
-    "iddqn": "",
-    "triple_bert": "model.pretrain_epochs=0",
-    "deeppool": "",
+    "iddqn": ONE_FLEET,
+    "triple_bert": f"{ONE_FLEET} model.pretrain_epochs=0",
+    "deeppool": ONE_FLEET,
     "bmgq": "",
     # Advantages here reach 12. At the usual alpha of 2 the actor's sigmoid saturates and stops following its critics.
     "hybrid_sac": "model.noise=[0.02,0.01] model.policy.alpha=8 model.learning_rate=[5e-3,2e-3]",

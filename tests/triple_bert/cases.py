@@ -10,6 +10,7 @@ from zoo.sim.rollout import rollout
 from zoo.sim.scenarios import load_scenario
 
 CITY = line_city(6, edge_min=1.0)
+PAIR_HEAD = "model.policy.view.dropoffs=false"
 
 
 def busy_day(seed=0):

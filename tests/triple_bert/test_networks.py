@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from tests.made_up import day_of
-from tests.triple_bert.cases import CITY, observations, scenario_of, shaken, small_run
+from tests.triple_bert.cases import CITY, PAIR_HEAD, observations, scenario_of, shaken, small_run
 from zoo.city import draw_days, load_city
 from zoo.features.places import zone_of_nodes
 from zoo.features.pooling import View
@@ -23,9 +23,9 @@ from zoo.sim.rollout import rollout
 RNG = np.random.default_rng(0)
 
 
-@pytest.fixture(scope="module", params=["iddqn", "triple_bert", "triple_bert_paper"])
+@pytest.fixture(scope="module", params=["iddqn", "triple_bert", "triple_bert_paper", f"triple_bert {PAIR_HEAD}"])
 def policy(request, tmp_path_factory):
-    return shaken(small_run(tmp_path_factory.mktemp("run"), request.param).method.policy)
+    return shaken(small_run(tmp_path_factory.mktemp("run"), *request.param.split()).method.policy)
 
 
 @pytest.fixture
@@ -82,12 +82,12 @@ def test_the_recurrent_layers_read_each_vehicles_riders_as_torchs_own_do(counts)
 
 def test_a_critic_judges_each_matching_alone_even_an_empty_one():
     torch.manual_seed(0)
-    critic, matched, sizes = Critic(5, 8, 1, 2, 16), torch.randn(7, 5), [3, 0, 4]
+    critic, matched, sizes = Critic(5, 0, 8, 1, 2, 16), torch.randn(7, 5), [3, 0, 4]
     for weights in critic.parameters():
         torch.nn.init.normal_(weights, std=0.3)
-    alone = [critic(own.flip(0)[None], torch.ones(1, len(own), dtype=torch.bool)) for own in matched.split(sizes)]
+    alone = [critic(own.flip(0)[None], None, torch.ones(1, len(own), dtype=torch.bool)) for own in matched.split(sizes)]
     sets = Segments.of(np.array(sizes))
-    team, pairs = critic(sets.pad(matched), sets.mask)
+    team, pairs = critic(sets.pad(matched), None, sets.mask)
     torch.testing.assert_close(team, torch.cat([own for own, _ in alone]))
     torch.testing.assert_close(sets.unpad(pairs), torch.cat([own[0].flip(0) for _, own in alone]))
     assert len(set(team.tolist())) == 3
@@ -138,6 +138,7 @@ def test_only_the_bert_lets_one_order_change_the_score_of_another(policy):
     seen = observations()[1]
     orders = Orders(np.array([0, 1]), np.array([3, 2]), np.ones(2), np.ones(2), np.zeros(2))
     both = [replace(seen, orders=own) for own in (orders, replace(orders, origin=np.array([0, 5])))]
+    vars(both[1])["order_direct_min"] = both[0].order_direct_min  # every model is told the fleet's whole load
     scores = [policy.network(collate([policy.view.frame(own, own.pairs)])).score[own.pairs.order == 0] for own in both]
     assert torch.allclose(*scores, atol=1e-4) == (policy.network.context is None)
 

@@ -72,7 +72,10 @@ def test_a_saved_triple_bert_fits_only_a_model_like_itself(tmp_path):
 
 
 def test_one_step_targets_value_the_online_networks_matching_by_the_target_network(tmp_path):
-    run = small_run(tmp_path, "iddqn", "model.trace=null", "+model.policy.view.whole_fleet=true", "model.discount=0.99")
+    no_prices = "model.price_share=0", "model.marginal=false"
+    run = small_run(
+        tmp_path, "iddqn", *no_prices, "model.trace=null", "+model.policy.view.whole_fleet=true", "model.discount=0.99"
+    )
     method = run.method
     method.trainer = run.trainer
     shaken(method.policy)
@@ -92,14 +95,14 @@ def test_one_step_targets_value_the_online_networks_matching_by_the_target_netwo
 
 
 def test_leaving_out_the_pairs_that_no_loss_reads_changes_no_gradient(tmp_path):
-    run = small_run(tmp_path, "triple_bert", "model.pretrain_epochs=0", "model.policy_weight=0")
+    run = small_run(tmp_path, "triple_bert", "model.pretrain_epochs=0", "model.policy_weight=1e-9")
     method = run.method
     method.trainer = run.trainer
     shaken(method.policy)
     run.source.start_epoch(method, np.random.default_rng(0))
     batch = run.source.draw()
     assert len(batch.now.frames.pairs) > len(batch.now.taken) > 0
-    losses = [method.credited_update(batch, moves_policy) for moves_policy in (False, True)]
+    losses = [method.stage_two_loss(batch, moves_policy) for moves_policy in (False, True)]
     weights = list(method.network.parameters())
     gradients = [torch.autograd.grad(loss, weights, materialize_grads=True) for loss in losses]
     torch.testing.assert_close(*losses)
@@ -132,7 +135,10 @@ def test_training_copes_with_steps_that_have_no_order_or_no_free_vehicle(model, 
         ("model.learning_rate=0.001", "two positive numbers"),
         ("model.trace=null", "whole_fleet"),
         ("model.policy_delay=0", "model.policy_delay"),
-        ("model.entropy_weight=0.05", "model.entropy_weight"),
+        ("model.sample=0", "model.sample"),
+        ("model.policy.may_decline=false", "triple_bert_paper"),
+        ("model.policy.actor.pair_width=0", "dropoffs=false"),
+        ("datamodule.variety.fleet=[2,1]", "variety.fleet"),
         ("datamodule.minutes=1", "datamodule.minutes"),
     ],
 )

@@ -11,8 +11,11 @@ from torch import nn
 from zoo.city import City, Day
 from zoo.datamodules.base import TupleSource
 from zoo.datamodules.episodes import Episode, Played, Record, Starts, play
+from zoo.datamodules.variety import Variety
 from zoo.datamodules.workers import Job, Workers
 from zoo.errors import ZooError
+from zoo.sim.pooling import PoolingScenario
+from zoo.sim.protocol import Simulator
 
 
 class Learner(Protocol):
@@ -34,11 +37,12 @@ class Learner(Protocol):
 
 
 class Replay(TupleSource):
-    """Keeps the last `episodes` episodes of `minutes` each, with their features on the training device.
+    """Keeps the last `episodes` episodes of `minutes` (None: the scenario's), with features on the training device.
 
     An epoch adds `episodes_per_epoch`, played in step, or at least `first_episodes` when a stage begins.
     Without `workers` they are played then, on the training device. With them they are played on the CPU during the
     epoch before, by the weights that it began with, and are shared out among the workers.
+    With a `variety`, each episode has a fleet and a length of its own, which `minutes` can cut short.
     """
 
     def __init__(
@@ -48,19 +52,22 @@ class Replay(TupleSource):
         days: list[Day],
         batches_per_epoch: int,
         batch_size: int,
-        minutes: int,
+        minutes: int | None,
         episodes: int,
         first_episodes: int = 1,
         episodes_per_epoch: int = 1,
         workers: int = 0,
+        variety: dict[str, Any] | None = None,
     ) -> None:
         super().__init__(batches_per_epoch)
-        if minutes < 2 or min(batches_per_epoch, batch_size, episodes, first_episodes, episodes_per_epoch) < 1:
+        is_short = minutes is not None and minutes < 2
+        if is_short or min(batches_per_epoch, batch_size, episodes, first_episodes, episodes_per_epoch) < 1:
             raise ZooError("datamodule.minutes must be at least 2, and the other datamodule sizes at least 1.")
         if not 0 <= workers <= episodes_per_epoch <= episodes:
             raise ZooError("Need 0 <= datamodule.workers <= datamodule.episodes_per_epoch <= datamodule.episodes.")
         self.city, self.scenario, self.days = city, scenario, days
         self.batch_size, self.minutes = batch_size, minutes
+        self.variety = Variety(**variety) if variety and isinstance(scenario, PoolingScenario) else None
         self.first_episodes, self.episodes_per_epoch, self.workers = first_episodes, episodes_per_epoch, workers
         self.episodes: deque[Episode] = deque(maxlen=episodes)
         self.stage = 0
@@ -106,7 +113,13 @@ class Replay(TupleSource):
 
     def _starts(self, seeds: list[int]) -> Starts:
         rngs = [np.random.default_rng(seed) for seed in seeds]
-        return Starts([self.scenario.training_simulator(self.city, self.days, rng, self.minutes) for rng in rngs], rngs)
+        return Starts([self._simulator(rng) for rng in rngs], rngs)
+
+    def _simulator(self, rng: np.random.Generator) -> Simulator:
+        scenario, minutes = self.scenario, self.minutes or max(self.scenario.minutes, 2)
+        if self.variety is not None:
+            scenario, minutes = self.variety.draw(scenario.resolve(self.city), rng)
+        return scenario.training_simulator(self.city, self.days, rng, min(minutes, self.minutes or minutes))
 
     @property
     def worker_cpu_seconds(self) -> float:

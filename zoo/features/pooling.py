@@ -75,6 +75,10 @@ class View:
             return Widths(6, 5, 5, 0, zone)
         return Widths(2 * PLACE_FEATURES + 11, 5, 2 * PLACE_FEATURES + 3, PLACE_FEATURES + 11, zone)
 
+    def foresight(self, scenario: Any) -> float:
+        """How many times as far as usual the model is to look ahead in this scenario."""
+        return 1.0
+
     def show(self, observations: Sequence[FleetObservation]) -> tuple[list[PairTable], list[Frame]]:
         """Each observation's candidate pairs, and its frame."""
         tables = [self.candidates(observation) for observation in observations]

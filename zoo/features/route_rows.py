@@ -7,7 +7,7 @@ import numpy as np
 from zoo.arrays import Floats, Ints
 from zoo.sim.fleet.routes import Roads
 from zoo.sim.fleet.schedule import Schedule
-from zoo.sim.jit import kernel
+from zoo.sim.jit import kernel, subroutine
 
 FOLLOWED_MIN, SUMS = 14, 5  # the chances of sharing are summed along so much of a route, in so many ways
 SAMPLED_MIN, SAMPLE_FEATURES = (1, 2, 4, 7), 5
@@ -70,7 +70,7 @@ def route_rows(
     return end
 
 
-@kernel
+@subroutine
 def _describe(
     roads: Roads,
     places: Floats,
@@ -108,7 +108,7 @@ def _describe(
     _sample(roads, places, sharing, node, arrive, slack, free, last, own[16:])
 
 
-@kernel
+@subroutine
 def _sample(
     roads: Roads,
     places: Floats,

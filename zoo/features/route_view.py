@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 
@@ -61,10 +60,6 @@ class RouteView(View):
             pairs=np.column_stack([after, ends_route]),
             reward=pairs.reward,
         )
-
-
-def view_of(routes: bool = False, **settings: Any) -> View:
-    return RouteView(**settings) if routes else View(**settings)
 
 
 @lru_cache(maxsize=96)

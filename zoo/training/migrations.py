@@ -60,9 +60,32 @@ def _give_validation_its_own_state(checkpoint: dict[str, Any]) -> None:
     checkpoint["zoo"]["stopped_early"] = False
 
 
+def _name_the_stage_two(config: dict[str, Any]) -> None:
+    """One class of release 0.1 had both versions of Triple-BERT's stage 2, and chose by `trace`."""
+    model = config["model"]
+    if model["_target_"] == "zoo.models.triple_bert.td3.TripleBert":
+        if model["trace"] is None:
+            model["_target_"] = "zoo.models.triple_bert.paper.stage2.PublishedTD3"
+        else:
+            model.pop("entropy_weight", None)
+
+
+def _give_orders_no_targets(checkpoint: dict[str, Any]) -> None:
+    """Replay's steps now hold a target for each order. NaN stands for none."""
+    for episode in (x for state in checkpoint.values() if isinstance(state, dict) for x in state.get("episodes", ())):
+        if "price" in episode:
+            price, sizes = episode["price"]
+            episode["order_returns"] = price.new_full(price.shape, float("nan")), sizes
+
+
 MOVED_CLASSES: dict[str, str] = {}  # a `_target_` of an earlier release: today's
-CONFIG_MIGRATIONS: list[Migration] = [_drop_settings_without_effect, _keep_words_true, _write_no_replay]
-CHECKPOINT_MIGRATIONS: list[Migration] = [_give_validation_its_own_state]
+CONFIG_MIGRATIONS: list[Migration] = [
+    _drop_settings_without_effect,
+    _keep_words_true,
+    _write_no_replay,
+    _name_the_stage_two,
+]
+CHECKPOINT_MIGRATIONS: list[Migration] = [_give_validation_its_own_state, _give_orders_no_targets]
 CONFIG_FORMAT, CHECKPOINT_FORMAT = len(CONFIG_MIGRATIONS) + 1, len(CHECKPOINT_MIGRATIONS) + 1
 
 

@@ -61,7 +61,8 @@ def run_training(config: dict[str, Any], console: Console) -> Run:
     if config["resume"]:
         console.print(f"Continuing the run in {out}", soft_wrap=True)
     training = build_fit(config, dataset, scenario, console)
-    if start is not None:
+    # A checkpoint has its own weights, and a published model may have been replaced since the run began from it.
+    if start is not None and not (config["resume"] and (out / "last.ckpt").exists()):
         training.start_from(config["init"], start)
     with ExitStack() as stack:
         if writes:

@@ -55,7 +55,24 @@ def new_config(arguments: Sequence[str]) -> dict[str, Any]:
     for key in ("city", "init"):
         if config[key] is not None and Path(config[key]).expanduser().is_dir():
             config[key] = _absolute(config[key])
+    if config["init"]:
+        _keep_network_of_init(config, [key_of(argument) for argument in arguments])
     return config
+
+
+def _keep_network_of_init(config: dict[str, Any], given: Sequence[str]) -> None:
+    """A pooling method has two kinds of network. A model is fine-tuned with its own, except for the `given` keys."""
+    own, saved = config["model"].get("policy", {}), read_description(model_folder(config["init"]))["settings"]
+    has_two_kinds = "dropoffs" in own.get("view", {}) or "dropoffs" in saved.get("view", {})
+    if not has_two_kinds or own.get("actor", {}).keys() != saved.get("actor", {}).keys():
+        return
+    saved["view"].pop("home", None)  # that will be this run's city
+    if not (own["actor"].get("bert") and saved["actor"].get("bert")):  # stage 2 can begin from a saved stage 1
+        for part, key in (("view", "zones"), ("actor", "bert")):
+            saved[part] |= {name: value for name, value in own[part].items() if name == key}
+    for part in ("view", "actor"):
+        typed = {key.split(".")[3] for key in given if key.startswith(f"model.policy.{part}.")}
+        own[part] = saved[part] | {key: value for key, value in own[part].items() if key in typed}
 
 
 def _checked_new_config(arguments: Sequence[str]) -> dict[str, Any]:

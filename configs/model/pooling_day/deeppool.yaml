@@ -5,6 +5,7 @@ model:
   policy:
     view: {routes: true, shortlist: 6}  # one function values a route before and after an order joins it
     actor: {width: 96}
+  price_share: 1.0
   marginal: true  # a vehicle learns what the fleet would lose without it, less the fleet's average
   discount: 0.995
   trace: 0.6

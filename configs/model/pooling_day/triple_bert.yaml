@@ -16,14 +16,13 @@ model:
     may_decline: true
   pretrain_epochs: 30
   pretrain_batch: null
+  pretrain_prices: true
   pretrain: {learning_rate: [3.0e-3, 1.0e-3], noise: [0.03, 0.03]}
   learning_rate: [1.0e-3, 7.0e-5]
   critic: {width: 32, layers: 1, heads: 2, feed_forward: 64}
   critic_batch: 2
-  price_share: 1.0
   policy_delay: 4
   policy_weight: 0.1
-  entropy_weight: 0.0
 
 trainer:
   max_epochs: 70

@@ -1,5 +1,6 @@
 # @package _global_
-# Triple-BERT with one seat; ../triple_bert.yaml explains the settings. It leaves idle vehicles to scenario.idle.
+# Triple-BERT with one seat and a pair head. ../triple_bert.yaml and ../deeppool.yaml explain the settings.
+# It leaves idle vehicles to scenario.idle.
 model:
   _target_: zoo.models.triple_bert.td3.TripleBert
   policy:
@@ -29,7 +30,6 @@ model:
   price_share: 1.0
   policy_delay: 2
   policy_weight: 0.5
-  entropy_weight: 0.0
 
 datamodule:
   _target_: zoo.datamodules.replay.Replay

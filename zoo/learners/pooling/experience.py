@@ -21,46 +21,56 @@ class Step(NamedTuple):
     frame: Frame
     taken: Ints  # [matches] positions of the pairs that were carried out
     best: Ints  # [matches] those that the policy would have chosen without noise
-    price: Floats  # [orders] dual prices of that best matching; zeros where vehicles are not charged
+    price: Floats  # [orders] dual prices of that best matching, on top of what each is worth if left; or zeros
     returns: Floats  # [vehicles] target for the Q of each vehicle's action, NaN where there is none
     team_return: Floats  # [1] likewise for the joint action, per vehicle of the fleet
-    minute: float = 0.0  # in its episode; replay does not keep it
+    order_returns: Floats  # [orders] likewise for the worth of each order that was left
+    # Replay does not keep these two.
+    minute: float = 0.0  # in its episode
+    order_keys: Ints | None = None  # [orders] equal for the same order at another step
 
     def record(self) -> Record:
         record = self._asdict() | self.frame._asdict()
-        del record["frame"], record["minute"]
+        del record["frame"], record["minute"], record["order_keys"]
         # NumPy takes several times as long as torch to halve a float.
         return record | {name: torch.from_numpy(record[name]).half().numpy() for name in HALF_PRECISION}
 
     @classmethod
     def of(cls, record: Record) -> "Step":
-        return cls(Frame(*(record[name] for name in Frame._fields)), *(record[name] for name in cls._fields[1:-1]))
+        return cls(Frame(*(record[name] for name in Frame._fields)), *(record[name] for name in cls._fields[1:-2]))
 
 
 class Batch(NamedTuple):
     frames: Frames
     taken: Tensor  # [matches]
     critic_sets: Segments  # the matches of the leading frames, which are all that critics see
+    critic_order_sets: Segments  # their orders
     price: Tensor  # [orders]
     returns: Tensor  # [vehicles]
     team_return: Tensor  # [frames]
+    order_returns: Tensor  # [orders]
 
     @classmethod
     def of(cls, steps: Sequence[Step], device: torch.device = CPU, critic_steps: int | None = None) -> "Batch":
         matches = np.array([len(step.taken) for step in steps[:critic_steps]])
-        taken, layout = send(device, join_matchings([step.taken for step in steps], steps), Segments.layout(matches))
+        orders = np.array([len(step.price) for step in steps[:critic_steps]])
+        positions = join_matchings([step.taken for step in steps], steps), *map(Segments.layout, (matches, orders))
+        taken, layout, order_layout = send(device, *positions)
         return cls(
             frames=collate([step.frame for step in steps], device),
             taken=taken,
             critic_sets=Segments.of(matches, layout),
+            critic_order_sets=Segments.of(orders, order_layout),
             price=join_features([step.price for step in steps], device),
             returns=join_features([step.returns for step in steps], device),
             team_return=join_features([step.team_return for step in steps], device),
+            order_returns=join_features([step.order_returns for step in steps], device),
         )
 
     @property
-    def critic_taken(self) -> Tensor:  # [the critics' matches]
-        return self.taken[: len(self.critic_sets.owner)]
+    def critic_inputs(self) -> tuple[Tensor, Segments, Segments]:
+        """The matches that the critics see, the frame of each, and the frame of each order that they see."""
+        return self.taken[: len(self.critic_sets.owner)], self.critic_sets, self.critic_order_sets
 
     def taken_pairs_only(self) -> "Batch":
         """For a loss that reads no other pair's score, of a network that scores each pair by itself."""

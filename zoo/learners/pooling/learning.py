@@ -16,6 +16,7 @@ from zoo.learners.policy import LearnedPolicy
 from zoo.learners.polyak import polyak_update
 from zoo.learners.pooling.collector import Collector
 from zoo.learners.pooling.experience import Batch, Step
+from zoo.learners.pooling.explorer import Keeping
 from zoo.learners.pooling.losses import vehicle_loss
 from zoo.learners.pooling.policy import Noise, ScoringPolicy
 from zoo.nets.pooling.values import Estimate
@@ -29,7 +30,8 @@ class IndependentQ(Method):
 
     `learning_rate` and `noise` give a first and a last value, between which they fall geometrically. `vehicle_noise`
     is a multiple of `noise`. `shared_weight` weighs the TD error that a step's vehicles share.
-    With `marginal`, a vehicle's value is what the fleet would lose without it, less the fleet's average of that.
+    A vehicle pays `price_share` of its order's dual price. With `marginal`, its value is then what the fleet would lose
+    without it, less the fleet's average of that. Replay keeps a `sample` of each step, if the network can do with one.
     """
 
     policy_class: ClassVar[type[ScoringPolicy]]
@@ -50,13 +52,18 @@ class IndependentQ(Method):
         vehicle_noise: float,
         max_gradient_norm: float | None,
         shared_weight: float = 1.0,
+        price_share: float | None = None,
         marginal: bool = False,
+        sample: int | None = None,
     ) -> None:
         super().__init__(self.policy_class(city, scenario, **policy), list(self.logged), max_gradient_norm)
         if trace is None or not (0 <= discount < 1 and 0 < tau <= 1 and 0 <= trace <= 1):
             raise ZooError("model.discount must lie in [0, 1), model.tau in (0, 1] and model.trace in [0, 1].")
         self.discount, self.trace, self.tau, self.shared_weight = discount, trace, tau, shared_weight
-        self.vehicle_noise, self.marginal = vehicle_noise, marginal
+        if sample is not None and sample < 1:
+            raise ZooError("model.sample must be at least 1.")
+        self.vehicle_noise, self.price_share, self.marginal = vehicle_noise, price_share, marginal
+        self.sample = sample if getattr(self.network, "reads_rows_alone", False) else None
         self.schedules = {1: schedule(learning_rate=learning_rate, noise=noise)}
         self.online_and_target: list[tuple[list[Any], list[Any]]] = []  # lists of parameters
         self.target = self.target_copy(self.q_function())
@@ -79,6 +86,10 @@ class IndependentQ(Method):
     def noise(self) -> Noise:
         return Noise(self.scheduled("noise"), self.vehicle_noise * self.scheduled("noise"))
 
+    @property
+    def keeping(self) -> Keeping:
+        return Keeping(self.spare_pairs, price_share=self.price_share, marginal=self.marginal, sample=self.sample)
+
     def training_step(self, batch: Batch, index: int) -> Tensor:
         return self.own_loss(self.network(batch.frames), batch)
 
@@ -89,7 +100,7 @@ class IndependentQ(Method):
         return loss
 
     def collector(self) -> Collector:
-        return Collector(self.policy, self.target, self.discount, self.trace, self.spare_pairs, marginal=self.marginal)
+        return Collector(self.policy, self.target, self.discount, self.trace, self.keeping)
 
     def batch(self, steps: list[Record], following: list[Record]) -> Any:
         return Batch.of([Step.of(step) for step in steps], self.device)

@@ -45,6 +45,14 @@ def team_lambda_returns(
     return lambda_returns(list(agent), *columns, discount, trace, minutes)
 
 
+def order_returns(keys: Ints, next_keys: Ints, next_price: Floats) -> Floats:
+    """[orders] the price that each has at the next step, or 0 if it has given up by then. `keys` name the orders."""
+    by_key = np.argsort(next_keys)
+    place = np.searchsorted(next_keys[by_key], keys)
+    is_waiting = np.append(next_keys[by_key], keys.min(initial=0) - 1)[place] == keys
+    return np.append(next_price[by_key], np.float32(0))[place] * is_waiting
+
+
 def td_loss(q: Tensor, target: Tensor) -> Tensor:
     """`L_Q` and `L_C`: the mean of `(target - Q)^2` over the targets that exist, summed over any twins."""
     is_known = ~target.isnan()

@@ -11,7 +11,7 @@ from zoo.arrays import Floats, Ints
 from zoo.city import City
 from zoo.errors import ZooError
 from zoo.features.pooling import Frame
-from zoo.features.route_view import view_of
+from zoo.features.views import view_of
 from zoo.learners.policy import LearnedPolicy
 from zoo.nets.devices import split
 from zoo.nets.pooling.batch import Frames, collate
@@ -37,14 +37,18 @@ class ScoringPolicy(LearnedPolicy):
     task = "pooling"
     network_class: ClassVar[Callable[..., nn.Module]]
     route_network_class: ClassVar[Callable[..., nn.Module] | None] = None  # for `view.routes`
+    dropoff_network_class: ClassVar[Callable[..., nn.Module] | None] = None  # for `view.dropoffs`
 
     def __init__(self, city: City, scenario: PoolingScenario, view: dict[str, Any], actor: dict[str, Any]) -> None:
         self.city, self.scenario = city, scenario
+        view = {"home": city.sha256} | view if view.get("dropoffs") else view
         self.settings = {"view": view, "actor": actor}
         self.view = view_of(**view)
-        network_class = type(self).route_network_class if view.get("routes") else type(self).network_class
+        classes = {"routes": type(self).route_network_class, "dropoffs": type(self).dropoff_network_class}
+        name = next((name for name in classes if view.get(name)), "")
+        network_class = classes.get(name, type(self).network_class)
         if network_class is None:
-            raise ZooError(f"{self.kind} has no network for model.policy.view.routes=true.")
+            raise ZooError(f"{self.kind} has no network for model.policy.view.{name}=true.")
         self.network = network_class(self.view, **actor)
 
     @property
@@ -61,20 +65,24 @@ class ScoringPolicy(LearnedPolicy):
             return [observation.pairs.assign(np.zeros(0)) for observation in observations]
         tables, frames = self.view.show(observations)
         assignments = []
-        for pairs, frame, merit in zip(tables, frames, self.merits(frames), strict=True):
+        for pairs, frame, (merit, _) in zip(tables, frames, self.appraise(frames), strict=True):
             chosen = self.match(frame, merit)
             assignments.append(Assignment(pairs.vehicle[chosen], pairs.order[chosen], merit[chosen]))
         return assignments
 
     def merit(self, frame: Frame) -> Floats:
         """[pairs] what the matching maximises."""
-        return self.merits([frame])[0]
+        return self.appraise([frame])[0][0]
 
     @torch.inference_mode()
-    def merits(self, frames: Sequence[Frame]) -> list[Floats]:
-        """Each frame's merit, from one pass through the network."""
+    def appraise(self, frames: Sequence[Frame]) -> list[tuple[Floats, Floats | None]]:
+        """From one pass: each frame's [pairs] merit, and [orders] their worth if left, where the network has that."""
         batch = collate(frames, self.device)
-        return split(self.merit_of(self.network(batch).score, batch), [len(frame.reward) for frame in frames])
+        estimate = self.network(batch)
+        merits = split(self.merit_of(estimate.merit(batch), batch), [len(frame.reward) for frame in frames])
+        if estimate.order_value is None:
+            return [(merit, None) for merit in merits]
+        return list(zip(merits, split(estimate.order_value.relu(), [len(x.orders) for x in frames]), strict=True))
 
     def merit_of(self, score: Tensor, frames: Frames) -> Tensor:
         return score

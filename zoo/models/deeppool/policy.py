@@ -3,7 +3,7 @@
 from zoo.features.pooling import View
 from zoo.learners.pooling.policy import ScoringPolicy
 from zoo.nets.pooling.encoders import PlainEncoder
-from zoo.nets.pooling.routes import RouteValues
+from zoo.nets.pooling.routes import DropoffValues, RouteValues
 from zoo.nets.pooling.values import PairValues
 
 
@@ -16,3 +16,4 @@ class DeepPoolPolicy(ScoringPolicy):
     kind = "deeppool"
     network_class = DeepPoolNetwork
     route_network_class = RouteValues
+    dropoff_network_class = DropoffValues

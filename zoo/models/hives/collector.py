@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import torch
 
 from zoo.learners.pooling.collector import Chunk, Collector
@@ -14,10 +15,11 @@ class HivesCollector(Collector):
         super().__init__(*settings)
         self.target_mixer = target_mixer
 
-    def with_returns(self, episode: list[Chunk]) -> list[Step]:
+    def with_returns(self, episode: list[Chunk], discount: float, rng: np.random.Generator) -> list[Step]:
         taken, best = [], []
         for chunk in episode:
             frames = chunk.batch.frames
             taken.append(self.target_mixer(chunk.estimate.q(frames, chunk.batch.taken), frames))
             best.append(self.target_mixer(chunk.estimate.q(frames, chunk.best), frames))
-        return self.add_team_returns(super().with_returns(episode), episode, torch.cat(taken), torch.cat(best))
+        steps = super().with_returns(episode, discount, rng)
+        return self.add_team_returns(steps, episode, discount, torch.cat(taken), torch.cat(best))

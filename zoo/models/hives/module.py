@@ -40,4 +40,4 @@ class Hives(IndependentQ):
         return loss + self.own_weight * self.own_loss(estimate, batch) if self.own_weight else loss
 
     def collector(self) -> Collector:
-        return HivesCollector(self.target_mixer, self.policy, self.target, self.discount, self.trace, self.spare_pairs)
+        return HivesCollector(self.target_mixer, self.policy, self.target, self.discount, self.trace, self.keeping)

@@ -53,6 +53,25 @@ class ZoneContext(nn.Module):
         )
 
 
+class CountContext(nn.Module):
+    """A token for each zone, from its counts of vehicles and orders alone, so a sample of a step reads as the whole.
+
+    The BERT is half as wide as the embeddings that its answers are added to. They start at zero.
+    """
+
+    def __init__(self, zone_features: int, width: int, **bert: int) -> None:
+        super().__init__()
+        self.token = nn.Sequential(nn.Linear(zone_features, width // 2), nn.LayerNorm(width // 2))
+        self.bert = SetBert(width // 2, **bert)
+        self.answer = nn.Linear(width // 2, 4 * width)
+        nn.init.zeros_(self.answer.weight)
+        nn.init.zeros_(self.answer.bias)
+
+    def forward(self, zones: Tensor) -> tuple[Tensor, ...]:
+        """From [frames, zones, features] to [all zones, width] for a route's start and end, and for an order's."""
+        return self.answer(self.bert(self.token(zones)).flatten(0, 1)).chunk(4, dim=1)
+
+
 def _means(rows: Tensor, zone: Tensor, zones: int) -> Tensor:
     """[zones, width] mean row of each zone, shrunk toward zero where it has few."""
     rows, zone = rows.float(), zone.contiguous()

@@ -12,6 +12,7 @@ from zoo.errors import ZooError
 from zoo.learners.policy import LearnedPolicy
 from zoo.learners.pooling.collector import Collector
 from zoo.learners.pooling.experience import Batch, Step, join_matchings
+from zoo.learners.pooling.explorer import Keeping
 from zoo.learners.pooling.learning import IndependentQ
 from zoo.learners.pooling.policy import Noise
 from zoo.models.triple_bert.actor import Actor
@@ -41,6 +42,8 @@ class IDDQN(IndependentQ):
         self.has_one_step_targets = trace is None
         if self.has_one_step_targets and not self.policy.view.whole_fleet:
             raise ZooError("One-step targets (model.trace=null) need model.policy.view.whole_fleet=true.")
+        if self.has_one_step_targets and (self.price_share or self.marginal):
+            raise ZooError("One-step targets (model.trace=null) need model.price_share=0 and model.marginal=false.")
 
     def training_step(self, batch: Transitions, index: int) -> Tensor:  # type: ignore[override]
         now = batch.now
@@ -72,7 +75,7 @@ class IDDQN(IndependentQ):
         # Replay asks for a collector whenever a stage begins or resumes.
         self.network.with_bert = self.target.with_bert = self.stage == 2
         if self.has_one_step_targets:
-            return Collector(self.policy, self.target, self.discount, trace=None, spare_pairs=None)
+            return Collector(self.policy, self.target, self.discount, None, Keeping(spare_pairs=None))
         return super().collector()
 
     def batch(self, steps: list[Record], following: list[Record]) -> Transitions:

@@ -10,6 +10,7 @@ from zoo.city import City
 from zoo.features.pooling import Frame
 from zoo.learners.pooling.policy import Noise, ScoringPolicy
 from zoo.models.triple_bert.actor import Actor
+from zoo.models.triple_bert.dropoff_actor import DropoffActor
 from zoo.models.triple_bert.route_actor import RouteActor
 from zoo.nets.pooling.batch import Frames
 from zoo.nets.segments import log_softmax_in_groups
@@ -28,6 +29,7 @@ class TripleBertPolicy(ScoringPolicy):
     kind = "triple_bert"
     network_class = Actor
     route_network_class = RouteActor
+    dropoff_network_class = DropoffActor
     network: Actor
 
     def __init__(

@@ -9,7 +9,7 @@ from zoo.nets.bert import SetBert
 from zoo.nets.pooling.batch import Frames
 from zoo.nets.pooling.encoders import GatedMLP, VehicleEncoder, with_riders
 from zoo.nets.pooling.heads import QKAttention, value_head
-from zoo.nets.pooling.routes import ROUTE_SCALE, all_routes, post_decision
+from zoo.nets.pooling.routes import ROUTE_SCALE, all_routes, end_zones, post_decision
 from zoo.nets.pooling.values import Estimate
 
 
@@ -39,10 +39,9 @@ class RouteActor(nn.Module):
         shared = with_riders(torch.zeros_like(routes[:count]), encoder.riders, encoder.join, frames)
         if self.with_bert and self.context is not None:
             at_now, at_end, at_origin, at_destination = self.context.answers(routes[:count] + shared, orders, frames)
-            (now, end), (origin, destination) = frames.vehicle_zones.T.contiguous(), frames.order_zones.T.contiguous()
-            new_end = torch.where(frames.pairs[:, -1] > 0, destination[frames.pair_order], end[frames.pair_vehicle])
+            now, (origin, destination) = frames.vehicle_zones[:, 0], frames.order_zones.T.contiguous()
             shared = shared + at_now.index_select(0, now)
-            routes = routes + at_end.index_select(0, torch.cat([end, new_end]))
+            routes = routes + at_end.index_select(0, end_zones(frames))
             orders = orders + at_origin.index_select(0, origin) + at_destination.index_select(0, destination)
         routes = routes + shared.index_select(0, vehicle_of_route)
         estimate = post_decision(self.value(routes), routes[:count], orders, frames)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from zoo.arrays import Ints
 from zoo.features.pooling import Frame
@@ -63,7 +64,8 @@ def collate(frames: Sequence[Frame], device: torch.device = CPU) -> Frames:
     def indices(name: str, into: Ints) -> Ints:
         return join_indices([getattr(frame, name) for frame in frames], into)
 
-    vehicles, orders, zones, riders = sizes("vehicles"), sizes("orders"), sizes("zones"), features("riders")
+    vehicles, orders, zones = sizes("vehicles"), sizes("orders"), sizes("zones")
+    riders = _join_riders([frame.riders for frame in frames], device)
     packed, rider_sizes = _pack_riders(np.concatenate([frame.rider_count for frame in frames]), riders.shape[1])
     positions = {
         "vehicle_sets": Segments.layout(vehicles),
@@ -105,6 +107,14 @@ def join_features(tables: Sequence[Any], device: torch.device) -> Tensor:
     # A lone table needs no copy, unless it is read-only, which a tensor cannot be.
     joined = tables[0] if len(tables) == 1 and tables[0].flags.writeable else np.concatenate(tables)
     return torch.from_numpy(joined).to(device, non_blocking=True).float()
+
+
+def _join_riders(tables: Sequence[Any], device: torch.device) -> Tensor:
+    """[vehicles, slots, features]. Fleets with fewer seats than another in the batch get empty slots."""
+    slots = {table.shape[1] for table in tables}
+    if len(slots) > 1:
+        tables = [functional.pad(torch.as_tensor(x, device=device), (0, 0, 0, max(slots) - x.shape[1])) for x in tables]
+    return join_features(tables, device)
 
 
 def join_indices(indices: Sequence[Ints], sizes: Ints) -> Ints:

@@ -9,11 +9,19 @@ from zoo.nets.pooling.heads import value_head
 from zoo.nets.pooling.values import Estimate
 
 ROUTE_SCALE = 1.0  # values lie within about one request of the average vehicle's
+DROPOFF_SCALE = 2.0  # in `pooling`, an order's reward is about 4
 
 
 def all_routes(frames: Frames) -> Tensor:
     """[vehicles + pairs, features] the routes as they stand, then those that the pairs would leave."""
     return torch.cat([frames.vehicles, frames.pairs[:, :-1]])
+
+
+def end_zones(frames: Frames) -> Tensor:
+    """[vehicles + pairs] the zone where each of `all_routes` ends."""
+    end, destination = frames.vehicle_zones[:, 1], frames.order_zones[:, 1]
+    new_end = torch.where(frames.pairs[:, -1] > 0, destination[frames.pair_order], end[frames.pair_vehicle])
+    return torch.cat([end, new_end])
 
 
 def post_decision(value: Tensor, vehicles: Tensor, orders: Tensor, frames: Frames) -> Estimate:
@@ -25,6 +33,8 @@ def post_decision(value: Tensor, vehicles: Tensor, orders: Tensor, frames: Frame
 class RouteValues(nn.Module):
     """An MLP on a route's features."""
 
+    reads_rows_alone = True
+
     def __init__(self, view: View, width: int) -> None:
         super().__init__()
         self.encoder = nn.Linear(view.widths.vehicle, width)
@@ -33,3 +43,13 @@ class RouteValues(nn.Module):
     def forward(self, frames: Frames) -> Estimate:
         routes = self.encoder(all_routes(frames)).relu_()
         return post_decision(self.value(routes), routes[: len(frames.vehicles)], frames.orders, frames)
+
+
+class DropoffValues(RouteValues):
+    """One layer deeper, which is as deep as Triple-BERT's network."""
+
+    def __init__(self, view: View, width: int, pair_width: int) -> None:
+        super().__init__(view, width)
+        self.value = nn.Sequential(
+            nn.Linear(width, width), nn.ReLU(inplace=True), *value_head(width, pair_width, DROPOFF_SCALE)
+        )

@@ -19,6 +19,11 @@ class Estimate(NamedTuple):
     score: Tensor  # [pairs]
     vehicles: Tensor  # [vehicles, width]
     orders: Tensor  # [orders, width]
+    order_value: Tensor | None = None  # [orders] what each is worth to the fleet if it is left for a later step
+
+    def merit(self, frames: Frames) -> Tensor:
+        """[pairs] what a pair adds to the fleet's value: its score, less what its order is worth if left."""
+        return self.score if self.order_value is None else self.score - self.order_value.relu()[frames.pair_order]
 
     def q(self, frames: Frames, chosen: Tensor) -> Tensor:
         """[vehicles] Q of each vehicle's part in a matching, given as [matches] positions of pairs."""

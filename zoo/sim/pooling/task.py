@@ -55,7 +55,7 @@ def match_scores(policy: Policy, observation: PoolingObservation, rng: np.random
 
 def model_limits(scenario: Mapping[str, Any], city: str) -> list[str]:
     limits = [
-        f"It was trained in {city} for {scenario['vehicles'] or 0:,} vehicles of {scenario['capacity']} seats. "
+        f"Its own scenario is in {city}, with {scenario['vehicles'] or 0:,} vehicles of {scenario['capacity']} seats. "
         "It runs on other fleets and cities, but these scores say nothing of them.",
         f"It keeps pick-ups within {scenario['max_pickup_min']} minutes and detours within "
         f"{scenario['max_detour_min']}, by the fitted travel times. Idle vehicles stay put.",

@@ -1,4 +1,4 @@
-"""The authors' stage 1, and then the published stage 2 of `TripleBert`."""
+"""The authors' stage 1, and then the published stage 2."""
 
 from typing import Any
 
@@ -7,11 +7,11 @@ from torch import Tensor
 from zoo.city import City
 from zoo.datamodules.episodes import Record
 from zoo.models.triple_bert.paper.stage1 import DecisionBatch, DecisionCollector, check_qk_alone, sarsa_loss
-from zoo.models.triple_bert.td3 import TripleBert
+from zoo.models.triple_bert.paper.stage2 import PublishedTD3
 from zoo.sim.pooling import PoolingScenario
 
 
-class PaperTripleBert(TripleBert):
+class PaperTripleBert(PublishedTD3):
     """Stage 1 multiplies rewards by `reward_scale`, and reads its `noise` as epsilon."""
 
     def __init__(self, city: City, scenario: PoolingScenario, reward_scale: float, **settings: Any) -> None:
