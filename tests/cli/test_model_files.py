@@ -47,7 +47,8 @@ def configs(tmp_path_factory):
         header = "" if name.startswith("scenario") else "# @package _global_\n"
         (folder / name).write_text(header + text.replace("\n        ", "\n"))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("zoo.settings.compose.shipped", lambda _: folder)
+        for module in ("compose", "groups"):
+            patch.setattr(f"zoo.settings.{module}.shipped", lambda _: folder)
         yield
 
 

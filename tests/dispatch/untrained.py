@@ -1,10 +1,9 @@
 """Small policies with random weights."""
 
 import torch
-import yaml
 
 import zoo
-from zoo.storage import shipped
+from zoo.settings.compose import read_config
 
 
 def hailing_model(city=None, seed=0):
@@ -24,7 +23,7 @@ def pooling_model(city=None, model="iddqn", **fields):
 
     city = city or zoo.load_city("manhattan")
     torch.manual_seed(0)
-    config = yaml.safe_load((shipped("configs") / "model" / f"{model}.yaml").read_text())
+    config = read_config("train", [f"model={model}"])
     policy = TripleBertPolicy(city, zoo.load_scenario("pooling", **fields).resolve(city), **config["model"]["policy"])
     policy.network.eval()
     return policy

@@ -90,7 +90,10 @@ def played(tmp_path_factory):
     method, rng, numbers = run.method, RNG(0), []
     method.trainer = run.trainer
     shaken(method.policy)
-    collector, simulator = method.collector(), next(scenario_of(vehicles=3).simulators(CITY, busy_day(), 0))
+    collector, simulator = (
+        method.collector(),
+        next(scenario_of(vehicles=3, base_reward=50.0).simulators(CITY, busy_day(), 0)),
+    )
     explorer = Explorer(method.policy, Noise(0.3, 0), Keeping(None, price_share=1.0, marginal=True))
     while not simulator.done:
         numbers.append(simulator._present()[1].tolist())
@@ -127,9 +130,9 @@ def test_a_pairs_credit_is_its_term_in_the_teams_value(played):
 
 def test_a_sample_of_a_step_is_scored_as_in_the_whole(played):
     method, steps, _ = played
-    whole = max(steps[:-1], key=lambda step: len(step.frame.reward))
+    whole = max(steps, key=lambda step: np.isfinite(step.returns[step.frame.pair_vehicle[step.taken]]).sum())
     part = sampled(whole, 1, RNG(0))
-    assert len(part.taken) == 1 and len(part.frame.orders) < len(whole.frame.orders)
+    assert len(part.taken) == 1 and len(part.frame.orders) <= 2 and len(part.frame.vehicles) <= 2
 
     def q_and_target(step):
         batch = Batch.of([Step.of(step.record())])
