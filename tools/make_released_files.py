@@ -3,33 +3,50 @@
 Run it in a checkout of that release, so that the release writes them:
 
     PYTHONPATH=. python path/to/make_released_files.py NEW_FOLDER
+
+`RUNS` lists what is new in the latest release. The folders of earlier ones are never made again.
 """
 
+import json
 import os
 import shutil
 import sys
 import tempfile
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
+import pandas as pd
+
+import zoo
 from tests.made_up import town_trips
 from zoo.cli.main import main
 from zoo.training.checkpoint import LastCheckpoint
 
 TOWN = ["data.path=trips.parquet", "city=city"]
-SMALL_MODELS = {
-    "nondbrem": ["model.hidden=[16,16]", "datamodule.batch_size=64", "datamodule.folder=tuples"],
-    "triple_bert": [
-        "model.policy.actor.width=8",
-        "model.policy.actor.pair_width=8",
-        "model.policy.actor.bert={layers:1,heads:2,feed_forward:8}",
-        "model.critic={width:8,layers:1,heads:2,feed_forward:8}",
-    ],
+SCENARIOS = {
+    "street": ["scenario.vehicles=6"],
+    "pooling": ["scenario.vehicles=3", "scenario.minutes=60", "scenario.span_minutes=180"],
+    "pooling_day": ["scenario.minutes=30"],
 }
-SCENARIOS = {"nondbrem": "hailing", "triple_bert": "pooling"}
-RULES = {"hailing": "first_come,tval,hindsight", "pooling": "myopic,nearest,time_priced"}
+SMALL_VALUES = ["model.value.embedding=2", "model.value.hidden=[8,8]", "datamodule.batch_size=64"]
+SMALL_TRIPLE_BERT = [
+    "model.policy.view.zones=4",
+    "model.policy.actor.width=8",
+    "model.policy.actor.bert={layers:1,heads:2,feed_forward:8}",
+    "model.critic={width:8,layers:1,heads:2,feed_forward:8}",
+]
+SMALL_PAIR_HEAD = "model.policy.actor.pair_width=8"
+RUNS = {
+    ("street", "nondbrem"): [*SMALL_VALUES, "model.vae.hidden=8"],
+    ("street", "il"): SMALL_VALUES,
+    ("street", "triple_bert"): [*SMALL_TRIPLE_BERT, SMALL_PAIR_HEAD],
+    ("pooling", "triple_bert"): [*SMALL_TRIPLE_BERT, SMALL_PAIR_HEAD, "datamodule.variety.fleet=[1.0,2.0]"],
+    ("pooling_day", "triple_bert"): SMALL_TRIPLE_BERT,
+    ("pooling_day", "deeppool"): ["model.policy.actor.width=8"],
+}
+UNFINISHED = {("street", "nondbrem"), ("street", "il"), ("pooling", "triple_bert"), ("pooling_day", "deeppool")}
+RULES = {"street": "nearest,planner", "pooling": "nearest", "pooling_day": "nearest"}
 EPOCHS, STOP_AFTER = 3, 2  # Triple-BERT's stage 2 begins with its second epoch
 
 
@@ -46,27 +63,56 @@ def run_until_stopped(*arguments: str) -> None:
             save(checkpoint, trainer, method)
             raise KeyboardInterrupt
 
-    with patch.object(LastCheckpoint, "on_train_epoch_end", save_and_stop), suppress(SystemExit):
-        run(*arguments)
+    with patch.object(LastCheckpoint, "on_train_epoch_end", save_and_stop):
+        main(list(arguments))
+
+
+def make_runs(scratch: Path) -> None:
+    for (scenario, model), small in RUNS.items():
+        name = f"{scenario}-{model}"
+        train = ["train", f"model={model}", f"scenario={scenario}", "debug=smoke", f"trainer.max_epochs={EPOCHS}"]
+        train += [*TOWN, *SCENARIOS[scenario], *small]
+        run(*train, "episodes=0", f"out={scratch / name}")
+        shutil.copytree(scratch / name / "model", f"models/{name}")
+        if (scenario, model) in UNFINISHED:
+            run_until_stopped(*train, f"out=unfinished/{name}")
+            Path(f"unfinished/{name}/.lock").unlink(missing_ok=True)
+
+
+def make_results(scratch: Path) -> None:
+    commands = {"size-fleet": ["size-fleet", *TOWN, "episodes=1"]}
+    for scenario, rules in RULES.items():
+        models = ",".join(f"models/{scenario}-{model}" for task, model in RUNS if task == scenario)
+        commands[scenario] = ["eval", f"policies=[{models},{rules}]", *TOWN, "data.split=test", "episodes=2"]
+    commands["street"] += ["scenario=street", *SCENARIOS["street"], "scenario.start_minute=1050", "scenario.minutes=60"]
+    for name, command in commands.items():
+        run(*command, "workers=1", f"out={scratch / name}")
+        Path("results", name).mkdir(parents=True)
+        shutil.copy(scratch / name / "results.json", f"results/{name}")
+
+
+def make_answers(trips: pd.DataFrame) -> None:
+    """One call of `dispatch`, each model's matches, and what a street model's value network gave in that call."""
+    now = "2024-03-03 18:00"
+    vehicles = [{"vehicle_id": row, "lat": x.origin_lat, "lon": x.origin_lon} for row, x in trips[:5].iterrows()]
+    orders = trips[5:13].filter(regex="order_id|origin|destination|price").assign(request_time=now)
+    call = {"vehicles": vehicles, "orders": orders.to_dict("records"), "now": now}
+    answers = {}
+    for folder in sorted(Path("models").iterdir()):
+        policy, values = zoo.load(folder), []
+        if folder.name in ("street-nondbrem", "street-il"):
+            policy.network.value.register_forward_hook(lambda _, __, value, kept=values: kept.append(value.tolist()))
+        answers[folder.name] = {"matches": policy.dispatch(**call).to_dict("records"), "values": values}
+    Path("answers.json").write_text(json.dumps({"call": call, "models": answers}), encoding="utf-8")
 
 
 def make_files(scratch: Path) -> None:
-    town_trips(days=3, per_day=1000).round(5).to_parquet("trips.parquet", compression="zstd")
+    trips = town_trips(days=3, per_day=800).round(5)
+    trips.to_parquet("trips.parquet", compression="zstd")
     run("fit-city", "data.path=trips.parquet", "resolution=8", "name=town", "out=city")
-    for model, scenario in SCENARIOS.items():
-        train = ["train", f"model={model}", f"scenario={scenario}", "debug=smoke", *TOWN, *SMALL_MODELS[model]]
-        train += [f"trainer.max_epochs={EPOCHS}"]
-        if scenario == "pooling":
-            train += ["scenario.vehicles=3", "scenario.minutes=60", "scenario.span_minutes=180"]
-        run(*train, f"out={scratch / model}")
-        shutil.copytree(scratch / model / "model", f"models/{model}")
-        run_until_stopped(*train, f"out=unfinished/{model}")
-        Path(f"unfinished/{model}/.lock").unlink(missing_ok=True)
-
-        policies = f"policies=[models/{model},{RULES[scenario]}]"
-        run("eval", policies, *TOWN, "data.split=test", "episodes=2", f"out={scratch / scenario}")
-        Path("results", scenario).mkdir(parents=True)
-        shutil.copy(scratch / scenario / "results.json", f"results/{scenario}")
+    make_runs(scratch)
+    make_results(scratch)
+    make_answers(trips)
 
 
 def make_paths_relative(folder: Path) -> None:
