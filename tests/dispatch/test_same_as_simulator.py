@@ -42,9 +42,11 @@ def states(policy, steps):
 
 @pytest.mark.parametrize("name", [*models_of("pooling"), *MADE, *RULES])
 def test_dispatch_chooses_what_the_pooling_simulator_does(name):
-    policy, chosen = MADE[name]() if name in MADE else zoo.load(name), 0
-    for _, tables, assignment in states(policy, 8):
+    policy, chosen = MADE[name]() if name in MADE else zoo.load(name, scenario="pooling" if name in RULES else None), 0
+    for observation, tables, assignment in states(policy, 8):
         matches = policy.dispatch(*tables, seed=7)
+        matches, leftovers = matches[: len(assignment)], matches[len(assignment) :]
+        assert observation.idle[leftovers["vehicle_id"]].all() and not leftovers["score"].any()
         chosen += len(matches)
         assert matches["vehicle_id"].tolist() == assignment.vehicle.tolist()
         assert matches["order_id"].tolist() == assignment.order.tolist()

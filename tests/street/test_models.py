@@ -128,11 +128,11 @@ def test_a_pairs_weight_on_paper():
     assert spread_profit(np.array([10.0]), np.array([2.0]), 0.5) == pytest.approx(10 * 0.75 / (2 * np.log(2)))
 
 
-def test_with_vehicles_to_spare_no_order_is_declined():
-    worthless = Values(np.array([-9.0]), np.array([1.0]), np.full(6, 50.0))
-    scarce, plenty = (seen_in(ROW, nodes, [(1, 3, 20, 1)]) for nodes in ([0], [0, 1, 3]))
-    assert not len(scarce.pairs.match(Charges().weights(scarce, worthless)))
-    assert plenty.pairs.assign(Charges().weights(plenty, worthless)).vehicle.tolist() == [1]
+def test_an_idle_vehicle_takes_the_least_bad_order_and_a_busy_one_may_pass():
+    worthless = Values(np.array([-9.0, -7.0]), np.ones(2), np.full(6, 50.0))
+    busy, idle = (seen_in(ROW, [1], [(1, 3, 20, 1)] * 2, ready_min) for ready_min in (0.5, 0.0))
+    assert len(busy.pairs) == 2 and not len(busy.pairs.match(Charges().weights(busy, worthless)))
+    assert idle.pairs.assign(Charges().weights(idle, worthless)).order.tolist() == [1]
 
 
 def test_polarb_learns_while_it_dispatches_and_each_episode_starts_afresh():

@@ -9,6 +9,7 @@ from zoo.sim.fleet.pairs import Assignment, Moves
 from zoo.sim.pooling.policy import Nearest
 from zoo.sim.rollout import rollout
 from zoo.sim.scenarios import load_scenario
+from zoo.sim.street.conditions import draw_luck
 from zoo.sim.street.policy import StreetPolicy
 from zoo.sim.street.rebalancing import Rebalancing
 from zoo.sim.street.roster import Roster
@@ -25,7 +26,8 @@ def episode(city, day, nodes, shifts=None, idle=None, luck=None, **fields):
     """Vehicles that stand at `nodes`, with a start and an end each in `shifts`. A km costs 0.5."""
     scenario = load_scenario("street", **{"km_cost": 0.5, "minutes": 60, "cancellation": luck is not None} | fields)
     start, end = np.array([(0, 1440)] * len(nodes) if shifts is None else shifts, float).T
-    return StreetSimulator(city, scenario, day, Roster(np.array(nodes), start, end), idle, np.array(luck))
+    fate = replace(draw_luck(scenario, len(day), np.random.default_rng(0)), cancellation=np.array(luck))
+    return StreetSimulator(city, scenario, day, Roster(np.array(nodes), start, end), idle, fate)
 
 
 def decision(matches=(), moves=None):

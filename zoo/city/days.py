@@ -21,7 +21,7 @@ DAY_MIN = 24 * 60
 FIRST_SIMULATED_DATE = np.datetime64("2000-01-01")
 # The first of the simulated days that size a scenario, apart from any that train or test.
 SIZING_DAY = 9000
-PER_ORDER = ("order_id", "minute", "origin", "destination", "price", "passengers", "ride_min")
+PER_ORDER = ("order_id", "minute", "origin", "destination", "price", "passengers", "ride_min", "quote")
 # A longer ride is a meter that was left running.
 LONGEST_RIDE_MIN = 180
 
@@ -42,6 +42,7 @@ class Day:
     shifts: Shifts | None = None  # where the data names its vehicles
     ride_min: Floats | None = None  # [orders] recorded time aboard, NaN where there is none
     is_benchmark: bool = False  # one of the NeurADP days
+    quote: Floats | None = None  # [orders] the fare as it is known at the request, where `price` is a meter's
 
     def __len__(self) -> int:
         return len(self.minute)
@@ -116,9 +117,12 @@ def _place_day(city: City, trips: "pd.DataFrame", first_row: int) -> Day:
     dates, minute = dates_and_minutes(trips["request_time"])
     minute, origin, destination = minute[inside], origin[inside], destination[inside]
     recorded = column("price", np.zeros(len(trips))).astype(np.float64)
-    price = np.where(recorded > 0, recorded, tariff_price(city, minute, origin, destination))
+    quote = tariff_price(city, minute, origin, destination)
+    price = np.where(recorded > 0, recorded, quote)
     ids, passengers = column("order_id", first_row + np.arange(len(trips))), column("passengers", np.ones(len(trips)))
     day = Day(dates[0], False, ids, minute, origin, destination, price, passengers.astype(np.int32))
+    if (recorded > 0).any() and not trips.attrs.get("has_upfront_prices"):
+        day = replace(day, quote=quote)
     if "pickup_time" not in trips or "dropoff_time" not in trips:
         return day
     ride_min = ((trips["dropoff_time"].to_numpy() - trips["pickup_time"].to_numpy()) / np.timedelta64(1, "m"))[inside]

@@ -23,7 +23,9 @@ def shared_scenario(entries: Sequence[Policy | str]) -> Scenario:
 
 
 def task_of(entry: Policy | str) -> str:
-    return entry.task if isinstance(entry, Policy) else BUILT_IN_TASKS[entry]
+    if not isinstance(entry, Policy):
+        return BUILT_IN_TASKS[entry]
+    return entry.scenario.task if entry.takes_default_scenario and entry.scenario else entry.task
 
 
 def can_play(entry: Policy | str, scenario: Scenario) -> bool:
@@ -36,7 +38,8 @@ def _wanted(entries: Sequence[Policy | str]) -> Iterator[Scenario]:
     for policy in entries:
         if isinstance(policy, Policy) and policy.city is not None and not policy.takes_default_scenario:
             yield from _own(policy)
-    tasks = [task_of(entry) for entry in entries]
+    # `nearest` stands beside the policies of any task, so it has the last say.
+    tasks = [task_of(entry) for entry in sorted(entries, key=lambda x: getattr(x, "name", x) == "nearest")]
     names = [*(DEFAULT_FOR_TASK.get(task, task) for task in tasks), *tasks, DEFAULT_SCENARIO]
     yield from map(load_scenario, dict.fromkeys(names))
 

@@ -12,9 +12,9 @@ from zoo.city import Day
 from zoo.errors import ZooError
 from zoo.interop.env import DispatchEnv, Tables, most_within, real_numbers
 from zoo.sim.fleet.pairs import Assignment, Moves
+from zoo.sim.fleet.reach import RINGS
 from zoo.sim.jit import kernel
 from zoo.sim.street.pooled import BUSY_PER_FREE
-from zoo.sim.street.reach import RINGS
 
 NONE = -1  # in place of a vehicle or a node
 VEHICLE_COLUMNS = ("x", "y", "heading_x", "heading_y", "empty_min", "on_shift", "available", "movable")

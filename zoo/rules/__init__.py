@@ -50,7 +50,7 @@ RULES: dict[str, dict[str, Maker]] = {
     "supply_gap": {"hailing": lambda city, scenario: SupplyGap(scenario.usual_orders(city))},
     "tval": {"hailing": _hailing_tval, "street": _fitted("street:StreetTVal")},
     "tval_tuned": {"hailing": partial(_hailing_tval, gamma=0.999)},
-    "nearest": {"pooling": _plain("pooling:Nearest")},
+    "nearest": dict.fromkeys(("street", "pooling"), _plain("pooling:Nearest")),
     "myopic": {"pooling": _plain("pooling:Myopic"), "pooling_day": _plain("pooling_day:MostRequests")},
     "time_priced": {"pooling": _plain("pooling:TimePriced"), "pooling_day": _plain("pooling_day:RoutePriced")},
     "planner": {"street": _fitted("planner:Planner")},

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, NoReturn, Protocol, Self, TypeVar
 
 import numpy as np
@@ -122,6 +122,11 @@ class Policy(ABC, Generic[Observation, Assignment]):
     city: City | None = None
     scenario: Scenario | None = None
     plays_in: Scenario | None = None  # if it was loaded for another task's scenario; `scenario` stays its own
+
+    @cached_property
+    def decides_alone(self) -> bool:
+        """Whether it may leave an order beside an idle vehicle, on the street and in `dispatch`. Users' classes may."""
+        return not type(self).__module__.startswith("zoo.")
 
     @abstractmethod
     def act(self, observation: Observation, rng: np.random.Generator) -> Assignment: ...

@@ -36,13 +36,14 @@ class Layout:
 
 
 _NEW_YORK = ("America/New_York", (40.73, -73.95))
+UPFRONT_PRICE = "base_passenger_fare"  # of the TLC's high-volume files, whose riders are told it in advance
 _TLC = {
     "order_id": "order_id",
     "vehicle_id": "vehicle_id",
     "request_time": "request_datetime",
     "pickup_time": "tpep_pickup_datetime lpep_pickup_datetime trip_pickup_datetime pickup_datetime",
     "dropoff_time": "tpep_dropoff_datetime lpep_dropoff_datetime trip_dropoff_datetime dropoff_datetime",
-    "price": "fare_amount fare_amt base_passenger_fare",
+    "price": f"fare_amount fare_amt {UPFRONT_PRICE}",
     "passengers": "passenger_count",
     "seconds": "",
 }

@@ -14,7 +14,7 @@ from zoo.trips.cleaning import Sieve
 from zoo.trips.conventions import AmbiguousDatesError
 from zoo.trips.files import File, Source, list_parts
 from zoo.trips.headers import LacksColumnsError
-from zoo.trips.layouts import DATE_OF, ENDS, GPS, IDS, TIMES, ZONES, Layout
+from zoo.trips.layouts import DATE_OF, ENDS, GPS, IDS, TIMES, UPFRONT_PRICE, ZONES, Layout, plain
 from zoo.trips.options import Options
 from zoo.trips.rows import FILTERED, PICKUP_STANDS_IN, Rows
 from zoo.trips.tables import Table, open_table
@@ -94,10 +94,12 @@ def _load_part(part: File | pd.DataFrame, options: Options, date_order_elsewhere
     rows.date_order, rows.zone, rows.rounded_minutes = values.date_order, values.zone, table.layout.rounded_minutes
     rows.estimated = _estimates(table) + values.notes
     rows.used = {*table.names, *(f"keep {column}" for column in table.kept_by), *["date"] * bool(values.undated)}
+    rows.has_upfront_prices = plain(table.names.get("price")) == plain(UPFRONT_PRICE)
     if isinstance(part, pd.DataFrame):  # perhaps one that was read here before
         rows.estimated += part.attrs.get("estimated", [])
         rows.rounded_minutes = part.attrs.get("rounded_minutes", rows.rounded_minutes)
         rows.has_rounded_durations = part.attrs.get("has_rounded_durations", False)
+        rows.has_upfront_prices |= part.attrs.get("has_upfront_prices", False)
         rows.timezone = part.attrs.get("timezone")
     checks.run(checks.EACH_FILE, rows, options)
     rows.timezone = options.timezone or rows.timezone or _timezone_shown(rows)
@@ -228,6 +230,7 @@ def _join(parts: list[Rows]) -> Rows:
         file_sizes=[len(part.sieve.kept) for part in parts],
         used=set().union(*(part.used for part in parts)),
         has_rounded_durations=any(part.has_rounded_durations for part in parts),
+        has_upfront_prices=all(part.has_upfront_prices for part in parts),
         repairs=sum((part.repairs for part in parts), Counter()),
     )
 

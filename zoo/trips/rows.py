@@ -38,6 +38,7 @@ class Rows:
     unread: list[str] = field(default_factory=list)  # the files, folders and sheets beside them
     used: set[str] = field(default_factory=set)  # see `refuse_unused`
     has_rounded_durations: bool = False
+    has_upfront_prices: bool = False  # fixed at the request, and not by a meter
     repairs: Counter[str] = field(default_factory=Counter)  # a sentence with {} for its count -> the count
 
     @property
@@ -101,6 +102,8 @@ class Rows:
         trips.attrs = {"dropped": dict(self.sieve.dropped), "estimated": list(dict.fromkeys(notes))}
         if self.has_rounded_durations:
             trips.attrs["has_rounded_durations"] = True
+        if self.has_upfront_prices:
+            trips.attrs["has_upfront_prices"] = True
         if self.timezone:
             trips.attrs["timezone"] = self.timezone
         if self.rounded_minutes:

@@ -28,6 +28,7 @@ class Keeping:
 
 class Explorer(Policy[PoolingObservation, Assignment]):
     task = "pooling"
+    decides_alone = True  # it learns only from the matches that it chose
 
     def __init__(self, policy: ScoringPolicy, noise: Noise, keeping: Keeping) -> None:
         self.policy, self.noise, self.keeping = policy, noise, keeping

@@ -49,17 +49,20 @@ class ServiceObservation(FleetObservation):
     def opening_xy(self) -> Floats:  # [vehicles, 2] from where each would drive to a pick-up
         return self.present.vehicles.xy_km
 
-    def nearest_with_room(self, order: Ints) -> Ints:
-        """[orders, CHOICES] for these orders, the nearest vehicles that have room for their parties."""
+    def nearest_with_room(self, order: Ints, is_taker: Bools | np.bool_ = np.True_) -> Ints:
+        """[orders, CHOICES] for these orders, the nearest of the [vehicles] takers that have room for their parties."""
         orders, near = self.present.orders, np.full((len(self.orders), CHOICES), NONE, np.int32)
         if not self._some_are_too_small:
             groups = [(self.openings.available, order)]
         else:
             groups = [(self.room >= seats, order[orders.seats[order] == seats]) for seats in set(orders.seats[order])]
         for has_room, own in groups:
-            if len(takers := has_room.nonzero()[0]):
+            if len(takers := (has_room & is_taker).nonzero()[0]):
                 find_nearest(self.opening_xy, takers, orders.origin_xy, own, near)
         return near
+
+    def with_nearest_of(self, is_taker: Bools, orders: Ints, vehicle: Ints, order: Ints) -> tuple[Ints, Ints]:
+        return with_nearest(vehicle, order, self.nearest_with_room(orders, is_taker))
 
     def verdicts(self, vehicle: Ints, order: Ints) -> Ints:
         """[pairs] `ALLOWED`, or the limit that each breaks."""

@@ -1,5 +1,7 @@
 """The vehicles and orders of one episode, as they change."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from zoo.arrays import Bools, Floats, Ints
@@ -14,6 +16,11 @@ from zoo.sim.journal import Journal
 UNASSIGNED = -1
 
 
+class Lateness(NamedTuple):
+    pace: Floats  # [matches] multiplies the drive to each pick-up
+    minutes: float  # added to it
+
+
 class Engine:
     """It knows no scenario: the simulator says when time passes, and the observation what is allowed."""
 
@@ -23,6 +30,7 @@ class Engine:
         A route holds up to `slots` riders, of whom `pickups` may be waiting to be fetched.
         """
         self.orders, self.slots = orders, slots
+        self.quote = orders.price  # [orders] the fares that a snapshot shows
         vehicles, stops = len(start_node), slots + pickups + 1  # with the mark of the end
         self.routes = routes.Routes(
             np.array(start_node, dtype=np.int32),
@@ -49,7 +57,7 @@ class Engine:
         """`capacity` is [vehicles] int32, and is never changed afterwards."""
         riders, stops = routes.snapshot(self.routes, self.bookings, self.slots, now)
         trips = [column.take(waiting) for column in self.bookings[:3]]
-        price, age_min = self.orders.price.take(waiting), now - self.orders.minute.take(waiting)
+        price, age_min = self.quote.take(waiting), now - self.orders.minute.take(waiting)
         ready_min = self.routes.ready - now
         return (
             Vehicles.adopt(self.routes.node.copy(), np.maximum(ready_min, 0.0, out=ready_min), capacity),
@@ -59,12 +67,18 @@ class Engine:
         )
 
     def book(
-        self, seen: FleetObservation, taken: PairTable, order: Ints, now: float, ride_min: Floats | None = None
+        self,
+        seen: FleetObservation,
+        taken: PairTable,
+        order: Ints,
+        now: float,
+        driving_min: Floats | None = None,
+        lateness: Lateness | None = None,
     ) -> None:
         """Carry out allowed pairs, whose orders are [matches] `order` among the episode's.
 
-        A pick-up takes the time that the observation promised. `ride_min` is [matches] how long each rider stays
-        aboard if nobody else is fetched meanwhile; where it is NaN, the roads decide.
+        A pick-up takes the time that the observation promised, and any `lateness`. `driving_min` is [matches] how long
+        each ride takes after boarding if nobody else is fetched meanwhile; where it is NaN, the roads decide.
         """
         self._lines.append(self._line(taken.vehicle, now))
         openings, by_road = seen.openings, np.full(len(taken), np.nan)
@@ -72,8 +86,12 @@ class Engine:
         if not seen.fetches_several and (seen.pickup_times is not None or least_min or fixed_min):
             promised = seen.pickup_min(taken.vehicle.copy(), taken.order.copy())
             approach_min = np.maximum(promised - openings.in_min.take(taken.vehicle), 0.0)
-        driving_min = by_road if ride_min is None else np.maximum(ride_min - seen.roads.boarding_min, 0)
+        driving_min = by_road if driving_min is None else driving_min
         places = seen.places(taken)
+        if lateness is not None:
+            start = seen.schedule.node[taken.vehicle, places[0]]
+            road_min = seen.roads.factor * seen.roads.drive_min[start, self.bookings.origin[order]]
+            approach_min = lateness.pace * np.where(np.isnan(approach_min), road_min, approach_min) + lateness.minutes
         routes.book(self.routes, self.bookings, taken.vehicle, order, *places, approach_min, driving_min, float(now))
         if seen.fetches_several and (least_min or fixed_min):  # as `drive` does between stops
             vehicle, origin = taken.vehicle[places[0] == 0], self.bookings.origin[order[places[0] == 0]]

@@ -13,7 +13,7 @@ from zoo.errors import ZooError
 from zoo.sim.fleet import insertion, routes
 from zoo.sim.fleet.insertion import Openings, Terms
 from zoo.sim.fleet.pairs import Assignment, PairTable
-from zoo.sim.fleet.records import Orders, PickupTimes, Plan, Riders, Stops, Vehicles, read_only
+from zoo.sim.fleet.records import Excluded, Orders, PickupTimes, Plan, Riders, Stops, Vehicles, read_only
 from zoo.sim.fleet.schedule import Schedule, schedule_of
 from zoo.sim.jit import kernel
 
@@ -39,6 +39,7 @@ class FleetObservation(ABC):
     elapsed_min: float = 0.0  # only for `triple_bert_paper`: a live service has no such clock
     stops: Stops | None = field(default=None, kw_only=True)  # None: pending pick-ups come before drop-offs
     pickup_times: PickupTimes | None = field(default=None, kw_only=True)
+    excluded: Excluded | None = field(default=None, kw_only=True)
     is_simulated: InitVar[bool] = field(default=False, kw_only=True)  # by an engine whose nodes were checked
 
     def __post_init__(self, is_simulated: bool) -> None:
@@ -80,8 +81,28 @@ class FleetObservation(ABC):
     @cached_property
     def pairs(self) -> PairTable:
         """The allowed pairs, or a sample of them that is densest near each order."""
-        vehicle, order = self._candidates() if self.pickup_times is None else self._listed[1:3]
+        return self.allowed_pairs(*(self._candidates() if self.pickup_times is None else self._listed[1:3]))
+
+    @cached_property
+    def idle(self) -> Bools:
+        """[vehicles] available, and standing empty or on a move. One that is only due to be ready later is busy."""
+        is_ready = self.vehicles.ready_min == 0
+        if self.stops is not None:
+            is_ready |= self.stops.kind[:, 0] == routes.MOVE
+        return self.openings.available & is_ready & (self.riders.seats[:, 0] == 0)
+
+    @cached_property
+    def most_excluded(self) -> int:
+        """The most vehicles that any one order may not have."""
+        return 0 if self.excluded is None else int(np.bincount(self.excluded.order).max(initial=0))
+
+    def allowed_pairs(self, vehicle: Ints, order: Ints) -> PairTable:
+        """Those of these int32 [pairs] that are allowed. The pairs of one order must lie together."""
         return self._table(self._insert(vehicle, order)[0])
+
+    def with_nearest_of(self, is_taker: Bools, orders: Ints, vehicle: Ints, order: Ints) -> tuple[Ints, Ints]:
+        """These [pairs], and any of these orders with the [vehicles] takers that a search by nodes can miss."""
+        return vehicle, order
 
     def pairs_of(self, assignment: Assignment) -> PairTable:
         """The table of an assignment's own pairs, in its order. An illegal assignment is a `ZooError`."""
@@ -98,7 +119,14 @@ class FleetObservation(ABC):
         raise ZooError(f"Illegal assignment of order {order[at]} to vehicle {vehicle[at]}: {cause}.")
 
     def pickup_min(self, vehicle: Ints, order: Ints) -> Floats:
-        """[pairs] minutes from now, for int32 positions. Infinite for a pair that `pickup_times` does not list."""
+        """[pairs] minutes from now, for int32 positions. Infinite if `excluded`, or not among `pickup_times`."""
+        minutes = self._pickup_min(vehicle, order)
+        if self.excluded is not None:
+            size = np.int64(len(self.vehicles))
+            minutes[np.isin(order * size + vehicle, self.excluded.order * size + self.excluded.vehicle)] = np.inf
+        return minutes
+
+    def _pickup_min(self, vehicle: Ints, order: Ints) -> Floats:
         if self.pickup_times is None:
             road_min, fixed_min = self._road_pickup_min(vehicle, order), self.terms.fixed_approach_min
             if fixed_min:  # a vehicle that turns off its route to share a ride pays none
@@ -179,6 +207,7 @@ class FleetObservation(ABC):
 
     def _limit_in_words(self, verdict: int) -> str:
         unlisted = "" if self.pickup_times is None else ", or has no given time"
+        unlisted += "" if self.excluded is None else ", or the pair is excluded"
         return {
             insertion.UNAVAILABLE: self.unavailable,
             insertion.NO_SEATS: "the vehicle has too few free seats",

@@ -111,6 +111,17 @@ class Plan(Record):
 
 
 @dataclass(frozen=True, eq=False)
+class Excluded(Record):
+    """Pairs that may not be matched, such as those that a driver has rejected."""
+
+    vehicle: Ints  # [pairs] position in `Vehicles`
+    order: Ints  # [pairs] position in `Orders`
+
+    def __post_init__(self) -> None:
+        self._freeze(vehicle=np.int32, order=np.int32)
+
+
+@dataclass(frozen=True, eq=False)
 class PickupTimes(Record):
     """The only pairs that may be matched, with minutes to the pick-up that replace the city's."""
 

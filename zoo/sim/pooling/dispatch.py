@@ -9,6 +9,7 @@ from zoo.sim.dispatch.observation import ServiceObservation, riders_in_slots
 from zoo.sim.dispatch.present import Present
 from zoo.sim.fleet.records import Orders, Vehicles
 from zoo.sim.pooling import PoolingObservation, PoolingScenario
+from zoo.sim.pooling.policy import serving_leftovers
 from zoo.sim.pooling.scenario import MAX_VEHICLES
 from zoo.sim.pooling.simulator import MAX_WAITING_ORDERS
 
@@ -21,7 +22,7 @@ class PoolingService(ServiceObservation, PoolingObservation):
 def decide(call: Call) -> Decision:
     """`window_min` changes nothing: the policies see each order's age."""
     seen = observation_of(call.scenario, call.present)
-    matches, taken = checked_matches(seen, call.policy.act(seen, call.rng))
+    matches, taken = checked_matches(seen, serving_leftovers(call.policy, call.policy).act(seen, call.rng))
     return Decision(seen, matches, dict(zip(call.present.order_ids(taken.order), taken.slot.tolist(), strict=True)))
 
 

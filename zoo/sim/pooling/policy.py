@@ -6,6 +6,7 @@ import numpy as np
 
 from zoo.arrays import Floats
 from zoo.errors import ZooError
+from zoo.sim.fleet.leftovers import with_leftovers
 from zoo.sim.fleet.observation import FleetObservation
 from zoo.sim.fleet.pairs import Assignment
 from zoo.sim.protocol import Policy
@@ -36,3 +37,18 @@ class Nearest(PoolingPolicy):
 
     def score(self, observation: FleetObservation, rng: np.random.Generator) -> Floats:
         return observation.scenario.max_pickup_min + 1 - observation.pairs.pickup_min
+
+
+class ServingLeftovers(Policy[FleetObservation, Assignment]):
+    """Plays a policy, and gives the orders that it leaves to the nearest vehicles that it leaves idle."""
+
+    def __init__(self, policy: Policy) -> None:
+        self.policy = policy
+
+    def act(self, observation: FleetObservation, rng: np.random.Generator) -> Assignment:
+        return with_leftovers(observation, self.policy.act(observation, rng))
+
+
+def serving_leftovers(player: Policy, policy: Policy) -> Policy:
+    """`player` acts for `policy`, which says whether its choice is final."""
+    return player if policy.decides_alone else ServingLeftovers(player)

@@ -8,6 +8,7 @@ from zoo.city import DAY_MIN
 from zoo.sim.dispatch.decision import STOPS, Call, Decision, Dispatcher
 from zoo.sim.dispatch.insertion import decide_by_insertion
 from zoo.sim.dispatch.observation import ServiceObservation
+from zoo.sim.pooling.policy import serving_leftovers
 from zoo.sim.pooling.simulator import MAX_WAITING_ORDERS
 from zoo.sim.pooling_day.observation import PoolingDayObservation
 from zoo.sim.pooling_day.rules import MAX_VEHICLES
@@ -23,7 +24,7 @@ def decide(call: Call) -> Decision:
     scenario, city, minute = call.scenario, call.present.city, call.present.clock.minute % DAY_MIN
     clock = {"hour": int(minute // 60), "minute": minute, "elapsed_min": (minute - scenario.start_minute) % DAY_MIN}
     observe = partial(PoolingDayService, city=city, scenario=scenario, **clock)
-    return decide_by_insertion(call, call.policy, observe, in_rounds=True)
+    return decide_by_insertion(call, serving_leftovers(call.policy, call.policy), observe, in_rounds=True)
 
 
 DISPATCHER = Dispatcher(MAX_VEHICLES, MAX_WAITING_ORDERS, attrgetter("capacity"), lambda _: STOPS, decide)

@@ -17,7 +17,7 @@ HORIZONS_MIN = (1.0, 6.0, 12.0, 24.0)
 def census(seen: StreetObservation) -> Ints:  # [zones, COUNTS]
     zones, plan, counts = zones_of(seen.city), seen.plan, np.zeros((len(zones_of(seen.city)), COUNTS), np.int32)
     is_overdue = seen.orders.age_min > max(HORIZONS_MIN[0], seen.step_min) + 1e-6
-    fleet = seen.vehicles.capacity, plan.riders, plan.end_node, plan.heading, plan.empty_min
+    fleet = seen.vehicles.capacity, plan.end_node, plan.heading, plan.empty_min
     _count(zones.of_node, *fleet, seen.orders.origin, is_overdue, counts)
     return counts
 
@@ -26,7 +26,6 @@ def census(seen: StreetObservation) -> Ints:  # [zones, COUNTS]
 def _count(
     zone_of: Ints,
     capacity: Ints,
-    riders: Ints,
     end_node: Ints,
     heading: Ints,
     empty_min: Floats,
@@ -38,7 +37,7 @@ def _count(
         if capacity[v] == 0:
             continue
         zone = zone_of[end_node[v]]
-        if riders[v] == 0 or empty_min[v] <= HORIZONS_MIN[0]:
+        if heading[v] != end_node[v] or empty_min[v] <= HORIZONS_MIN[0]:
             counts[zone, BALANCE] += 1
             counts[zone, MOVING] -= 1
             counts[zone_of[heading[v]], MOVING] += 1

@@ -44,7 +44,7 @@ def drivers_log(city: City, scenario: StreetRules, day: Day, supply: float, rng:
         # A vehicle with a rider stands for the moment when it reaches the destination.
         vehicles = Vehicles(node, np.where(is_aboard, shifts.dropoff_min[ride] - now, 0), np.ones(len(node), int))
         riders = Riders(is_aboard[:, None].astype(int), node[:, None], node[:, None], *np.zeros((2, len(node), 1)))
-        trips = day.origin[order], day.destination[order], np.ones(len(order), int), day.price[order]
+        trips = day.origin[order], day.destination[order], np.ones(len(order), int), scenario.quotes(day)[order]
         orders, hour = Orders(*trips, np.full(len(order), 0.5)), (now - 1) // 60
         seen = StreetObservation(city, scenario, hour, vehicles, riders, orders, minute=float(now), step_min=1.0)
         writer.add_moment(seen)

@@ -1,6 +1,7 @@
 """The street's observations with the caller's coordinates, which tell apart what a node does not."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,11 @@ class Located(ServiceObservation):
     @property
     def opening_xy(self) -> Floats:
         return self.starts.xy_km
+
+    @cached_property
+    def movable(self) -> Bools:
+        """A vehicle that is busy by `ready_min` may have a rider of whom the caller says nothing."""
+        return self.idle
 
     def is_due(self, every_min: float) -> bool:
         """The caller chooses when vehicles are moved."""

@@ -10,8 +10,8 @@ from zoo.errors import ZooError
 from zoo.sim.fleet.insertion import Columns, Openings
 from zoo.sim.fleet.observation import FleetObservation, checked_positions, first_repeat
 from zoo.sim.fleet.pairs import Assignment, Moves, PairTable
+from zoo.sim.fleet.reach import candidates
 from zoo.sim.fleet.records import read_only
-from zoo.sim.street.reach import candidates
 from zoo.sim.street.rules import StreetRules
 
 
@@ -21,7 +21,7 @@ class StreetPairs(PairTable):
 
 @dataclass(frozen=True, eq=False)
 class StreetObservation(FleetObservation):
-    """A pair's `reward` is its profit if the rider does not cancel."""
+    """A pair's `reward` is its profit at the quoted fare, if the match holds."""
 
     unavailable = "the vehicle is off shift, has a pick-up pending, or does not come free within the step"
 

@@ -12,7 +12,7 @@ from zoo.sim.hailing.legality import checked_assignment
 from zoo.sim.hailing.observation import LOOKAHEAD, HailingObservation
 from zoo.sim.hailing.policy import DECLINE, HailingPolicy
 from zoo.sim.hailing.scenario import HailingScenario, periods_of
-from zoo.sim.pooling.policy import PoolingPolicy
+from zoo.sim.pooling.policy import PoolingPolicy, serving_leftovers
 from zoo.sim.protocol import Policy
 from zoo.sim.scenarios import load_scenario
 from zoo.sim.street.observation import StreetObservation
@@ -69,8 +69,8 @@ class HailingOnStreet(Policy[StreetObservation, Assignment]):
 def player_of(policy: Any) -> Policy:
     """What plays one episode on the street for a policy of any task."""
     if isinstance(policy, HailingPolicy):
-        return HailingOnStreet(policy)
-    return policy.for_episode() if isinstance(policy, StreetPolicy) else policy
+        return serving_leftovers(HailingOnStreet(policy), policy)
+    return serving_leftovers(policy.for_episode() if isinstance(policy, StreetPolicy) else policy, policy)
 
 
 def cells_of(policy: Policy, city: City) -> HailingScenario:

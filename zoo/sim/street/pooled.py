@@ -8,11 +8,11 @@ import numpy as np
 from zoo.arrays import Bools, Floats, Ints
 from zoo.sim.fleet.insertion import ROUNDING_MIN
 from zoo.sim.fleet.pooled import PooledObservation
+from zoo.sim.fleet.reach import candidates
 from zoo.sim.fleet.records import read_only
 from zoo.sim.fleet.schedule import Schedule
 from zoo.sim.jit import kernel
 from zoo.sim.street.observation import StreetObservation
-from zoo.sim.street.reach import candidates
 
 # A vehicle with riders suits few orders, so more of them are tried.
 BUSY_PER_FREE = 3
@@ -27,7 +27,7 @@ class PooledStreetObservation(PooledObservation, StreetObservation):
     @cached_property
     def free(self) -> Bools:
         plan = self.plan
-        return plan.available & ((plan.riders == 0) | (plan.empty_min <= self.step_min))
+        return self.movable | (plan.available & (plan.empty_min <= self.step_min))
 
     def _candidates(self) -> tuple[Ints, Ints]:
         """The free vehicles and the busy ones are sampled apart, so that neither crowds the other out."""

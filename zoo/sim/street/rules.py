@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from zoo.arrays import Floats
-from zoo.city import DAY_MIN
+from zoo.city import DAY_MIN, Day
 from zoo.errors import ZooError
 from zoo.sim.checks import check_range, check_switches
 from zoo.sim.fleet.insertion import Terms
@@ -31,11 +31,17 @@ class StreetRules(Scenario):
     fixed_pickup_min: float | None
     max_detour_min: float
     recorded_durations: bool
+    upfront_prices: bool
     km_cost: float | None
     cancellation: bool
     cancel_base: float
     cancel_per_km: float
     cancel_flat_km: float
+    pickup_delay_min: float
+    noise: float
+    slowdown: float
+    extra_orders: float
+    rejection: float
     candidates: int
 
     def __post_init__(self) -> None:
@@ -55,8 +61,13 @@ class StreetRules(Scenario):
         check_range(self, "cancel_base", 0, 1)
         check_range(self, "cancel_per_km", 0, 10)
         check_range(self, "cancel_flat_km", 0, 50)
+        check_range(self, "pickup_delay_min", 0, 60)
+        check_range(self, "noise", 0, 1)
+        check_range(self, "slowdown", 0.1, 10)
+        check_range(self, "extra_orders", 0, 10)
+        check_range(self, "rejection", 0, 0.95)
         check_range(self, "candidates", 1, 100_000, whole=True)
-        check_switches(self, "count_passengers", "recorded_durations", "cancellation")
+        check_switches(self, "count_passengers", "recorded_durations", "upfront_prices", "cancellation")
 
     @property
     def end_minute(self) -> int:
@@ -81,6 +92,15 @@ class StreetRules(Scenario):
             approach_km_cost=float(self.km_cost),
             fixed_approach_min=float(self.fixed_pickup_min or 0),
         )
+
+    @property
+    def runs_late(self) -> bool:
+        """Whether drives take other times than the fitted or recorded ones."""
+        return bool(self.pickup_delay_min or self.noise or self.slowdown != 1)
+
+    def quotes(self, day: Day) -> Floats:
+        """[orders] the fares that a dispatcher knows. The fleet is paid `day.price`."""
+        return day.price if day.quote is None or self.upfront_prices else day.quote
 
     def cancel_probability(self, approach_km: Floats) -> Floats:
         """The defaults are DiDi's curve in the KDD Cup 2020. Zeros unless `cancellation` is on."""

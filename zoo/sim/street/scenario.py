@@ -19,6 +19,7 @@ from zoo.sim.pooling.policy import Nearest
 from zoo.sim.protocol import Policy
 from zoo.sim.rollout import rollout
 from zoo.sim.scenarios import load_scenario
+from zoo.sim.street.conditions import draw_luck, with_more_orders
 from zoo.sim.street.cruising import Cruising
 from zoo.sim.street.rebalancing import Rebalancing
 from zoo.sim.street.roster import MAX_VEHICLES, Roster, fixed_roster, logged_roster
@@ -93,13 +94,14 @@ class StreetScenario(StreetRules):
 
     def simulator(self, city: City, day: Day, seed: int) -> StreetSimulator:
         scenario, rng = self.resolve(city), np.random.default_rng([seed, day.number])
-        roster, orders = scenario.roster(city, day, rng), day
+        for_copies, for_luck = rng.spawn(2)
+        roster, orders = scenario.roster(city, day, rng), with_more_orders(day, self.extra_orders, for_copies)
         if self.end_minute - self.start_minute < DAY_MIN:
-            orders = day.select(slice(*np.searchsorted(day.minute, [self.start_minute, self.end_minute])))
+            orders = orders.select(slice(*np.searchsorted(orders.minute, [self.start_minute, self.end_minute])))
         idle: IdleRule | None = None
         if self.idle != "park":
             idle = Rebalancing() if self.idle == "rebalance" else Cruising(city, day, len(roster), rng)
-        return StreetSimulator(city, scenario, orders, roster, idle, rng.random(len(orders) * self.cancellation))
+        return StreetSimulator(city, scenario, orders, roster, idle, draw_luck(self, len(orders), for_luck))
 
     def training_simulator(
         self, city: City, days: Sequence[Day], rng: np.random.Generator, minutes: int | None = None

@@ -4,13 +4,15 @@ from typing import Protocol
 
 import numpy as np
 
-from zoo.arrays import Floats, Ints
+from zoo.arrays import Bools, Floats, Ints
 from zoo.city import City, Day
 from zoo.errors import ZooError
-from zoo.sim.fleet.engine import Engine, check_backlog
+from zoo.sim.fleet.engine import Engine, Lateness, check_backlog
 from zoo.sim.fleet.pairs import Assignment, Moves, PairTable
-from zoo.sim.fleet.routes import BY_THE_ROADS, MOVE, Driving, roads_of
+from zoo.sim.fleet.records import Excluded
+from zoo.sim.fleet.routes import BY_THE_ROADS, MOVE, Driving, Roads, roads_of
 from zoo.sim.protocol import Outcome, Policy, Simulator
+from zoo.sim.street.conditions import Luck
 from zoo.sim.street.metrics import sharing_metrics, street_metrics
 from zoo.sim.street.observation import StreetObservation
 from zoo.sim.street.policy import player_of
@@ -31,9 +33,9 @@ class StreetSimulator(Simulator):
     """Each decision ends a step: the first is made one step after the start, on the orders requested until then."""
 
     def __init__(
-        self, city: City, scenario: StreetRules, orders: Day, roster: Roster, idle: IdleRule | None, luck: Floats
+        self, city: City, scenario: StreetRules, orders: Day, roster: Roster, idle: IdleRule | None, luck: Luck
     ) -> None:
-        """`idle` moves vehicles for a policy that does not. A rider cancels if [orders] `luck` is below the risk."""
+        """`idle` moves vehicles for a policy that does not."""
         self.city, self.scenario, self.orders, self.roster = city, scenario, orders, roster
         self._idle, self._luck = idle, luck
         # A party that has more passengers than the vehicle has seats still rides, alone.
@@ -41,6 +43,9 @@ class StreetSimulator(Simulator):
         self._engine = Engine(
             city, orders, seats, roster.node, scenario.slots, scenario.slots if scenario.is_pooled else 1
         )
+        self._engine.quote = scenario.quotes(orders)
+        self._offers = np.zeros(len(luck.rejections), np.int64)  # [orders] so far, where drivers may reject them
+        self._rejected = np.zeros((2, 0), np.int64)  # [2, pairs] vehicles, and orders that still wait
         self._observation = PooledStreetObservation if scenario.is_pooled else StreetObservation
         self._driving = BY_THE_ROADS  # with one seat, each leg is booked with its own time
         if scenario.is_pooled:
@@ -73,7 +78,7 @@ class StreetSimulator(Simulator):
         return self._present()[0]
 
     def step(self, assignment: Assignment) -> Floats:
-        """A match whose rider cancels earns nothing, and leaves its vehicle as it was."""
+        """Returns what the fleet is paid. A match that is rejected or cancelled earns nothing, and changes no route."""
         if self.done:
             raise ZooError("The episode is over: it takes no more assignments.")
         seen, waiting = self._present()
@@ -83,11 +88,15 @@ class StreetSimulator(Simulator):
         elif self._idle is not None:
             moves = self._idle.moves(seen, assignment)
         order, rewards = waiting.take(taken.order), taken.reward.astype(np.float64)
-        if self.scenario.cancellation:
-            cancels = self._luck[order] < self.scenario.cancel_probability(seen.approach_km(taken.vehicle, taken.order))
-            self._cancelled[order[cancels]], self._engine.is_open[order[cancels]], rewards[cancels] = True, False, 0
-            taken, order = taken.select(~cancels), order[~cancels]
-        self._engine.book(seen, taken, order, seen.minute, self._recorded_min(seen, taken, order))
+        if self._engine.quote is not self.orders.price:
+            rewards += self.orders.price[order] - self._engine.quote[order]
+        if self.scenario.cancellation or self.scenario.rejection:
+            holds = self._holding(seen, taken, order)
+            taken, order, rewards = taken.select(holds), order[holds], np.where(holds, rewards, 0)
+        lateness = None
+        if self.scenario.runs_late:
+            lateness = Lateness(self._luck.pickup_pace[order], self.scenario.pickup_delay_min)
+        self._engine.book(seen, taken, order, seen.minute, self._driving_min(seen, taken, order), lateness)
         self._booked_profit += float(rewards.sum())
         self.last_moves = moves or NO_MOVES
         if moves is not None and len(moves):
@@ -95,13 +104,13 @@ class StreetSimulator(Simulator):
         self._steps, self._observed = self._steps + 1, None
         if self.done or self._now > self._all_work[1]:
             self._engine.halt(self.roster.end_min < self._now if not self.done else np.True_)
-        self._engine.drive(seen.roads, self._now, self._driving)
+        self._engine.drive(self._slowed(seen.roads), self._now, self._driving)
         return rewards
 
     def finish(self) -> Outcome:
         engine, scenario, roster = self._engine, self.scenario, self.roster
         engine.halt(np.True_)
-        engine.drive(roads_of(self.city.travel, self._hour), np.inf, self._driving)
+        engine.drive(self._slowed(roads_of(self.city.travel, self._hour)), np.inf, self._driving)
         self._steps, self._observed = self._length, None
         shifts = np.maximum(roster.start_min, scenario.start_minute), np.minimum(roster.end_min, scenario.end_minute)
         metrics = street_metrics(engine, self._cancelled, *shifts, scenario.terms.approach_km_cost)
@@ -115,14 +124,43 @@ class StreetSimulator(Simulator):
             journal=engine.journal(*shifts),
         )
 
-    def _recorded_min(self, seen: StreetObservation, taken: PairTable, order: Ints) -> Floats | None:
-        """[matches] NaN for a rider who would join others."""
-        if self.orders.ride_min is None or not self.scenario.recorded_durations:
+    def _holding(self, seen: StreetObservation, taken: PairTable, order: Ints) -> Bools:
+        """[matches] those that the driver accepts and the rider does not cancel. Notes the others."""
+        holds = np.ones(len(order), np.bool_)
+        if self.scenario.rejection:
+            self._offers[order] += 1
+            holds = self._offers[order] > self._luck.rejections[order]
+            self._rejected = np.hstack([self._rejected, [taken.vehicle[~holds], order[~holds]]])
+        if self.scenario.cancellation:
+            risk = self.scenario.cancel_probability(seen.approach_km(taken.vehicle, taken.order))
+            cancels = holds & (self._luck.cancellation[order] < risk)
+            self._cancelled[order[cancels]] = True
+            self._engine.is_open[order[cancels]] = False
+            holds &= ~cancels
+        return holds
+
+    def _excluded(self, waiting: Ints) -> Excluded | None:
+        if not self._rejected.size:
             return None
-        recorded = self.orders.ride_min[order].astype(float)
+        self._rejected = self._rejected[:, np.isin(self._rejected[1], waiting)]
+        return Excluded(self._rejected[0], waiting.searchsorted(self._rejected[1]))
+
+    def _driving_min(self, seen: StreetObservation, taken: PairTable, order: Ints) -> Floats | None:
+        """[matches] each ride after boarding; NaN where the roads decide, as for a rider who would join others."""
+        is_recorded = self.orders.ride_min is not None and self.scenario.recorded_durations
+        if not (is_recorded or self.scenario.runs_late):
+            return None
+        ride_min = self.orders.ride_min[order].astype(float) if is_recorded else np.full(len(order), np.nan)  # type: ignore[index]
+        if self.scenario.runs_late:
+            ride_min = np.where(np.isnan(ride_min), seen.order_direct_min[taken.order], ride_min)
+            ride_min *= self._luck.ride_pace[order]
         if self.scenario.is_pooled:
-            recorded[seen.schedule.free_seats[taken.vehicle, seen.places(taken)[0]] < self.scenario.capacity] = np.nan
-        return recorded
+            ride_min[seen.schedule.free_seats[taken.vehicle, seen.places(taken)[0]] < self.scenario.capacity] = np.nan
+        return np.maximum(ride_min - self.scenario.slowdown * seen.roads.boarding_min, 0)
+
+    def _slowed(self, roads: Roads) -> Roads:
+        slowdown = self.scenario.slowdown
+        return roads._replace(factor=slowdown * roads.factor, boarding_min=slowdown * roads.boarding_min)
 
     @property
     def _now(self) -> float:
@@ -146,6 +184,7 @@ class StreetSimulator(Simulator):
                 *(self.city, scenario, self._hour, vehicles, riders, orders),
                 elapsed_min=now - scenario.start_minute,
                 stops=stops,
+                excluded=self._excluded(waiting),
                 is_simulated=True,
                 minute=now,
                 step_min=scenario.step_s / 60,

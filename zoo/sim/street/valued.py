@@ -9,8 +9,8 @@ from zoo.arrays import Floats
 from zoo.sim.street.observation import StreetObservation
 from zoo.sim.street.scales import usual_ride
 
-# While more than this share of the fleet would stand idle, no order is declined, whatever the values say.
-SPARE_SHARE = 0.1
+# An idle vehicle takes an order even at a loss. Such pairs keep their ranking, in at most this many minutes' fare.
+RELUCTANT_MIN = 0.01
 USUAL_PICKUP_MIN = 1.5
 # The chance that an order finds no better vehicle in one more minute.
 UNCHANGED_CHANCE = 0.3
@@ -45,14 +45,13 @@ class Charges:
         return Values(values.worth + unit * self.bonus - kept, values.per_min + unit * self.pickup, values.waiting)
 
     def weights(self, seen: StreetObservation, values: Values) -> Floats:
-        """[pairs] for the matching."""
+        """[pairs] for the matching. Those of idle vehicles are above 0, so that no order is lost beside one."""
         pairs, weights = seen.pairs, advantages(seen, self.applied(seen, values))
         if seen.fetches_several:
             weights += _sharing_gains(seen, values)
-        spare = np.count_nonzero(seen.free) - len(seen.orders)
-        if spare > SPARE_SHARE * np.count_nonzero(seen.vehicles.capacity):
-            lowest = weights.min(initial=0, where=np.isfinite(weights))
-            weights = np.maximum(weights - lowest, 0) + 1e-3 * usual_ride(seen.city).fare_per_min
+        unit = usual_ride(seen.city).fare_per_min
+        reluctant = RELUCTANT_MIN * unit / (1 - np.minimum(weights, 0) / unit)
+        weights = np.where(seen.idle.take(pairs.vehicle), np.maximum(weights, reluctant), weights)
         if seen.scenario.cancellation:
             stays = 1 - seen.scenario.cancel_probability(seen.approach_km(pairs.vehicle, pairs.order))
             weights = np.maximum(weights, 0) * stays

@@ -15,15 +15,18 @@ from zoo.sim.jit import kernel
 RINGS = 3  # the nearest vehicles, and two samples that lie ever farther out
 
 
-def candidates(seen: FleetObservation, openings: Openings, nearest: int, turn: int) -> tuple[Ints, Ints]:
-    """[pairs] vehicles and orders. Of the vehicles that stand ready at one node, `turn` decides which comes first."""
+def candidates(
+    seen: FleetObservation, openings: Openings, nearest: int, turn: int, orders: Ints | None = None
+) -> tuple[Ints, Ints]:
+    """[pairs] vehicles, and all the orders or these. Of those ready at one node, `turn` decides which comes first."""
     origin, nodes = seen.orders.origin, len(seen.city.grid)
+    orders = np.arange(len(origin)) if orders is None else orders
     takers = _in_turn(openings.available, openings.in_min, turn)
     most = min(len(takers), RINGS * nearest + 1)
-    check_pair_count(most * len(origin), "scenario.candidates")
-    vehicle, order = np.empty((2, most * len(origin)), np.int32)
+    check_pair_count(most * len(orders), "scenario.candidates")
+    vehicle, order = np.empty((2, most * len(orders)), np.int32)
     standing = group_by_node(takers, openings.node, nodes)
-    starting = group_by_node(np.arange(len(origin)), origin, nodes)
+    starting = group_by_node(orders, origin, nodes)
     roads = nodes_by_approach(seen.city.travel)
     limits = seen.roads.factor, seen.terms.least_approach_min, seen.terms.max_pickup_min
     count = _list_pairs(*roads, *limits, *standing, openings.in_min, *starting, nearest, vehicle, order)
