@@ -16,7 +16,8 @@ import torch
 import zoo
 from tests.building import MODELS, run_of
 from zoo.city import draw_days
-from zoo.evaluation.compare import mean_metrics, play
+from zoo.evaluation.compare import play
+from zoo.evaluation.weighting import mean_metrics
 from zoo.hub.folder import save_model
 from zoo.settings.compose import read_config
 from zoo.sim.scenarios import scenario_from

@@ -90,7 +90,9 @@ def test_players_who_are_added_later_are_played_by_the_same_workers(fetched, mon
             for vehicles, days in ((2, [0, 1]), (3, [0, 1]), (4, [1])):
                 scenario = replace(HAILING, vehicles=vehicles)
                 runner.add(PolicyPlayer("first", FirstCome(), scenario, CITY, None, False), days, range(3))
-                incomes.setdefault(workers, []).append([(job.day, played.metrics["income"]) for job, played in runner])
+                incomes.setdefault(workers, []).append(
+                    [(job.day, played.measured.metrics["income"]) for job, played in runner]
+                )
     assert incomes[1] == incomes[2] and [day for day, _ in incomes[2][-1]] == [1, 1, 1]
     assert len(pools) == 1 and set(fetched) == {0, 1, 2}
 

@@ -9,6 +9,7 @@ from zoo.evaluation.compare import _summarise
 from zoo.evaluation.report.opening import opening
 from zoo.evaluation.report.standings import Standings
 from zoo.evaluation.report.trust import trust
+from zoo.evaluation.weighting import Measured
 from zoo.sim.scenarios import load_scenario
 from zoo.sim.street.task import view
 
@@ -20,11 +21,14 @@ RULES = {"nearest", "planner"}
 
 def told(policies, days=1, seeds=3, orders=5000, notes=()):
     """`policies` hold the metrics that differ from the usual ones: one number, or one for each episode."""
-    tables = {
-        name: {key: np.resize(np.array(x, float), (days, seeds)) for key, x in (USUAL | own).items()}
+    rows = {
+        name: [
+            Measured({key: float(np.resize(x, days * seeds)[row]) for key, x in (USUAL | own).items()}, {})
+            for row in range(days * seeds)
+        ]
         for name, own in policies.items()
     }
-    results = _summarise(tables, None, SCENARIO, CITY, [DAY] * days, range(seeds))
+    results = _summarise(rows, None, SCENARIO, CITY, [DAY] * days, range(seeds))
     results.data = {"travel_error": 0.2, "notes": list(notes)}
     standings, kinds = Standings.of(results, RULES), dict.fromkeys(policies, "something")
     words = opening(results, standings, kinds, view(SCENARIO, CITY, [DAY]), orders)

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from zoo.arrays import Floats
 from zoo.city import City, Day
 from zoo.errors import ZooError
 from zoo.evaluation.intervals import (
@@ -23,6 +22,7 @@ from zoo.evaluation.intervals import (
 )
 from zoo.evaluation.parallel import JobRunner
 from zoo.evaluation.results import Results
+from zoo.evaluation.weighting import Measured, measure, plain_samples, weighted_samples
 from zoo.sim.protocol import Bound, Outcome, Policy, Scenario
 from zoo.sim.rollout import Recorder, SplitRecorder, rollout
 from zoo.sim.scenarios import changed_fields, scenario_values
@@ -40,14 +40,9 @@ def play(
     return [policy.solve(x) if isinstance(policy, Bound) else rollout(x, policy, rng, record) for x in simulators]
 
 
-def mean_metrics(outcomes: Sequence[Outcome]) -> dict[str, float]:
-    rows = [outcome.metrics | outcome.timings for outcome in outcomes]
-    return {name: float(defined_mean(np.array([row[name] for row in rows], float), 0)) for name in rows[0]}
-
-
 @dataclass(frozen=True)
 class _Played:
-    metrics: dict[str, float]
+    measured: Measured
     outcomes: list[Outcome]  # if anyone listens
     notes: list[Any]
 
@@ -82,7 +77,7 @@ class PolicyPlayer:
             record = (lambda *step: notes.append(split.note(*step))) if takes_notes else None
         outcomes = play(self.policy, self.scenario, self.city, day, seed, record)
         kept = [note for note in notes if note is not None]
-        return _Played(mean_metrics(outcomes), outcomes if self.has_listeners else [], kept)
+        return _Played(measure(outcomes, self.city), outcomes if self.has_listeners else [], kept)
 
 
 def compare(
@@ -101,14 +96,14 @@ def compare(
     """
     names, listeners = list(policies), list(listeners)
     players = [PolicyPlayer(x, policies[x], scenario, city, (recorders or {}).get(x), bool(listeners)) for x in names]
-    rows: dict[str, list[dict[str, float]]] = {name: [] for name in names}
+    rows: dict[str, list[Measured]] = {name: [] for name in names}
     episodes = dict.fromkeys(names, 0)
     with JobRunner(city, days, workers) as jobs:
         for player in players:
             jobs.add(player, range(len(days)), seeds)
         for job, played in jobs:
             name, record = names[job.player], players[job.player].record
-            rows[name].append(played.metrics)
+            rows[name].append(played.measured)
             if isinstance(record, SplitRecorder):
                 for note in played.notes:
                     record.keep(note)
@@ -116,17 +111,14 @@ def compare(
                 for listen in listeners:
                     listen(name, episodes[name], outcome)
                 episodes[name] += 1
-    tables = {  # policy, metric: [days, seeds]
-        name: {key: np.array([row[key] for row in own]).reshape(len(days), -1) for key in own[0]}
-        for name, own in rows.items()
-    }
     bound = next((name for name, policy in policies.items() if isinstance(policy, Bound)), None)
-    results = _summarise(tables, bound, scenario, city, days, seeds)
+    results = _summarise(rows, bound, scenario, city, days, seeds)
     il = next((name for name, policy in policies.items() if policy.model == "il"), None)
     if il is not None:
-        served = served_metric(tables[il])
-        for name, table in tables.items():
-            results.policies[name]["orrir"] = estimate(orrir(table[served], tables[il][served]))
+        served = served_metric(results.samples[il])
+        shares = {name: results.sample_tables(name)[served] for name in names}
+        for name, own in shares.items():
+            results.policies[name]["orrir"] = estimate(orrir(own, shares[il]))
     return results
 
 
@@ -144,14 +136,16 @@ def episode_seeds(episodes: Any, first: int = 0) -> range:
 
 
 def _summarise(
-    tables: dict[str, dict[str, Floats]],
+    rows: Mapping[str, Sequence[Measured]],
     bound: str | None,
     scenario: Scenario,
     city: City,
     days: Sequence[Day],
     seeds: Sequence[int],
 ) -> Results:
-    samples = {name: {key: as_lists(values) for key, values in table.items()} for name, table in tables.items()}
+    plain = {name: plain_samples(own, len(days)) for name, own in rows.items()}
+    weighted = {name: weighted_samples(own, len(days)) for name, own in rows.items()}
+    tables = {name: plain[name] | weighted[name] for name in rows}  # policy, metric: [days, seeds]
     intervals = coverage(len(days), len(seeds))
     seeds_differ = any(np.ptp(table[scenario.objective], axis=1).any() for table in tables.values())
     if not seeds_differ and not covers_days(len(days), len(seeds)):  # an interval of no width would claim certainty
@@ -182,5 +176,6 @@ def _summarise(
         intervals=intervals,
         policies=policies,
         paired=paired,
-        samples=samples,
+        samples={name: {key: as_lists(values) for key, values in own.items()} for name, own in plain.items()},
+        weighted={name: {key: as_lists(values) for key, values in own.items()} for name, own in weighted.items()},
     )

@@ -4,11 +4,13 @@ from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any, Self
 
+import numpy as np
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from zoo.arrays import Floats
 from zoo.evaluation.fleet_check import fleet_table
 from zoo.evaluation.intervals import Estimate, mean_and_reach
 
@@ -57,6 +59,8 @@ class Results:
     bound: str | None = None  # the name under which `hindsight` is listed
     limits: list[str] = field(default_factory=list)  # what the data cannot show
     warnings: list[str] = field(default_factory=list)  # why the comparison says nothing, if it does
+    # As `samples`, for shares and means: each value is scaled round the overall one by its part of the orders.
+    weighted: dict[str, dict[str, list[Any]]] = field(default_factory=dict)
 
     def __getitem__(self, key: str) -> Any:
         return vars(self)[key]
@@ -84,6 +88,11 @@ class Results:
     @property
     def title(self) -> str:
         return title_of(self.scenario, self.city["name"], self.days)
+
+    def sample_tables(self, name: str) -> dict[str, Floats]:
+        """[days, seeds] for each of a policy's metrics: the values whose plain mean is its estimate."""
+        samples = self.samples[name] | self.weighted.get(name, {})
+        return {key: np.array(values, float) for key, values in samples.items()}
 
     def scores_of(self, name: str) -> dict[str, Any]:
         """One policy's estimates and what they were measured on, as a model folder keeps them."""

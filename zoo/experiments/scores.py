@@ -62,8 +62,7 @@ class Column:
 
     def _play(self, policy: Policy, run: PlannedRun | None) -> Scores:
         self.scenario.check_policy(policy.name or type(policy).__name__, policy, self.city)
-        samples = compare({"own": policy}, self.scenario, self.city, self.days, self.seeds).samples["own"]
-        scores = {name: np.array(values, dtype=float) for name, values in samples.items()}
+        scores = compare({"own": policy}, self.scenario, self.city, self.days, self.seeds).sample_tables("own")
         if self.wants_td and run is not None:
             from zoo.experiments.td_errors import td_errors
             from zoo.training.building import build_parts

@@ -8,8 +8,7 @@ import numpy as np
 from lightning.pytorch import Callback, Trainer
 
 from zoo.city import City, Day
-from zoo.evaluation.compare import mean_metrics
-from zoo.evaluation.intervals import defined_mean
+from zoo.evaluation.weighting import Measured, measure, overall_metrics
 from zoo.rules import make_rule
 from zoo.sim.protocol import Outcome, Policy, Scenario
 from zoo.sim.rollout import rollouts
@@ -75,11 +74,11 @@ class Validation(Callback):
             mine += self._play_in_step(policy, list(jobs))
         shares = gather(mine)
         rows = [shares[job % ranks][job // ranks] for job in range(len(self.jobs))]
-        table = np.array([list(row.values()) for row in rows]).reshape(len(self.scenarios), -1, len(rows[0]))
-        return [dict(zip(rows[0], means.tolist(), strict=True)) for means in defined_mean(table, axis=1)]
+        each = len(rows) // len(self.scenarios)
+        return [overall_metrics(rows[first : first + each]) for first in range(0, len(rows), each)]
 
-    def _play_in_step(self, policy: Policy, jobs: list[tuple[Scenario, Day, int]]) -> list[dict[str, float]]:
-        """Mean metrics for each job, over its day's windows."""
+    def _play_in_step(self, policy: Policy, jobs: list[tuple[Scenario, Day, int]]) -> list[Measured]:
+        """Each job, over its day's windows."""
         episodes = (
             (job, simulator, np.random.default_rng([seed, day.number, 2 + window]))
             for job, (scenario, day, seed) in enumerate(jobs)
@@ -90,4 +89,4 @@ class Validation(Callback):
             owners, simulators, rngs = zip(*batch, strict=True)
             for job, outcome in zip(owners, rollouts(simulators, policy, rngs), strict=True):
                 outcomes[job].append(outcome)
-        return [mean_metrics(own) for own in outcomes]
+        return [measure(own, self.city) for own in outcomes]

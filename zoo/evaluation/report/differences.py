@@ -1,9 +1,7 @@
 """How two policies differ in money, orders, minutes and km, as figures and in words."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from math import isclose
-from typing import Any
 
 import numpy as np
 
@@ -92,7 +90,7 @@ def could_be_chance(change: Estimate) -> bool:
 
 def differences(results: Results, name: str, other: str, per: str) -> list[Difference]:
     """For the quantities that the task has, the objective first."""
-    own, others, found = _samples(results.samples[name]), _samples(results.samples[other]), []
+    own, others, found = _samples(results, name), _samples(results, other), []
     for key in own:
         means, change = [estimate(x[key])["mean"] for x in (own, others)], estimate(own[key] - others[key])
         if means[0] is not None and means[1] is not None:
@@ -101,14 +99,14 @@ def differences(results: Results, name: str, other: str, per: str) -> list[Diffe
     return found
 
 
-def _samples(metrics: Mapping[str, Any]) -> dict[str, Floats]:
+def _samples(results: Results, name: str) -> dict[str, Floats]:
     """[days, seeds] for each quantity."""
-    found = {key: np.array(values, float) for key, values in metrics.items()}
-    found["served"] = 100 * found[served_metric(metrics)]
+    found = results.sample_tables(name)
+    found["served"] = 100 * found[served_metric(found)]
     if "profit" in found:
         del found["income"]
     if "confirmation_min" in found:
         found["wait_min"] = found["confirmation_min"] + found["pickup_min"]
     if "empty_share" in found:
-        found["empty_km"] = found.pop("km") * found["empty_share"]
+        found["empty_km"] = found.pop("km") * np.array(results.samples[name]["empty_share"], float)
     return {key: found[key] for key in QUANTITIES if key in found}

@@ -1,0 +1,90 @@
+"""From episodes' metrics to those of all their orders together: a busy day counts for more than a quiet one."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from zoo.arrays import Floats
+from zoo.city import City
+from zoo.evaluation.intervals import defined_mean
+from zoo.sim.protocol import Outcome
+
+# What each share or mean is taken over. Any other metric is a total or a timing, for which episodes count alike.
+TAKEN_OVER = {
+    **dict.fromkeys(("service_rate", "response_rate", "cancel_rate", "within_5_min", "within_10_min"), "orders"),
+    **dict.fromkeys(("wait_min", "pickup_min", "confirmation_min", "delivery_min", "detour_min"), "served"),
+    **dict.fromkeys(("shared_rate", "wait_p95_min", "pickup_p95_min", "detour_p95_min"), "served"),
+    **dict.fromkeys(("hourly_earnings", "hourly_earnings_sd"), "shifts"),
+    "empty_share": "km",
+    "occupancy": "shift_hours",
+}
+
+
+class Measured(NamedTuple):
+    """One day under one seed, which may hold several episodes."""
+
+    metrics: dict[str, float]  # the episodes' plain means
+    ratios: dict[str, tuple[float, float]]  # each share or mean as a part and a whole, which add up over days
+
+
+def measure(outcomes: Sequence[Outcome], city: City) -> Measured:
+    """The benchmarks' days have no ratios: as in their papers, all episodes count alike there."""
+    day, metrics = outcomes[0].orders, mean_metrics(outcomes)
+    if city.is_bundled and (day.is_simulated or day.is_benchmark):
+        return Measured(metrics, {})
+    return Measured(metrics, {name: _ratio(outcomes, name) for name in metrics if name in TAKEN_OVER})
+
+
+def mean_metrics(outcomes: Sequence[Outcome]) -> dict[str, float]:
+    rows = [outcome.metrics | outcome.timings for outcome in outcomes]
+    return {name: float(defined_mean(np.array([row[name] for row in rows], float), 0)) for name in rows[0]}
+
+
+def overall_metrics(rows: Sequence[Measured]) -> dict[str, float]:
+    tables = plain_samples(rows, 1) | weighted_samples(rows, 1)
+    return {name: float(defined_mean(values[0], 0)) for name, values in tables.items()}
+
+
+def plain_samples(rows: Sequence[Measured], days: int) -> dict[str, Floats]:
+    """[days, seeds] for each metric. `rows` lie by day and then by seed."""
+    return {name: np.array([row.metrics[name] for row in rows]).reshape(days, -1) for name in rows[0].metrics}
+
+
+def weighted_samples(rows: Sequence[Measured], days: int) -> dict[str, Floats]:
+    """[days, seeds] for each share or mean: values whose plain mean is that of all the rows' orders together."""
+    ratios = {name: np.array([row.ratios[name] for row in rows]) for name in rows[0].ratios}
+    return {name: linearised(*both.T.reshape(2, days, -1)) for name, both in ratios.items()}
+
+
+def linearised(part: Floats, whole: Floats) -> Floats:
+    """[days, seeds] the ratio of the sums, plus each entry's departure from it times its relative weight.
+
+    Their spread gives the usual interval of a ratio estimator, and they can be paired like totals. A day with nothing
+    to measure is NaN.
+    """
+    counts = whole.any(axis=1)
+    if not counts.any():
+        return np.full(part.shape, np.nan)
+    ratio = part.sum() / whole.sum()
+    return np.where(counts[:, None], ratio + (part - ratio * whole) / whole[counts].mean(), np.nan)
+
+
+def _ratio(outcomes: Sequence[Outcome], name: str) -> tuple[float, float]:
+    values = np.array([outcome.metrics[name] for outcome in outcomes])
+    wholes = np.array([_whole(outcome, TAKEN_OVER[name]) for outcome in outcomes]) * np.isfinite(values)
+    return float(np.nan_to_num(values) @ wholes), float(wholes.sum())
+
+
+def _whole(outcome: Outcome, kind: str) -> float:
+    if kind == "orders":
+        return len(outcome.orders)
+    if kind == "served":
+        return int(np.count_nonzero(np.isfinite(outcome.assigned_min)))
+    if kind == "shifts":
+        from zoo.sim.street.metrics import SHORTEST_SHIFT_MIN  # brings numba, which hailing does without
+
+        assert outcome.journal is not None
+        shift_min = outcome.journal.shift_end_min - outcome.journal.shift_start_min
+        return int(np.count_nonzero(shift_min >= SHORTEST_SHIFT_MIN))
+    return outcome.metrics[kind]
