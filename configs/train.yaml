@@ -15,6 +15,7 @@ defaults:
 city: null  # manhattan, manhattan-junctions, or a folder from fit-city; null: fitted to your trips, else the scenario's
 seed: 0
 episodes: 5  # seeds for each test day; 0: save the model untested
+workers: null  # the most processes that play the test days; null: one for each core, within OMP_NUM_THREADS and the memory
 animate: false  # also write replay.gif: the busiest test hour under the model and the baseline, side by side
 out: null  # a new folder; null: under outputs/
 resume: null  # a run folder to continue

@@ -1,4 +1,5 @@
 from itertools import permutations
+from uuid import UUID
 
 import numpy as np
 import pandas as pd
@@ -102,3 +103,46 @@ def test_the_callers_time_brings_in_a_vehicle_and_an_order_from_beyond_the_city(
     tables = [vehicle("v", 0, lat=48.3), vehicle("w", 0, lat=48.3)], [order("a", 0, 7, origin_lat=48.3)], NOW
     matches = POLICIES[kind]().dispatch(*tables, eta=eta(("v", "a", 2)))
     assert pairs(matches) == {"v": "a"} and matches.attrs["skipped"]["vehicles"] == {"w": "outside the city"}
+
+
+def columns_of(rows):
+    return {name: [row[name] for row in rows] for name in rows[0]}
+
+
+@pytest.mark.parametrize("form", [list, columns_of, FORMS["arrow"], FORMS["polars"]])
+def test_large_ids_stay_apart_beside_an_empty_one(form):
+    vehicles, table = [vehicle(2**60, 0), vehicle(2**60 + 1, 0)], eta((2**60 + 1, "a", 3), (None, "a", 1))
+    assert pairs(rule("nearest").dispatch(vehicles, [order("a", 0, 7)], NOW, eta=form(table))) == {2**60 + 1: "a"}
+
+
+@pytest.mark.parametrize(("large", "dtype"), [(2**60, "float64"), (2**60, "Float64"), (2**24, "float32")])
+def test_ids_that_were_rounded_to_floats_are_refused(large, dtype):
+    table = pd.DataFrame(eta((None, "a", 1), (large + 1, "a", 3))).astype({"vehicle_id": dtype})
+    with pytest.raises(zoo.ZooError, match=r"eta row 1.*vehicle_id is a float too large"):
+        rule("nearest").dispatch([vehicle(large, 0), vehicle(large + 1, 0)], [order("a", 0, 7)], NOW, eta=table)
+
+
+def test_ids_of_128_bits_work_as_python_numbers_and_are_refused_in_polars():
+    vehicles, table = [vehicle(2**100, 0), vehicle(2**100 + 1, 0)], eta((2**100 + 1, "a", 3), (None, "a", 1))
+    assert pairs(rule("nearest").dispatch(vehicles, [order("a", 0, 7)], NOW, eta=table)) == {2**100 + 1: "a"}
+    polars = pytest.importorskip("polars")
+    table = polars.DataFrame(table, schema_overrides={"vehicle_id": polars.Int128})
+    with pytest.raises(zoo.ZooError, match=r"eta has a type that pandas cannot read.*Int128"):
+        rule("nearest").dispatch(vehicles, [order("a", 0, 7)], NOW, eta=table)
+
+
+@pytest.mark.parametrize("form", [list, pd.DataFrame])
+@pytest.mark.parametrize(
+    ("own", "stale", "listed"),
+    [
+        ("17", 3, 17),
+        ("17", None, 17),
+        ("017", 3, 17),
+        (17, "3", "17"),
+        (UUID(int=171), "3", str(UUID(int=171)).upper()),
+    ],
+)
+def test_an_id_of_another_type_is_found_behind_a_stale_row(own, stale, listed, form):
+    table = form(eta(("v", stale, 1), ("v", listed, 1)))
+    with pytest.raises(zoo.ZooError, match=r"eta row 1.*order_id is text here and not in orders, or the reverse"):
+        rule("nearest").dispatch([vehicle("v", 0)], [order(own, 0, 7)], NOW, eta=table)

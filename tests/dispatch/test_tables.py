@@ -1,4 +1,5 @@
 import uuid
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -6,7 +7,7 @@ import pyarrow as pa
 import pytest
 
 import zoo
-from tests.dispatch.street import NOW, ago, at, order, pairs, rider, rule, vehicle
+from tests.dispatch.street import CITY, NOW, ago, at, order, pairs, rider, rule, vehicle
 
 CHICAGO = {"lat": 41.88, "lon": -87.63}
 both_tasks = pytest.mark.parametrize("name", ["nearest", "highest_price"])
@@ -230,3 +231,54 @@ def test_ages_are_right_in_any_zone(now, requested):
     orders = [order(node, node, 7, request_time=time) for node, time in enumerate(requested)]
     matches = rule("first_come").dispatch([vehicle(0, 0), vehicle(1, 1)], orders, now)
     assert matches["score"].tolist() == pytest.approx([3, 2], abs=1e-5)
+
+
+@pytest.mark.parametrize("form", [list, lambda rows: pd.DataFrame(rows, dtype=object)])
+@pytest.mark.parametrize("kind", [str, pd.Timestamp])
+@pytest.mark.parametrize(
+    "requested",
+    [
+        ["2024-05-06T18:27+02:00", "2024-05-06T12:28-04:00", "2024-05-06 18:29"],
+        ["2024-05-06T12:27-04:00", "2024-05-06 18:28", "2024-05-06T16:29Z"],
+        ["2024-05-06 18:27", "20240506T2158+0530", "2024-05-06T18:29:00.000"],
+    ],
+)
+def test_each_time_keeps_its_own_offset(requested, kind, form):
+    orders = form([order(node, node, 7, request_time=kind(time)) for node, time in enumerate(requested)])
+    matches = rule("first_come").dispatch([vehicle(n, n) for n in range(3)], orders, "2024-05-06T18:30+02:00")
+    assert matches["score"].tolist() == pytest.approx([3, 2, 1], abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("minutes_until_ready", "available_in_min", "busy_min", "busyUntil", "free_at", "secs_to_free", "eta_min"),
+        *("available_from", "time_to_available", "trip_remaining_s", "minutes_to_dropoff", "next_free_time"),
+    ],
+)
+def test_another_way_to_say_when_a_vehicle_is_ready_is_refused(name):
+    with pytest.raises(zoo.ZooError, match=f"vehicles has a column {name}, and none named ready_min"):
+        rule("nearest").dispatch([vehicle("v", 0, **{name: 12})], [order("a", 0, 1)], NOW)
+
+
+def test_any_other_unused_column_is_named_once(caplog):
+    given = tables()
+    given["vehicles"][0] |= {"free_since_min": 3, "paint": "red"}
+    for more in ({}, {}, {"plate": "W 1"}):
+        given["vehicles"][0] |= more
+        assert len(rule("nearest").dispatch(now=NOW, **given)) == 2
+    named = [message.partition(" is not used")[0] for message in caplog.messages]
+    assert named == [f"The column {name!r} of vehicles" for name in ("free_since_min", "paint", "plate")]
+
+
+@pytest.mark.parametrize("make_id", [lambda n: uuid.UUID(int=n), lambda n: (1, n), Decimal, str, int])
+def test_an_answer_can_be_saved_whatever_its_ids(make_id, tmp_path):
+    policy = zoo.load("nearest", CITY, zoo.load_scenario("street", capacity=4))
+    vehicles = [vehicle(make_id(1), 0), vehicle(make_id(2), 0, lat=None)]
+    orders = [order(make_id(3), 0, 2), order(make_id(4), 0, 2, passengers=9)]
+    matches = policy.dispatch(vehicles, orders, NOW)
+    matches.astype(str).to_parquet(tmp_path / "matches.parquet")
+    saved = pd.read_parquet(tmp_path / "matches.parquet")
+    assert pairs(saved) == {str(make_id(1)): str(make_id(3))}
+    assert saved.attrs["unmatched"] == {str(make_id(4)): "no free vehicle has enough seats"}
+    assert list(matches.copy().attrs["unmatched"]) == [make_id(4)]

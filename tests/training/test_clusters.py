@@ -1,12 +1,15 @@
 """Signals, requeues and launchers' variables."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
+from lightning.pytorch.plugins.environments import SLURMEnvironment
 
 from tests.training.probe import PROBED
 from zoo.cli.main import main
@@ -95,3 +98,24 @@ def test_only_the_same_settings_continue_an_unfinished_folder(budget, tiny_run, 
 def test_one_process_writes(variables, writes, monkeypatch):
     monkeypatch.setattr(os, "environ", dict(pair.split("=") for pair in variables.split()))
     assert is_first_process() == writes
+
+
+def test_workers_limits_the_test_days_and_may_change_on_resuming(tiny_run, tmp_path, monkeypatch):
+    monkeypatch.setenv("PROBE_FOLDER", str(tmp_path))
+    monkeypatch.setenv("PROBE_SIGNAL", "SIGINT")
+    assert main(["train", *tiny_run, "trainer.max_epochs=3", "episodes=1", "workers=2", PROBED, f"out={tmp_path}/run"])
+    monkeypatch.delenv("PROBE_SIGNAL")
+    monkeypatch.setattr("zoo.evaluation.report.Report.write", lambda *_: None)
+    with patch("zoo.evaluation.parallel.check_workers") as check_workers:
+        assert main(["train", f"resume={tmp_path}/run", "workers=1"]) == 0
+    check_workers.assert_called_with(1)
+
+
+def test_lightning_accepts_the_manuals_slurm_script(monkeypatch):
+    script = re.search(r"#!/bin/bash\n.*?```", (Path(__file__).parents[2] / "docs/training.md").read_text(), re.S)[0]
+    given = {name: int(value) for name, value in re.findall(r"([a-z][\w.-]+)=(\d+)\s", script)}
+    tasks = {"NNODES": given["nodes"], "NTASKS_PER_NODE": given["ntasks-per-node"]}
+    for name, value in (tasks | {"NTASKS": given["nodes"] * given["ntasks-per-node"], "JOB_NAME": "zoo"}).items():
+        monkeypatch.setenv(f"SLURM_{name}", str(value))
+    SLURMEnvironment().validate_settings(given["trainer.devices"], given["trainer.num_nodes"])
+    assert given["gpus-per-node"] == given["trainer.devices"]

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from torch.optim.optimizer import register_optimizer_step_post_hook
 
 import zoo
 from tests.building import CELLS, MODELS, run_of
@@ -104,6 +105,22 @@ def test_a_budget_in_steps_ends_with_a_validation(town, tmp_path):
     run = smoke_run(CELLS, town, tmp_path, "trainer.max_steps=2", "validation.every=5")
     run.fit()
     assert run.facts()["validation"]["epoch"] == 1
+
+
+@pytest.mark.parametrize("precision", ["32-true", "bf16-mixed"])
+def test_lightnings_own_clip_holds(precision, town, tmp_path):
+    run, norms = (
+        smoke_run(CELLS, town, tmp_path, f"trainer.precision={precision}", "trainer.gradient_clip_val=0.001"),
+        [],
+    )
+
+    def note_norm(optimizer, *_):
+        gradients = [x.grad for group in optimizer.param_groups for x in group["params"] if x.grad is not None]
+        norms.append(float(torch.nn.utils.get_total_norm(gradients)))
+
+    with register_optimizer_step_post_hook(note_norm):
+        run.fit()
+    assert norms and norms == pytest.approx([0.001] * len(norms), rel=1e-2)
 
 
 def test_gradients_are_clipped_after_unscaling(town, tmp_path):

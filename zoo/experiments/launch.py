@@ -2,18 +2,24 @@
 
 import os
 import shutil
+import signal
 import sys
 import tempfile
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NoReturn
 from unittest.mock import patch
 
 import hydra
+import psutil
 from omegaconf import DictConfig
 
 from zoo.errors import ZooError
 from zoo.settings.arguments import as_arguments, key_of
+from zoo.training.ranks import TERMINATED
 
 # Hydra itself writes no file and prints nothing.
 QUIET = ("hydra.output_subdir=null", "hydra/job_logging=none", "hydra/hydra_logging=none", "hydra.sweep.subdir=''")
@@ -58,13 +64,42 @@ def run_jobs(jobs: Sequence[Job], launcher: Sequence[str], root: Path) -> list[s
             (logs / f"{config.job}.error").write_text(str(error), encoding="utf-8")
 
     try:
-        _multirun(run_job, [f"+job=range({len(jobs)})", *as_arguments({"hydra.sweep.dir": logs}), *QUIET, *launcher])
+        overrides = [f"+job=range({len(jobs)})", *as_arguments({"hydra.sweep.dir": logs}), *QUIET, *launcher]
+        with _stopping_together():
+            _multirun(run_job, overrides)
         errors = {int(file.stem): file.read_text(encoding="utf-8") for file in logs.glob("*.error")}
+    except (SystemExit, KeyboardInterrupt):
+        print(f"Stopped. Continue with the same command and out={root}", flush=True)
+        raise
     finally:
         if not any(logs.glob(".submitit/*")):  # those are the jobs' own logs
             shutil.rmtree(logs)
     failed = [number for number, job in enumerate(jobs) if number in errors or not job.is_done()]
     return [f"{jobs[number].label}: {errors.get(number, 'it did not finish.')}" for number in failed]
+
+
+@contextmanager
+def _stopping_together() -> Iterator[None]:
+    """SIGTERM reaches this process alone. It unwinds the launcher, and then ends what that has left running."""
+    if threading.current_thread() is not threading.main_thread():  # which alone gets signals
+        yield
+        return
+
+    def stop(*_: object) -> NoReturn:
+        signal.signal(signal.SIGTERM, lambda *_: None)  # a second signal must not break off the clean-up
+        raise SystemExit(TERMINATED)
+
+    others = set(psutil.Process().children(recursive=True))
+    before = signal.signal(signal.SIGTERM, stop)
+    try:
+        yield
+    except SystemExit:
+        for process in set(psutil.Process().children(recursive=True)) - others:
+            with suppress(psutil.NoSuchProcess):
+                process.terminate()
+        raise
+    finally:
+        signal.signal(signal.SIGTERM, before or signal.SIG_DFL)
 
 
 def _multirun(task: Callable[[DictConfig], None], overrides: list[str]) -> None:

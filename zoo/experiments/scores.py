@@ -33,6 +33,7 @@ class Column:
         self.city, self.days = self.dataset.city, self.dataset.test
         self.scenario = scenario_for(asked, self.dataset)
         self.seeds, self.folder, self.wants_td = episode_seeds(config["episodes"]), folder, "td_online" in study.metrics
+        self.workers = config["workers"]
         self.is_timed = any(metric.endswith("_ms") for metric in study.metrics)
         self.setting = [
             scenario_values(self.scenario),
@@ -62,7 +63,8 @@ class Column:
 
     def _play(self, policy: Policy, run: PlannedRun | None) -> Scores:
         self.scenario.check_policy(policy.name or type(policy).__name__, policy, self.city)
-        scores = compare({"own": policy}, self.scenario, self.city, self.days, self.seeds).sample_tables("own")
+        results = compare({"own": policy}, self.scenario, self.city, self.days, self.seeds, workers=self.workers)
+        scores = results.sample_tables("own")
         if self.wants_td and run is not None:
             from zoo.experiments.td_errors import td_errors
             from zoo.training.building import build_parts

@@ -44,8 +44,10 @@ class Method(LightningModule):
         self.network.load_state_dict(policy.network.state_dict())
 
     def adam(self, parameters: Iterable[Any], learning_rate: float) -> Optimizer:
-        if self.trainer.precision == "16-mixed":
-            # A fused step unscales fp16 gradients itself, after they would have been clipped.
+        precision = self.trainer.precision
+        if precision == "16-mixed" or (precision == "bf16-mixed" and self.trainer.gradient_clip_val):
+            # A fused step unscales fp16 gradients itself, after they would have been clipped. So Lightning refuses
+            # to clip under it in either mixed precision.
             return torch.optim.Adam(parameters, learning_rate, foreach=True)
         return torch.optim.Adam(parameters, learning_rate, fused=True)
 

@@ -78,12 +78,17 @@ def _give_orders_no_targets(checkpoint: dict[str, Any]) -> None:
             episode["order_returns"] = price.new_full(price.shape, float("nan")), sizes
 
 
+def _test_on_every_core(config: dict[str, Any]) -> None:
+    config["workers"] = None
+
+
 MOVED_CLASSES: dict[str, str] = {}  # a `_target_` of an earlier release: today's
 CONFIG_MIGRATIONS: list[Migration] = [
     _drop_settings_without_effect,
     _keep_words_true,
     _write_no_replay,
     _name_the_stage_two,
+    _test_on_every_core,
 ]
 CHECKPOINT_MIGRATIONS: list[Migration] = [_give_validation_its_own_state, _give_orders_no_targets]
 CONFIG_FORMAT, CHECKPOINT_FORMAT = len(CONFIG_MIGRATIONS) + 1, len(CHECKPOINT_MIGRATIONS) + 1

@@ -111,7 +111,7 @@ def _finish(
     }
     save_model(out / "model", training.method.policy, about)
     if seeds:
-        results = _test(name, out, tested, scenario, seeds, config["animate"], console)
+        results = _test(name, out, tested, scenario, seeds, config, console)
     else:
         results = None
         console.print(f"Saved in {out}", soft_wrap=True)
@@ -120,12 +120,12 @@ def _finish(
 
 
 def _test(
-    name: str, out: Path, dataset: Dataset, scenario: Scenario, seeds: range, animate: bool, console: Console
+    name: str, out: Path, dataset: Dataset, scenario: Scenario, seeds: range, config: dict[str, Any], console: Console
 ) -> Results:
     """The comparison uses the model as its folder gives it back, so `eval.py` finds the same numbers."""
     rules = {rule: load(rule, dataset.city, scenario) for rule in scenario.references if rule != name}
     policies = {name: load(out / "model"), **rules}
-    results = show_comparison(console, out, policies, scenario, dataset, seeds, animate=animate)
+    results = show_comparison(console, out, policies, scenario, dataset, seeds, config["workers"], config["animate"])
     write_json(out / "model" / "model.json", read_description(out / "model") | {"scores": results.scores_of(name)})
     return results
 

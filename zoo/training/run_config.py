@@ -15,7 +15,7 @@ from zoo.training.building import checked_blocks
 from zoo.training.folder import Run, resumable_out
 from zoo.training.migrations import CONFIG_FORMAT
 
-# Settings that say where a run computes and for how long; all others would make it another run.
+# With `workers`, the settings that say where a run computes and for how long. All others would make it another run.
 CHANGEABLE_ON_RESUME = "trainer."
 
 
@@ -117,8 +117,11 @@ def _resumed_config(folder: Path, arguments: Sequence[str]) -> dict[str, Any]:
     for argument in arguments:
         if (key := key_of(argument)).startswith(CHANGEABLE_ON_RESUME):
             config["trainer"][key.removeprefix(CHANGEABLE_ON_RESUME)] = value_of(argument)
+        elif key == "workers":
+            config[key] = value_of(argument)
         elif key != "resume" and argument not in config["command"]:
-            raise ZooError(f"A resumed run keeps its settings, so {key} cannot be given. Only trainer.* can change.")
+            advice = "Only trainer.* and workers can change"
+            raise ZooError(f"A resumed run keeps its settings, so {key} cannot be given. {advice}.")
     return checked_config("train", config | {"out": str(folder), "resume": str(folder)})
 
 
@@ -130,7 +133,7 @@ def _stored_config(run: Run) -> dict[str, Any] | None:
 
 
 def _decisive(config: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in config.items() if key not in ("out", "resume", "command")}
+    return {key: value for key, value in config.items() if key not in ("out", "resume", "command", "workers")}
 
 
 def _absolute(path: Any) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from functools import cache
 from numbers import Integral, Real
 from pkgutil import resolve_name
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,9 +14,10 @@ import pandas as pd
 from zoo.arrays import Ints
 from zoo.city import DAY_MIN
 from zoo.errors import ZooError
+from zoo.sim.dispatch.answer import Listing, answer_table
 from zoo.sim.dispatch.clock import Clock
 from zoo.sim.dispatch.decision import STOPS, Call, Dispatcher, Matches
-from zoo.sim.dispatch.present import LEAVING, Present, Tables, read_present, rows_of
+from zoo.sim.dispatch.present import LEAVING, Tables, read_present, rows_of
 from zoo.sim.dispatch.table import CallerTable
 from zoo.sim.dispatch.unmatched import BUSY, REASONS, unmatched
 from zoo.sim.tasks import task_named
@@ -29,13 +30,6 @@ MATCH_COLUMNS = pd.Index(["vehicle_id", "order_id", "pickup_min", "score"])
 MOVE_COLUMNS = pd.Index(["vehicle_id", "lat", "lon"])
 
 log = logging.getLogger(__name__)
-
-
-class Listing(dict[Any, Any]):
-    """An entry of `attrs`. pandas would copy a plain dict, item by item, each time that the caller takes a column."""
-
-    def __deepcopy__(self, memo: Any) -> Self:
-        return self
 
 
 def dispatch(policy: Any, *arguments: Any) -> pd.DataFrame:
@@ -53,7 +47,7 @@ def dispatch(policy: Any, *arguments: Any) -> pd.DataFrame:
             trip_min = dict(zip(present.order_ids(beyond), seen.order_direct_min[beyond].tolist(), strict=True))
     vehicle_ids = tables.vehicles.ids.take(present.vehicles.row[matches.vehicle])
     order_ids = tables.orders.ids.take(present.orders.row[matches.order])
-    result = _result(present, MATCH_COLUMNS, [vehicle_ids, order_ids], [matches.pickup_min, matches.score])
+    result = answer_table(present, MATCH_COLUMNS, [vehicle_ids, order_ids], [matches.pickup_min, matches.score])
     result.attrs["unmatched"] = Listing(zip(present.order_ids(left), reasons, strict=True))
     result.attrs["unmatched"].update(present.skipped["orders"])
     result.attrs["estimated_trip_min"] = Listing(trip_min)
@@ -80,7 +74,7 @@ def reposition(policy: Any, *arguments: Any) -> pd.DataFrame:
         row, node = np.append(row, fleet.row[moves.vehicle[is_driven]]), np.append(node, moves.node[is_driven])
     by_row = row.argsort()
     lat, lon = present.city.grid.lat_lon[node[by_row]].T
-    return _result(present, MOVE_COLUMNS, [present.tables.vehicles.ids.take(row[by_row])], [lat, lon])
+    return answer_table(present, MOVE_COLUMNS, [present.tables.vehicles.ids.take(row[by_row])], [lat, lon])
 
 
 def _checked_call(
@@ -129,16 +123,6 @@ def _stop_rows(stops: Any) -> Any:
     except (TypeError, KeyError):
         raise ZooError("stops maps each vehicle_id to a list of its stops, each with an order_id and a kind.") from None
     return pd.DataFrame(rows, columns=["vehicle_id", "order_id", "kind"])
-
-
-def _result(present: Present, names: pd.Index, ids: list[Any], figures: list[Any]) -> pd.DataFrame:
-    # pandas would guess a new type for ids that are held as objects. It takes numbers as names in half the time.
-    kept = (pd.Series(own, dtype=object) if own.dtype == object else own for own in ids)
-    columns = *kept, *(np.array(column, dtype=np.float64) for column in figures)
-    result = pd.DataFrame(dict(enumerate(columns)), pd.RangeIndex(len(ids[0])), copy=False)
-    result.columns = names.view()
-    result.attrs["skipped"] = Listing(present.skipped)
-    return result
 
 
 @cache

@@ -12,6 +12,8 @@ from zoo.city import DAY_MIN, City
 from zoo.errors import ZooError
 
 BUNDLED_ZONE = "America/New_York"
+NOT_A_TIME = "not a time"
+LONGEST_MARK = 32
 MINUTE = np.timedelta64(1, "m")
 
 
@@ -22,6 +24,15 @@ def timestamp(value: Any) -> pd.Timestamp:
     return pd.Timestamp(value) if isinstance(value, dt.datetime | np.datetime64) else pd.NaT
 
 
+def _zone_mark(value: Any) -> str:
+    """The same for two values only if they are in one zone."""
+    if isinstance(value, str):
+        return value[len("2024-05-06") :].lstrip("T 0123456789:.,")[:LONGEST_MARK]
+    if isinstance(value, dt.datetime | np.datetime64):
+        return f"in {getattr(value, 'tzinfo', None)!r}"
+    return NOT_A_TIME
+
+
 class Clock:
     """A time without a zone is the city's local time."""
 
@@ -30,7 +41,7 @@ class Clock:
         if self._now is pd.NaT:
             raise ZooError(f"now must be a date and time, such as '2024-07-01 18:30', not {now!r}.")
         local = self._now if self._now.tz is None else self._now.tz_convert(self._zone(self._now.tz)).tz_localize(None)
-        self._local = local.to_datetime64()
+        self._local = local.to_datetime64().astype("datetime64[us]")  # in nanoseconds, a far date would overflow
         # In (0, 1440]: as in the simulators, a decision belongs to the minute, period and hour that it ends.
         self.minute = float((self._local - self._local.astype("datetime64[D]")) / MINUTE) or float(DAY_MIN)
 
@@ -46,6 +57,17 @@ class Clock:
             return self.minutes_since(times.tz_convert(self._zone(times.tz)).tz_localize(None))
         # Between two instants, so that a change of clocks adds no hour.
         return (self._now.to_datetime64() - np.asarray(times.tz_convert(None))) / MINUTE
+
+    def minutes_since_each(self, values: np.ndarray) -> Floats:
+        """[values] for date-times or ISO 8601 text, and NaN for anything else.
+
+        Each zone is parsed apart, because pandas 2 gives a time without a zone that of the time before it.
+        """
+        zones, minutes = np.array([_zone_mark(value) for value in values.tolist()]), np.full(len(values), np.nan)
+        for zone in set(zones.tolist()) - {NOT_A_TIME}:
+            times = pd.to_datetime(values[zones == zone], format="ISO8601", errors="coerce", cache=False)
+            minutes[zones == zone] = self.minutes_since(times.array)
+        return minutes
 
     def _zone(self, given: dt.tzinfo) -> dt.tzinfo:
         if name := BUNDLED_ZONE if self._city.is_bundled else self._city.timezone:

@@ -1,5 +1,6 @@
 """The columns of the caller's tables, and which of the caller's own names stand for them."""
 
+import logging
 import re
 from difflib import get_close_matches
 from functools import lru_cache
@@ -14,6 +15,9 @@ COLUMNS = {
     "eta": ("vehicle_id", "order_id", "pickup_min"),
     "stops": ("vehicle_id", "order_id", "kind"),
 }
+ID_COLUMNS = ("vehicle_id", "order_id")
+# What a table also holds when it is made from another one, or from an earlier answer.
+CARRIED_OVER = {"riders": COLUMNS["orders"], "stops": ("lat", "lon", "arrival_min")}
 SPELLINGS = {"latitude": "lat", "longitude": "lon", "lng": "lon", "minutes": "min", "mins": "min"}
 # Names that can mean nothing else. Each counts only where those before it are absent.
 SYNONYMS = {
@@ -36,11 +40,22 @@ QUALIFIERS = re.compile(
     r"|in|at|time|datetime|timestamp|ts|min|s|sec|secs|seconds|ms|amount|estimated?|usd|eur|cents|\d+"
 )
 SIMILAR = 0.8
+# So is a name whose words, joined by spaces, hold all of a column's patterns.
+_A_TIME = r"\b(min|s|secs?|seconds|ms|time|timestamp|ts|at|in|until|till|from|after|for|eta)\b"
+PARAPHRASES = {
+    "ready_min": (
+        r"\b(ready|avail|available|availability|unavailable|free|busy|occupied|remaining|dropoff|drop off|eta)\b",
+        _A_TIME,
+        r"^(?!.*\b(since|last|total|today|shift|seats?|(available|free) (until|till|for))\b)",
+    ),
+}
+
+log = logging.getLogger(__name__)
 
 
 @lru_cache(maxsize=256, typed=True)
 def positions_of(table: str, header: tuple[object, ...]) -> dict[str, int]:
-    """Where each of our columns stands in the `header`, whatever its case and punctuation. Others are left alone."""
+    """Where each of our columns stands in the `header`, whatever its case and punctuation."""
     plain, found = ["".join(_words(name)) for name in header], {}
     for ours in COLUMNS[table]:
         for name in (ours, *SYNONYMS.get(ours, ())):
@@ -55,17 +70,29 @@ def positions_of(table: str, header: tuple[object, ...]) -> dict[str, int]:
     unused = [name for at, name in enumerate(header) if at not in found.values()]
     for ours in (name for name in COLUMNS[table] if name in LOOKALIKES and name not in found):
         for theirs in unused:
-            if _looks_like(theirs, LOOKALIKES[ours]):
+            if _looks_like(theirs, LOOKALIKES[ours]) or _paraphrases(theirs, ours):
                 raise ZooError(
                     f"{table} has a column {theirs}, and none named {ours}. If it means that, give it as {ours}; "
                     "if not, leave it out."
                 )
+    for theirs in unused:
+        if theirs not in CARRIED_OVER.get(table, ()):
+            _name_once(table, theirs)
     return found
+
+
+@lru_cache(maxsize=4096)
+def _name_once(table: str, unused: object) -> None:
+    log.warning("The column %.80r of %s is not used. Those that are: %s.", unused, table, ", ".join(COLUMNS[table]))
 
 
 def _words(name: object) -> list[str]:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name)).casefold()
     return [SPELLINGS.get(word, word) for word in re.findall(r"[^\W_]+", spaced)]
+
+
+def _paraphrases(name: object, ours: str) -> bool:
+    return ours in PARAPHRASES and all(re.search(pattern, " ".join(_words(name))) for pattern in PARAPHRASES[ours])
 
 
 def _looks_like(name: object, lookalikes: tuple[str, ...]) -> bool:

@@ -28,7 +28,7 @@ class Eta(NamedTuple):
 
 def read_eta(eta: CallerTable, vehicles: CallerTable, orders: CallerTable) -> Eta:
     """A row is left out if it has no time, as where a router found no way, or if its vehicle or order has gone."""
-    vehicle, order, minutes = rows_named(eta, vehicles), rows_named(eta, orders), eta.numbers("pickup_min")
+    vehicle, order, minutes = eta.rows_named_in(vehicles), eta.rows_named_in(orders), eta.numbers("pickup_min")
     eta.refuse(minutes < 0, "pickup_min is below 0")
     listed, repeat = _listed(vehicle, order, minutes, len(vehicles), len(orders))
     if repeat >= 0:
@@ -41,16 +41,6 @@ def positions_among(rows: Ints, count: int) -> Ints:
     position = np.full(count, -1)
     position[rows] = np.arange(len(rows))
     return position
-
-
-def rows_named(naming: CallerTable, table: CallerTable) -> Ints:
-    """[rows of `naming`] the row of `table` whose id each gives, or -1."""
-    ids = naming.column(table.key)
-    row = table.rows_of(ids)
-    if len(row) and row[at := int(row.argmin())] < 0 and str(ids[at]) in map(str, table.ids.tolist()):
-        cause = f"its {table.key} is text here and not in {table.name}, or the reverse"
-        naming.refuse(np.arange(len(row)) == at, cause)
-    return row
 
 
 @kernel

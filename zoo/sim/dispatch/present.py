@@ -155,7 +155,7 @@ def _assigned(city: City, clock: Clock, tables: Tables) -> tuple[Assigned, Bools
         rows, whole, minutes = np.zeros(0, np.int64), np.zeros(0, np.int32), np.zeros(0)
         return Assigned(rows, rows, whole, whole, np.zeros((0, 2)), whole, minutes, minutes), leaving
     riders.refuse(tables.orders.rows_of(riders.ids) >= 0, "duplicate order_id: it is also among the orders")
-    vehicle = tables.vehicles.rows_of(riders.column("vehicle_id"))
+    vehicle = riders.rows_named_in(tables.vehicles)
     riders.refuse(vehicle < 0, "its vehicle_id is not among the vehicles")
     origin, destination = places_of(riders, city, "origin_"), places_of(riders, city, "destination_")
     assigned_min = riders.minutes_since("assigned_time", clock)

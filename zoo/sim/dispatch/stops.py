@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from zoo.arrays import Bools, Floats, Ints, offsets_of
-from zoo.sim.dispatch.eta import positions_among, rows_named
+from zoo.sim.dispatch.eta import positions_among
 from zoo.sim.dispatch.present import Present
 from zoo.sim.dispatch.table import CallerTable
 from zoo.sim.jit import kernel
@@ -46,8 +46,8 @@ def _read_ranks(present: Present, stops: CallerTable, is_due: Bools, rank: Ints)
     tables, riders, kind = present.tables, present.riders, stops.choices("kind", KINDS)
     stops.refuse(kind < 0, f"kind must be {KINDS[0]} or {KINDS[1]}")
     position = np.append(positions_among(riders.row, len(tables.riders)), -1)
-    rider = position[rows_named(stops, tables.riders)]
-    is_own = rows_named(stops, tables.vehicles) == present.vehicles.row[riders.vehicle[rider]]
+    rider = position[stops.rows_named_in(tables.riders)]
+    is_own = stops.rows_named_in(tables.vehicles) == present.vehicles.row[riders.vehicle[rider]]
     is_open = (rider >= 0) & is_own & is_due[kind, rider]
     row = np.arange(len(stops))
     rank[kind[is_open], rider[is_open]] = row[is_open]

@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 
 from zoo.arrays import Bools, Floats, Ints
 from zoo.errors import ZooError
-from zoo.sim.dispatch.clock import Clock, timestamp
-from zoo.sim.dispatch.columns import COLUMNS, positions_of
+from zoo.sim.dispatch.clock import Clock
+from zoo.sim.dispatch.columns import COLUMNS, ID_COLUMNS, positions_of
 from zoo.sim.dispatch.scans import filled_amounts, find_ids, hash_ids
 
 
@@ -48,6 +48,15 @@ class CallerTable:
             return np.zeros(0, dtype=object)
         raise ZooError(f"{self.name} has no column {name}. Its columns: {', '.join(map(str, self._names))}.")
 
+    def id_column(self, name: str) -> Any:
+        """As `column`, but refuses floats so large that neighbouring ids have become one."""
+        ids = self.column(name)
+        if ids.dtype.kind == "f":
+            values = pd.Series(ids).to_numpy(getattr(ids.dtype, "numpy_dtype", None), na_value=np.nan)
+            cause = f"{name} is a float too large to hold an id exactly; keep ids as text or integers, such as Int64"
+            self.refuse(np.spacing(np.abs(values)) > 1, cause)
+        return ids
+
     @property
     def ids(self) -> Any:
         """The key column, which names each row once."""
@@ -67,6 +76,18 @@ class CallerTable:
             return np.fromiter(map(row_of.get, ids.tolist(), repeat(-1)), np.int64, len(ids))
         except TypeError:
             raise ZooError(f"Each {self.key} must be hashable, such as a number or text.") from None
+
+    def rows_named_in(self, table: "CallerTable") -> Ints:
+        """[rows] the row of `table` whose id each gives, or -1. An id that differs only in its type is refused."""
+        ids = self.id_column(table.key)
+        row = table.rows_of(ids)
+        if len(row) and row.min() < 0 and not _are_alike(ids, table.ids):
+            unknown, known = ids[row < 0].tolist(), set(map(_spelling, table.ids.tolist()))
+            mistyped = {key for key in set(unknown) if (_spelling(key)[0], not isinstance(key, str)) in known}
+            is_mistyped = np.zeros(len(row), np.bool_)
+            is_mistyped[row < 0] = [key in mistyped for key in unknown] if mistyped else False
+            self.refuse(is_mistyped, f"its {table.key} is text here and not in {table.name}, or the reverse")
+        return row
 
     def choices(self, name: str, words: tuple[str, ...]) -> Ints:
         """[rows] which of the `words` each cell is, or -1."""
@@ -116,7 +137,7 @@ class CallerTable:
             raise ZooError(f"{self.name} row {row}{label}: {cause}{others}.")
 
     def _checked_ids(self) -> Any:
-        ids = self.column(self.key)
+        ids = self.id_column(self.key)
         if _is_whole(ids):
             self._hashed, is_unique = hash_ids(ids.astype(np.int64))
         else:
@@ -133,14 +154,7 @@ class CallerTable:
         is_given, minutes = _is_given(column), np.full(len(self), np.nan)
         if not is_given.any():
             return minutes
-        given = column[is_given]
-        try:
-            if pd.api.types.infer_dtype(given) not in ("string", "datetime", "datetime64"):
-                raise ValueError
-            minutes[is_given] = clock.minutes_since(pd.to_datetime(given, format="ISO8601", cache=False).array)
-        except ValueError:  # a faulty row, or offsets that differ, as on the night the clocks change
-            times = [timestamp(value) for value in given]
-            minutes[is_given] = [np.nan if x is pd.NaT else clock.minutes_since(pd.array([x]))[0] for x in times]
+        minutes[is_given] = clock.minutes_since_each(column[is_given])
         self.refuse(np.isnan(minutes) & is_given, f"{name} is neither a date and time nor ISO 8601 text")
         return minutes
 
@@ -148,13 +162,27 @@ class CallerTable:
         if isinstance(rows, pd.DataFrame):
             return rows
         if hasattr(rows, "to_pandas"):
-            return self._as_frame(rows.to_pandas())
+            try:
+                return self._as_frame(rows.to_pandas(integer_object_nulls=True))
+            except pa.ArrowException as error:
+                advice = "Cast such a column, as of Int128 ids, to text"
+                raise ZooError(f"{self.name} has a type that pandas cannot read ({error}). {advice}.") from None
         if isinstance(rows, Mapping) or (isinstance(rows, Sequence) and all(isinstance(x, Mapping) for x in rows)):
             try:
-                return pd.DataFrame(rows)
-            except ValueError as error:
+                frame = pd.DataFrame(rows)
+            except (ValueError, TypeError, OverflowError) as error:
                 raise ZooError(f"{self.name} is not a table: {error}.") from None
+            return self._with_exact_ids(frame, rows)
         self._refuse_type(rows)
+
+    def _with_exact_ids(self, frame: pd.DataFrame, rows: Any) -> pd.DataFrame:
+        """pandas turns whole numbers into floats beside an empty cell, and so makes large ids alike."""
+        for name, at in positions_of(self.name, tuple(frame.columns.tolist())).items():
+            if name in ID_COLUMNS and frame._get_column_array(at).dtype.kind == "f":
+                key = frame.columns[at]
+                given = rows[key] if isinstance(rows, Mapping) else [row.get(key) for row in rows]
+                frame[key] = pd.Series(given, frame.index, dtype=object)
+        return frame
 
     def _refuse_type(self, rows: Any) -> NoReturn:
         kinds = "a pandas, polars or Arrow table, or a list of dicts"
@@ -167,6 +195,17 @@ def _index_in(texts: Any, known: Any) -> Ints:
 
 def _is_whole(column: Any) -> bool:
     return isinstance(column, np.ndarray) and column.dtype.kind == "i"
+
+
+def _are_alike(*columns: Any) -> bool:
+    """Whether their types alone show that all hold numbers, or all text."""
+    are_text = all(isinstance(column.dtype, pd.StringDtype) for column in columns)
+    return are_text or all(column.dtype.kind in "iuf" for column in columns)
+
+
+def _spelling(key: Any) -> tuple[str, bool]:
+    """What 17, 17.0 and "017" share, as do a UUID and its text; and whether this one is text."""
+    return str(key).removesuffix(".0").lstrip("0").casefold(), isinstance(key, str)
 
 
 def _is_given(column: np.ndarray) -> Bools:
