@@ -97,6 +97,9 @@ CONFIG_FORMAT, CHECKPOINT_FORMAT = len(CONFIG_MIGRATIONS) + 1, len(CHECKPOINT_MI
 def migrate_config(config: dict[str, Any], path: Path) -> None:
     _migrate(config, config.get("format", 1), CONFIG_MIGRATIONS, path)
     config["format"] = CONFIG_FORMAT
+    # As in a stored model, the fields that a scenario has gained take today's values.
+    today = usual_values(config["scenario"]["task"], config["scenario"]["name"])
+    config["scenario"] = today | config["scenario"] | {"version": today["version"]}
     for block in (config["model"], config["datamodule"]):
         block["_target_"] = MOVED_CLASSES.get(block["_target_"], block["_target_"])
 
