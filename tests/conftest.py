@@ -69,8 +69,11 @@ def guessed_fleet():
     """Sizing a street's fleet plays up to eight whole days. Where that is not under test, its first guess will do."""
     from zoo.sim.street import scenario
 
+    def guess(city, *days):
+        return scenario.busiest_hours_vehicles(city, sorted(days, key=len)[len(days) // 2]) if any(days) else 1
+
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(scenario, "_size_for", lambda city, day: scenario.busiest_hours_vehicles(city, day) if day else 1)
+        patch.setattr(scenario, "_size_for", guess)
         yield
     scenario.usual_fleet.cache_clear()
 

@@ -71,7 +71,7 @@ def test_the_pooled_street_agrees_with_a_plain_simulator(seed):
     simulator = episode(
         city, day, nodes, shifts, Rebalancing(), luck, max_detour_min=4, fixed_pickup_min=fixed_min, **fields
     )
-    plain = Fleet(city, day, day.passengers.clip(1, capacity), nodes, capacity, 2 * capacity, 8, 4, math.inf, 0.5)
+    plain = Fleet(city, day, day.passengers.clip(1), nodes, capacity, 2 * capacity, 8, 4, math.inf, 0.5)
     plain.fixed_min = fixed_min
     if day.ride_min is not None:
         trips = zip(

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,16 +11,17 @@ from zoo.arrays import Bools, Floats, Ints
 from zoo.city.city import City
 from zoo.city.drivers import Drivers, Shifts
 from zoo.city.grid import OUTSIDE, Grid
+from zoo.city.service_days import CALENDAR, DAY_MIN, MINUTE, DayHours, Span
+from zoo.city.within_cells import km_within_cells
 from zoo.errors import ZooError
 
 if TYPE_CHECKING:
     import pandas as pd
 
-DAY_MIN = 24 * 60
 FIRST_SIMULATED_DATE = np.datetime64("2000-01-01")
 # The first of the simulated days that size a scenario, apart from any that train or test.
 SIZING_DAY = 9000
-PER_ORDER = ("order_id", "minute", "origin", "destination", "price", "passengers", "ride_min", "quote")
+PER_ORDER = ("order_id", "minute", "origin", "destination", "price", "passengers", "ride_min", "quote", "cell_km")
 # A longer ride is a meter that was left running.
 LONGEST_RIDE_MIN = 180
 
@@ -33,7 +33,7 @@ class Day:
     date: np.datetime64
     is_simulated: bool
     order_id: NDArray[Any]  # [orders] the user's ids, else row numbers
-    minute: Floats  # [orders] since midnight, ascending
+    minute: Floats  # [orders] since the midnight that begins `date`, ascending; a service day's run past 1440
     origin: Ints  # [orders] node
     destination: Ints  # [orders] node
     price: Floats  # [orders]
@@ -43,9 +43,16 @@ class Day:
     ride_min: Floats | None = None  # [orders] recorded time aboard, NaN where there is none
     is_benchmark: bool = False  # one of the NeurADP days
     quote: Floats | None = None  # [orders] the fare as it is known at the request, where `price` is a meter's
+    cell_km: Floats | None = None  # [orders] the length of a trip within one cell, and 0 for the others
+    start_min: int = 0  # a full hour, like the next
+    end_min: int = DAY_MIN  # under two days
 
     def __len__(self) -> int:
         return len(self.minute)
+
+    @property
+    def hour(self) -> Ints:  # [orders] of the clock
+        return hour_of(self.minute)
 
     @property
     def label(self) -> str:
@@ -63,8 +70,12 @@ class Day:
         return replace(self, drivers=None, shifts=None, **own)
 
 
+def hour_of(minute: Floats) -> Ints:
+    return (minute // 60).astype(np.int64) % 24
+
+
 def tariff_price(city: City, minute: Floats, origin: Ints, destination: Ints) -> Floats:
-    minutes = city.travel.minutes(origin, destination, (minute // 60).astype(np.int64))
+    minutes = city.travel.minutes(origin, destination, hour_of(minute))
     return city.tariff.price(city.travel.km[origin, destination], minutes)
 
 
@@ -94,13 +105,11 @@ def dates_and_minutes(times: "pd.Series") -> tuple[NDArray[np.datetime64], Float
     return dates, (moments - dates) / np.timedelta64(1, "m")
 
 
-def place_trips(city: City, trips: "pd.DataFrame") -> list[Day]:
+def place_trips(city: City, trips: "pd.DataFrame", hours: DayHours = CALENDAR) -> list[Day]:
     """The days of a `read_trips` table, without the trips that start or end outside the city."""
     if "order_id" in trips and trips["order_id"].hasnans:  # as floats, ids would lose digits
         trips = trips.assign(order_id=trips["order_id"].astype("string"))
-    dates = trips["request_time"].to_numpy().astype("datetime64[D]")
-    starts = [0, *(np.flatnonzero(dates[1:] != dates[:-1]) + 1), len(trips)]
-    days = [_place_day(city, trips.iloc[start:stop], start) for start, stop in pairwise(starts) if stop > start]
+    days = [_place_day(city, trips.iloc[span.rows], span) for span in hours.spans(trips["request_time"].to_numpy())]
     if not any(days):
         swapped = city.grid.locate(trips["origin_lon"].to_numpy()[:1000], trips["origin_lat"].to_numpy()[:1000])
         cause = "Latitude and longitude are swapped" if (swapped != OUTSIDE).any() else "They come from another place"
@@ -108,26 +117,36 @@ def place_trips(city: City, trips: "pd.DataFrame") -> list[Day]:
     return [day for day in days if len(day)]
 
 
-def _place_day(city: City, trips: "pd.DataFrame", first_row: int) -> Day:
+def _place_day(city: City, trips: "pd.DataFrame", span: Span) -> Day:
     def column(name: str, default: NDArray[Any]) -> NDArray[Any]:
         return (trips[name].to_numpy() if name in trips else default)[inside]
 
     origin, destination = locate_ends(city.grid, trips)
     inside = (origin != OUTSIDE) & (destination != OUTSIDE)
-    dates, minute = dates_and_minutes(trips["request_time"])
+    minute = (trips["request_time"].to_numpy() - span.date) / MINUTE
     minute, origin, destination = minute[inside], origin[inside], destination[inside]
     recorded = column("price", np.zeros(len(trips))).astype(np.float64)
     quote = tariff_price(city, minute, origin, destination)
     price = np.where(recorded > 0, recorded, quote)
-    ids, passengers = column("order_id", first_row + np.arange(len(trips))), column("passengers", np.ones(len(trips)))
-    day = Day(dates[0], False, ids, minute, origin, destination, price, passengers.astype(np.int32))
+    ids = column("order_id", np.arange(span.rows.start, span.rows.stop))
+    passengers = column("passengers", np.ones(len(trips))).astype(np.int32)
+    day = Day(span.date, False, ids, minute, origin, destination, price, passengers)
+    day = replace(day, start_min=span.start_min, end_min=span.end_min)
     if (recorded > 0).any() and not trips.attrs.get("has_upfront_prices"):
         day = replace(day, quote=quote)
+    ride_min = _recorded_min(trips)
+    if ride_min is not None:
+        day = replace(day, ride_min=ride_min[inside])
+    if (is_within := origin == destination).any():
+        day = replace(day, cell_km=km_within_cells(trips[inside], is_within, day.ride_min, city.grid.spacing_km))
+    return day
+
+
+def _recorded_min(trips: "pd.DataFrame") -> Floats | None:
     if "pickup_time" not in trips or "dropoff_time" not in trips:
-        return day
-    ride_min = ((trips["dropoff_time"].to_numpy() - trips["pickup_time"].to_numpy()) / np.timedelta64(1, "m"))[inside]
-    is_plausible = (ride_min > 0) & (ride_min <= LONGEST_RIDE_MIN)
-    return replace(day, ride_min=np.where(is_plausible, ride_min, np.nan).astype(np.float32))
+        return None
+    ride_min = (trips["dropoff_time"].to_numpy() - trips["pickup_time"].to_numpy()) / MINUTE
+    return np.where((ride_min > 0) & (ride_min <= LONGEST_RIDE_MIN), ride_min, np.nan).astype(np.float32)
 
 
 def training_window(days: Sequence[Day], rng: np.random.Generator, minutes: int | None = None) -> tuple[Day, int]:
@@ -136,12 +155,19 @@ def training_window(days: Sequence[Day], rng: np.random.Generator, minutes: int 
     if not sizes.any():
         raise ZooError("There are no orders to train on.")
     day = days[rng.choice(len(days), p=sizes / sizes.sum())]
-    return day, 0 if minutes is None else max(0, min(int(rng.choice(day.minute)), DAY_MIN - minutes))
+    if minutes is None:
+        return day, day.start_min
+    return day, max(day.start_min, min(int(rng.choice(day.minute)), day.end_min - minutes))
 
 
 def hours_with_orders(days: Sequence[Day], start: int = 0, end: int = DAY_MIN) -> tuple[int, int]:
-    """The minutes from `start` to `end`, less the empty hours at either end of the days. All, if none would be left."""
-    ends = [day.minute[[0, -1]] for day in days if len(day)] or [np.array([0.0, DAY_MIN - 1])]
+    """The minutes from `start` to `end`, less the empty hours at either end of the days. All, if none would be left.
+
+    Where they pass midnight, an order counts by its time on the clock.
+    """
+    origin = max(end - DAY_MIN, 0)
+    minutes = [(day.minute - origin) % DAY_MIN + origin for day in days if len(day)] or [np.array([start, end - 1])]
+    ends = [(own.min(), own.max()) for own in minutes]
     first, last = max(60 * int(np.min(ends) // 60), start), min(60 * int(np.max(ends) // 60 + 1), end)
     return (first, last) if first < last else (start, end)
 

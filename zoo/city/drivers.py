@@ -21,7 +21,7 @@ class Fleet:
 class Drivers:
     """One day of a GPS log. Vehicles are numbered anew each day."""
 
-    on_shift: Floats  # [minutes of the day] vehicles; NaN before the log begins and after it ends
+    on_shift: Floats  # [minutes up to the day's end] vehicles; NaN where the day or the log does not reach
     vehicle: Ints  # [orders] that served each of the day's orders, or UNSERVED
     pickup_min: Floats  # [orders]
     dropoff_min: Floats  # [orders]
@@ -32,7 +32,7 @@ class Drivers:
 
 @dataclass(frozen=True, eq=False)
 class Shifts:
-    """One day of a logged fleet, from a GPS log or from trips with vehicle ids. Shifts are cut at midnight."""
+    """One day of a logged fleet, from a GPS log or from trips with vehicle ids. Shifts are cut at the day's ends."""
 
     vehicle_ids: NDArray[Any]  # [vehicles] the log's own
     vehicle: Ints  # [shifts] position in `vehicle_ids`

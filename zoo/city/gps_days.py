@@ -11,7 +11,8 @@ from zoo.city.city import City
 from zoo.city.days import DAY_MIN, Day
 from zoo.city.drivers import Drivers, Fleet
 from zoo.city.grid import OUTSIDE
-from zoo.city.logged_days import DAY, MINUTE, day_shifts, minutes_into, trips_of_day
+from zoo.city.logged_days import day_shifts, ends_of, minutes_into, trips_of_day
+from zoo.city.service_days import MINUTE
 from zoo.trips import GpsLog
 
 
@@ -23,13 +24,13 @@ def fit_fleet(shifts: pd.DataFrame, dates: Iterable[np.datetime64]) -> Fleet | N
     return Fleet(np.nansum(days, axis=0) / np.isfinite(days).sum(axis=0).clip(1))
 
 
-def on_shift(shifts: pd.DataFrame, date: np.datetime64) -> Floats:
-    """[minutes of the day] the time worked in each minute, in vehicles. NaN where the log does not reach."""
+def on_shift(shifts: pd.DataFrame, date: np.datetime64, start_min: int = 0, end_min: int = DAY_MIN) -> Floats:
+    """[end_min] the time worked in each minute, in vehicles. NaN where the day or the log does not reach."""
     start, end = (shifts[name].to_numpy() for name in ("start", "end"))
-    today = (start < date + DAY) & (end > date)
+    today = (start < date + end_min * MINUTE) & (end > date + start_min * MINUTE)
     if not today.any():
-        return np.full(DAY_MIN, np.nan)
-    marks = np.arange(DAY_MIN + 1)
+        return np.full(end_min, np.nan)
+    marks = np.arange(end_min + 1)
 
     def minutes_since(times: np.ndarray) -> Floats:  # [marks] summed over the times that lie before each mark
         minutes = np.sort((times[today] - date) / MINUTE)
@@ -38,28 +39,25 @@ def on_shift(shifts: pd.DataFrame, date: np.datetime64) -> Floats:
 
     vehicles = np.diff(minutes_since(start) - minutes_since(end)).round(6)
     is_covered = (date + marks[1:] * MINUTE > start.min()) & (date + marks[:-1] * MINUTE < end.max())
-    return np.where(is_covered, vehicles, np.nan)
+    return np.where(is_covered & (marks[:-1] >= start_min), vehicles, np.nan)
 
 
 def with_drivers(city: City, days: Sequence[Day], log: GpsLog) -> list[Day]:
     """`days` were placed from `log.trips`. Those that the log's shifts do not reach stay as they are."""
-    first = days[0].date
-    span = int((days[-1].date - first) / DAY) + 1
-    # Group 0 holds the fixes before the first day, and the last group those after the last.
-    group = ((log.idle["time"].to_numpy() - first) // DAY + 1).clip(0, span + 1).astype(np.min_scalar_type(span + 1))
-    by_day, bounds = np.argsort(group, kind="stable"), offsets_of(np.bincount(group, minlength=span + 2))
-    placed = []
-    for day in days:
-        own = int((day.date - first) / DAY) + 1
-        placed.append(_with_log(city, day, log, log.idle.iloc[by_day[bounds[own] : bounds[own + 1]]]))
-    return placed
+    times = log.idle["time"].to_numpy()
+    marks = np.concatenate([ends_of(day) for day in days]).astype(times.dtype)
+    # The odd groups are the days. The even ones hold the fixes before, between and after them.
+    group = marks.searchsorted(times, "right").astype(np.min_scalar_type(len(marks)))
+    by_group, bounds = np.argsort(group, kind="stable"), offsets_of(np.bincount(group, minlength=len(marks) + 1))
+    rows = (by_group[first:stop] for first, stop in zip(bounds[1:-1:2], bounds[2::2], strict=True))
+    return [_with_log(city, day, log, log.idle.iloc[own]) for day, own in zip(days, rows, strict=True)]
 
 
 def _with_log(city: City, day: Day, log: GpsLog, vacant: pd.DataFrame) -> Day:
-    working = on_shift(log.shifts, day.date)
+    working = on_shift(log.shifts, day.date, day.start_min, day.end_min)
     if np.isnan(working).all():
         return day
-    trips = trips_of_day(city, log.trips, day.date)
+    trips = trips_of_day(city, log.trips, day)
     node = city.grid.locate(vacant["lat"].to_numpy(), vacant["lon"].to_numpy())
     vacant, node = vacant[node != OUTSIDE], node[node != OUTSIDE]
     vehicle, ids = pd.factorize(pd.concat([vacant["vehicle_id"], trips["vehicle_id"]]))  # null: -1

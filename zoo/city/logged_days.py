@@ -11,12 +11,13 @@ from zoo.city.city import City
 from zoo.city.days import DAY_MIN, LONGEST_RIDE_MIN, Day, locate_ends
 from zoo.city.drivers import UNSERVED, Shifts
 from zoo.city.grid import OUTSIDE
+from zoo.city.service_days import MINUTE
 
-MINUTE, DAY = np.timedelta64(1, "m"), np.timedelta64(1, "D")
 # Where only rides are logged, a longer break between two ends a shift, and a shift begins this long before its first.
 SHIFT_BREAK, SHIFT_LEAD = np.timedelta64(3, "h"), np.timedelta64(10, "m")
 # With ids on fewer of its rides, a table shows only a part of the fleet that drove them.
 LEAST_SHARE_WITH_IDS = 0.9
+KEY_SPAN_MIN = 2.0 * DAY_MIN  # keeps the sightings of two vehicles apart
 
 Sightings = tuple[Ints, Floats, Ints]  # vehicle, minute, node
 
@@ -33,7 +34,7 @@ def with_shifts_of_rides(city: City, days: Sequence[Day], trips: pd.DataFrame) -
     trips = trips.assign(pickup_time=pickup, dropoff_time=dropoff)
     shifts, placed = _shifts_of(trips[has_id]), []
     for day in days:
-        own = trips_of_day(city, trips, day.date)
+        own = trips_of_day(city, trips, day)
         served_by, ids = pd.factorize(own["vehicle_id"])
         placed.append(replace(day, shifts=day_shifts(day, own, served_by, ids, shifts)))
     return placed
@@ -52,11 +53,16 @@ def ride_times(city: City, trips: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
     return pickup, dropoff.where(is_plausible, fitted.astype(pickup.dtype))
 
 
-def trips_of_day(city: City, trips: pd.DataFrame, date: np.datetime64) -> pd.DataFrame:
+def trips_of_day(city: City, trips: pd.DataFrame, day: Day) -> pd.DataFrame:
     """The rows that became that day's orders."""
     requested = trips["request_time"].to_numpy()
-    own = trips.iloc[slice(*np.searchsorted(requested, np.array([date, date + DAY], requested.dtype)))]
+    own = trips.iloc[slice(*np.searchsorted(requested, ends_of(day).astype(requested.dtype)))]
     return own[np.minimum(*locate_ends(city.grid, own)) != OUTSIDE]
+
+
+def ends_of(day: Day) -> np.ndarray:
+    """[2] the times at which it begins and ends."""
+    return day.date + np.array([day.start_min, day.end_min]) * MINUTE
 
 
 def minutes_into(date: np.datetime64, times: pd.Series) -> Floats:
@@ -84,15 +90,15 @@ def day_shifts(
         *([vacant] if vacant else []),
     ]
     seen_vehicle, seen_min, seen_node = (np.concatenate(columns) for columns in zip(*sightings, strict=True))
-    start, end = (minutes_into(day.date, shifts[name]).clip(0, DAY_MIN) for name in ("start", "end"))
+    start, end = (minutes_into(day.date, shifts[name]).clip(day.start_min, day.end_min) for name in ("start", "end"))
     today = np.flatnonzero(start < end)
     vehicle, start, end = vehicle_ids.get_indexer(shifts["vehicle_id"].iloc[today]), start[today], end[today]
 
-    seen_key = seen_vehicle * 2.0 * DAY_MIN + seen_min.clip(0, DAY_MIN)
+    seen_key = seen_vehicle * KEY_SPAN_MIN + seen_min.clip(day.start_min, day.end_min)
     in_time = np.argsort(seen_key)
     seen_key = np.append(seen_key[in_time], np.inf)
-    first = np.searchsorted(seen_key, vehicle * 2.0 * DAY_MIN + start - 0.01)  # a fix's minute is a float32
-    kept = np.flatnonzero((vehicle >= 0) & (seen_key[first] <= vehicle * 2.0 * DAY_MIN + end + 0.01))
+    first = np.searchsorted(seen_key, vehicle * KEY_SPAN_MIN + start - 0.01)  # a fix's minute is a float32
+    kept = np.flatnonzero((vehicle >= 0) & (seen_key[first] <= vehicle * KEY_SPAN_MIN + end + 0.01))
     if not len(kept):
         return None
     node = seen_node[in_time[first[kept]]].astype(np.int32)

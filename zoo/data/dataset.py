@@ -1,6 +1,7 @@
 """From the `data` settings to a city and its days for training, validation and test."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,10 +10,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from zoo.arrays import Floats
-from zoo.city import BUNDLED, City, Day, draw_days, load_city, place_trips
+from zoo.city import BUNDLED, DAY_MIN, City, Day, draw_days, load_city, place_trips
 from zoo.city.days import locate_ends
 from zoo.city.grid import OUTSIDE
-from zoo.data.sources import day_sizes, read_data, without_thin_days
+from zoo.city.service_days import DayHours
+from zoo.data.sources import day_sizes, hours_of_days, is_benchmark, read_data, without_thin_days
 from zoo.errors import ZooError
 
 if TYPE_CHECKING:
@@ -46,12 +48,15 @@ def fingerprint(city: City, days: Sequence[Day]) -> str:
     return digest.hexdigest()
 
 
-def training_dataset(data: Mapping[str, Any], city: City | None, bundled: str = BUNDLED) -> Dataset:
+def training_dataset(
+    data: Mapping[str, Any], city: City | None, bundled: str = BUNDLED, service_days: bool = False
+) -> Dataset:
     """Split by date. Without a `city`, one is fitted from the training days alone.
 
-    Simulated days and NeurADP's need no fit: they are played in the `bundled` city.
+    Simulated days and NeurADP's need no fit: they are played in the `bundled` city. With `service_days`, a day
+    begins and ends at a quiet hour, and otherwise at midnight.
     """
-    return split_dataset(*read_data(data), data, city, bundled)
+    return split_dataset(*read_data(data), data, city, bundled, service_days)
 
 
 def split_dataset(
@@ -60,29 +65,34 @@ def split_dataset(
     data: Mapping[str, Any],
     city: City | None,
     bundled: str = BUNDLED,
+    service_days: bool = False,
 ) -> Dataset:
     city = city or _default_city(data, trips, bundled)
     if trips is None:
         assert city is not None
         return _dataset(city, {part: simulated_days(city, part) for part in SIMULATED}, None, [])
-    trips = without_thin_days(trips)
-    parts = _split(trips, data)
+    hours = hours_of_days(trips, service_days)
+    trips = without_thin_days(trips, hours)
+    parts = _split(trips, hours, data)
     if parts is not None:
         city = city or _fit_for(parts, log, data)
-        days = {part: _place(city, own, log) for part, own in parts.items()}
+        days = {part: _place(city, own, hours, log) for part, own in parts.items()}
         return _dataset(city, days, trips, [*_driver_notes(days["train"]), *_gps_notes(city, log, days["train"])], log)
     note = f"Under {MIN_DAYS_TO_SPLIT} days of trips: training and validation days are drawn from the city."
     city = city or _fit(trips, log, data)
     days = {part: simulated_days(city, part) for part in ("train", "validation")}
-    return _dataset(city, days | {"test": _place(city, trips, log)}, trips, [note, *_gps_notes(city, log, [])], log)
+    days["test"] = _place(city, trips, hours, log)
+    return _dataset(city, days, trips, [note, *_gps_notes(city, log, [])], log)
 
 
-def evaluation_dataset(data: Mapping[str, Any], city: City | None, bundled: str = BUNDLED) -> Dataset:
+def evaluation_dataset(
+    data: Mapping[str, Any], city: City | None, bundled: str = BUNDLED, service_days: bool = False
+) -> Dataset:
     """Every given day is a test day, unless `data.split` names the part that training would make of them."""
     if (part := data.get("split")) is not None:
         if part not in list(SIMULATED):
             raise ZooError(f"data.split is one of {', '.join(SIMULATED)}, not {part!r}.")
-        whole = training_dataset(data, city, bundled)
+        whole = training_dataset(data, city, bundled, service_days)
         return replace(whole, train=[], validation=[], test=getattr(whole, part))
     if given := [name for name in ("test_days", "validation_days") if data.get(name) is not None]:
         raise ZooError(f"An evaluation replays every day, so data.{given[0]} needs data.split=test.")
@@ -91,12 +101,15 @@ def evaluation_dataset(data: Mapping[str, Any], city: City | None, bundled: str 
     if trips is None:
         assert city is not None
         return _dataset(city, {"test": simulated_days(city, "test")}, None, [])
-    trips = without_thin_days(trips, only_eves=True)
-    city = city or _fit(without_thin_days(trips), log, data)
-    return _dataset(city, {"test": _place(city, trips, log)}, trips, _gps_notes(city, log, []), log)
+    hours = hours_of_days(trips, service_days)
+    trips = without_thin_days(trips, hours, only_eves=True)
+    city = city or _fit(without_thin_days(trips, hours), log, data)
+    return _dataset(city, {"test": _place(city, trips, hours, log)}, trips, _gps_notes(city, log, []), log)
 
 
-def sizing_dataset(data: Mapping[str, Any], city: City | None, check_days: int | None) -> Dataset:
+def sizing_dataset(
+    data: Mapping[str, Any], city: City | None, check_days: int | None, service_days: bool = True
+) -> Dataset:
     """The days that size a fleet as `train`, and the last `check_days` as `test`, which a fitted city does not see.
 
     By default those are the days after the first week, up to a week of them, so that each weekday has its say.
@@ -111,15 +124,16 @@ def sizing_dataset(data: Mapping[str, Any], city: City | None, check_days: int |
             raise ZooError("check_days applies to a trips file; give one with data.path.")
         days, notes = {"sizing": simulated_days(city, "test")}, []
     else:
-        trips = without_thin_days(trips)
-        sizes = day_sizes(trips)
+        hours = hours_of_days(trips, service_days)
+        trips = without_thin_days(trips, hours, only_eves=True)
+        sizes = day_sizes(trips, hours)
         check_days = int(np.clip(len(sizes) - WEEK, 0, WEEK)) if check_days is None else check_days
         if check_days >= len(sizes):
             raise ZooError(f"check_days={check_days} leaves none of the {len(sizes)} days to size the fleet on.")
         first_checked = sizes[: len(sizes) - check_days].sum()
         parts = {"sizing": trips.iloc[:first_checked], "check": trips.iloc[first_checked:]}
-        city = city or _fit(parts["sizing"], log, data)
-        days = {part: _place(city, own, log) for part, own in parts.items() if len(own)}
+        city = city or _fit(without_thin_days(parts["sizing"], hours), log, data)
+        days = {part: _place(city, own, hours, log) for part, own in parts.items() if len(own)}
         notes = ["The city was fitted on the check days too."] if _was_fitted_on(city, days.get("check", [])) else []
     return Dataset(city, days["sizing"], [], days.get("check", []), _summary(city, days, trips, notes))
 
@@ -130,8 +144,8 @@ def simulated_days(city: City, part: str) -> list[Day]:
     return draw_days(city, range(first, first + count))
 
 
-def _split(trips: "pd.DataFrame", data: Mapping[str, Any]) -> "dict[str, pd.DataFrame] | None":
-    sizes = day_sizes(trips)
+def _split(trips: "pd.DataFrame", hours: DayHours, data: Mapping[str, Any]) -> "dict[str, pd.DataFrame] | None":
+    sizes = day_sizes(trips, hours)
     if len(sizes) < MIN_DAYS_TO_SPLIT:
         return None
     test = data.get("test_days") or max(round(0.2 * len(sizes)), 1)
@@ -167,14 +181,13 @@ def _fit_for(parts: "dict[str, pd.DataFrame]", log: "GpsLog | None", data: Mappi
     return city
 
 
-def _place(city: City, trips: "pd.DataFrame", log: "GpsLog | None") -> list[Day]:
+def _place(city: City, trips: "pd.DataFrame", hours: DayHours, log: "GpsLog | None") -> list[Day]:
     from zoo.city.gps_days import with_drivers
     from zoo.city.logged_days import with_shifts_of_rides
-    from zoo.trips.neuradp import ESTIMATED
 
-    days = place_trips(city, trips)
-    if ESTIMATED[0] in trips.attrs["estimated"]:
-        return [replace(day, is_benchmark=True) for day in days]
+    days = place_trips(city, trips, hours)
+    if is_benchmark(trips):
+        return [replace(day, is_benchmark=True, cell_km=None) for day in days]
     return with_shifts_of_rides(city, days, trips) if log is None else with_drivers(city, days, log)
 
 
@@ -225,6 +238,15 @@ def _was_fitted_on(city: City, days: Sequence[Day]) -> bool:
     return any(first <= day.label <= last for day in days if not day.is_simulated)
 
 
+def _day_notes(days: Sequence[Day]) -> list[str]:
+    """Most days end at the same hour. Only the last of a run of days may end where the data does."""
+    hours = Counter(day.end_min // 60 - 24 for day in days if day.end_min > DAY_MIN)
+    if not hours:
+        return []
+    ((hour, _),) = hours.most_common(1)
+    return [f"A service day runs until {hour:02d}:00, and has the date on which it began."]
+
+
 def _summary(city: City, days: dict[str, list[Day]], trips: "pd.DataFrame | None", notes: list[str]) -> dict[str, Any]:
     summary: dict[str, Any] = {
         "city": city.name,
@@ -243,5 +265,5 @@ def _summary(city: City, days: dict[str, list[Day]], trips: "pd.DataFrame | None
         kept = sum(len(day) for own in days.values() for day in own if not day.is_simulated)
         outside = {"outside the city": len(trips) - kept} if len(trips) > kept else {}
         summary |= {"kept": kept, "dropped": trips.attrs["dropped"] | outside}
-        estimated = trips.attrs["estimated"] + estimated
+        estimated = trips.attrs["estimated"] + estimated + _day_notes([day for own in days.values() for day in own])
     return summary | {"notes": estimated + notes}

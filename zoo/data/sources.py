@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from zoo.city.service_days import CALENDAR, THIN_DAY_SHARE, DayHours, dates_and_sizes, service_hours
 from zoo.errors import ZooError
 
 if TYPE_CHECKING:
@@ -14,13 +15,11 @@ if TYPE_CHECKING:
     from zoo.trips import GpsLog
 
 READING_OPTIONS = (
-    "columns", "keep", "occupied", "date", "date_order", "timezone", "clock", "decimal_mark", "encoding",
-    "start", "end", "borough", "bbox",
+    "columns", "keep", "occupied", "date", "time_unit", "date_order", "timezone", "clock", "decimal_mark",
+    "encoding", "start", "end", "borough", "bbox",
 )  # fmt: skip
 OTHER_SETTINGS = ("path", "source", "orders", "kind", "month", "split", "test_days", "validation_days")
 SOURCES = ("trips", "neuradp", "tlc", "gps")
-# A day with under this share of a usual day's trips is a stray, such as the minutes before a file's first midnight.
-THIN_DAY_SHARE = 0.1
 SPILL_HOURS = 3
 
 
@@ -66,12 +65,26 @@ def _is_set(value: object) -> bool:
     return value is not None and not (isinstance(value, Mapping | str) and not value)
 
 
-def without_thin_days(trips: "pd.DataFrame", only_eves: bool = False) -> "pd.DataFrame":
+def is_benchmark(trips: "pd.DataFrame") -> bool:
+    """Whether these are the NeurADP days."""
+    from zoo.trips.neuradp import ESTIMATED
+
+    return ESTIMATED[0] in trips.attrs["estimated"]
+
+
+def hours_of_days(trips: "pd.DataFrame", service_days: bool = True) -> DayHours:
+    """The benchmark's days are the calendar's."""
+    return service_hours(trips["request_time"].to_numpy()) if service_days and not is_benchmark(trips) else CALENDAR
+
+
+def without_thin_days(trips: "pd.DataFrame", hours: DayHours = CALENDAR, only_eves: bool = False) -> "pd.DataFrame":
     """`only_eves` spares a thin day unless it is just the requests made in the last hour before a real one."""
-    sizes = day_sizes(trips)
+    sizes = day_sizes(trips, hours)
     ends = np.cumsum(sizes)
-    first_hour, last_hour = (trips["request_time"].iloc[rows].dt.hour.to_numpy() for rows in (ends - sizes, ends - 1))
-    # Strays may outnumber the real days, so the hours round midnight are held against a busy day, not the median.
+    first_hour, last_hour = (
+        (trips["request_time"].iloc[rows].dt.hour.to_numpy() - hours.edge) % 24 for rows in (ends - sizes, ends - 1)
+    )
+    # Strays may outnumber the real days, so the hours round their ends are held against a busy day, not the median.
     is_spill = (last_hour < SPILL_HOURS) | (first_hour >= 24 - SPILL_HOURS)
     is_thin = sizes < THIN_DAY_SHARE * np.quantile(sizes, np.where(is_spill, 0.9, 0.5), method="higher")
     if only_eves:
@@ -83,6 +96,5 @@ def without_thin_days(trips: "pd.DataFrame", only_eves: bool = False) -> "pd.Dat
     return kept
 
 
-def day_sizes(trips: "pd.DataFrame") -> np.ndarray:
-    dates = trips["request_time"].to_numpy().astype("datetime64[D]")
-    return np.diff(np.flatnonzero(dates[1:] != dates[:-1]) + 1, prepend=0, append=len(dates))
+def day_sizes(trips: "pd.DataFrame", hours: DayHours) -> np.ndarray:
+    return dates_and_sizes(trips["request_time"].to_numpy(), hours.edge)[1]

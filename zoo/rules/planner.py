@@ -1,11 +1,12 @@
 """`planner`: a linear program moves the fleet through an average day, and its dual prices value each time and zone."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
 from zoo.arrays import Floats, Ints
 from zoo.city import DAY_MIN, City
+from zoo.city.days import hour_of
 from zoo.sim.fleet.insertion import Terms
 from zoo.sim.fleet.pairs import Assignment, Moves
 from zoo.sim.street.observation import StreetObservation
@@ -36,35 +37,44 @@ class Planner(StreetPolicy):
     ) -> None:
         self.zones, self.charges, self.rebalancing = zones_of(city, MOST_ZONES), charges, moves
         fleet = tuple(scenario.usual_on_shift(city).reshape(PERIODS, -1).mean(axis=1).tolist())
-        self.values = _values_for(self.zones, fleet, scenario.demand or 1.0, scenario.terms, scenario.end_minute)
+        self._values_from = partial(_values_for, self.zones, fleet, scenario.demand or 1.0, scenario.terms)
+        self._values = {0: self._values_from(0, scenario.end_minute)}  # by the minute at which the planned day begins
 
     def score(self, observation: StreetObservation, rng: np.random.Generator) -> Floats:  # type: ignore[override]
         seen = observation
-        after, per_min = self._value(seen.minute + seen.order_direct_min, seen.orders.destination)
-        now, _ = self._value(np.full(1, seen.minute), np.arange(len(seen.city.grid)))
+        start_min = seen.day_end_min % DAY_MIN
+        if start_min not in self._values:
+            self._values[start_min] = self._values_from(start_min, DAY_MIN)
+        # The hours by which a file's first day is longer count as the end of the day before.
+        values, minute = self._values[start_min], seen.minute - start_min + DAY_MIN * (seen.minute <= start_min)
+        after, per_min = self._value(values, minute + seen.order_direct_min, seen.orders.destination)
+        now, _ = self._value(values, np.full(1, minute), np.arange(len(seen.city.grid)))
         return self.charges.weights(seen, Values(ride_profit(seen) + after, per_min, now))
 
     def moves(self, observation: StreetObservation, assignment: Assignment, rng: np.random.Generator) -> Moves:
         return self.rebalancing.moves(observation, assignment)
 
-    def _value(self, minute: Floats, node: Ints) -> tuple[Floats, Floats]:
+    def _value(self, values: Floats, minute: Floats, node: Ints) -> tuple[Floats, Floats]:
         """A vehicle's value, drawn as a line between the periods' middles, and its fall in a minute."""
         position = np.clip(minute / PERIOD_MIN - 0.5, 0, PERIODS - 1e-9)
         period, zone = position.astype(np.int64), self.zones.of_node[node]
-        earlier, fall = self.values[period, zone], self.values[period, zone] - self.values[period + 1, zone]
+        earlier, fall = values[period, zone], values[period, zone] - values[period + 1, zone]
         return earlier - (position - period) * fall, fall / PERIOD_MIN
 
 
 @lru_cache(maxsize=8)
-def _values_for(zones: Zones, fleet: tuple[float, ...], demand: float, terms: Terms, end_minute: int) -> Floats:
+def _values_for(
+    zones: Zones, fleet: tuple[float, ...], demand: float, terms: Terms, start_min: int, length_min: int
+) -> Floats:
+    """For the day that begins at `start_min` of the clock. `fleet` is [periods] from midnight."""
     city, size, km_cost = zones.city, len(zones), terms.approach_km_cost
     day, weight = average_day(city)
-    day = day.select(day.minute < end_minute)
-    start = (day.minute // PERIOD_MIN).astype(np.int64) * size + zones.of_node[day.origin]
+    day = day.select((day.minute - start_min) % DAY_MIN < length_min)
+    start = ((day.minute - start_min) % DAY_MIN // PERIOD_MIN).astype(np.int64) * size + zones.of_node[day.origin]
     kinds, kind, count = np.unique(
         start * size + zones.of_node[day.destination], return_inverse=True, return_counts=True
     )
-    minutes = city.travel.minutes(day.origin, day.destination, (day.minute // 60).astype(np.int64)) + FETCH_MIN
+    minutes = city.travel.minutes(day.origin, day.destination, day.hour) + FETCH_MIN
     minutes = (minutes + terms.fixed_approach_min).clip(max=LONGEST_MIN)
     profit = day.price - km_cost * city.travel.km[day.origin, day.destination]
     rides = *np.divmod(kinds, size), *(np.bincount(kind, x) / count for x in (minutes, profit)), demand * weight * count
@@ -75,13 +85,16 @@ def _values_for(zones: Zones, fleet: tuple[float, ...], demand: float, terms: Te
     np.fill_diagonal(is_joined, False)
     start, there = np.tile(is_joined, (PERIODS, 1)).nonzero()
     here = start % size
-    minutes = city.travel.hour_factor[start // size * PERIOD_MIN // 60] * zones.drive_min[here, there]
+    minutes = city.travel.hour_factor[hour_of(start_min + start // size * PERIOD_MIN)] * zones.drive_min[here, there]
     moves = start, there, minutes.clip(max=LONGEST_MIN), -km_cost * zones.km[here, there], np.full(len(start), np.inf)
 
     # Vehicles leave a period late, as a last ride may outlast its shift.
-    working = np.maximum(fleet, np.append(0, fleet[:-1]))
+    on_shift = np.roll(fleet, -start_min // PERIOD_MIN)
+    working = np.maximum(on_shift, np.append(0, on_shift[:-1]))
     change = np.diff(working, prepend=0)
-    shares = np.stack([zones.expected(period * PERIOD_MIN, PERIOD_MIN) + 1e-9 for period in range(PERIODS)])
+    shares = np.stack(
+        [zones.expected(start_min + minute, PERIOD_MIN) + 1e-9 for minute in range(0, DAY_MIN, PERIOD_MIN)]
+    )
     joiners = change.clip(0)[:, None] * shares / shares.sum(axis=1, keepdims=True)
     trips = (np.concatenate(both) for both in zip(rides, moves, strict=True))
     return vehicle_values(joiners, (-change).clip(0), *trips)

@@ -52,19 +52,23 @@ class StreetTVal(StreetPolicy):
         self, city: City, scenario: StreetScenario, gamma: float = TVAL_GAMMA, charges: Charges = TVAL_CHARGES
     ) -> None:
         self.gamma, self.charges, self.zone_of = gamma, charges, zones_of(city).of_node
-        self.values = _swept_values(city, by_the_minute(scenario), gamma)
+        self.values, self.values_overnight = _swept_values(city, by_the_minute(scenario), gamma)
 
     def score(self, observation: StreetObservation, rng: np.random.Generator) -> Floats:  # type: ignore[override]
         seen = observation
-        arrival = np.minimum(seen.minute + seen.order_direct_min, DAY_MIN).astype(np.int64)
-        after = self.values[arrival, self.zone_of[seen.orders.destination]]
-        waiting = self.gamma * self.values[min(int(seen.minute) + 1, DAY_MIN), self.zone_of]
+        values = self.values if seen.day_end_min <= DAY_MIN else self.values_overnight
+        arrival = np.minimum(seen.minute + seen.order_direct_min, len(values) - 1).astype(np.int64)
+        after = values[arrival, self.zone_of[seen.orders.destination]]
+        waiting = self.gamma * values[min(int(seen.minute) + 1, len(values) - 1), self.zone_of]
         return self.charges.weights(seen, Values.discounted(seen, self.gamma, after, waiting))
 
 
 @lru_cache(maxsize=4)
-def _swept_values(city: City, scenario: StreetScenario, gamma: float) -> Floats:
-    """[minutes of the day + 1, zones] V: backwards through the day, the mean of profit + discounted V(next)."""
+def _swept_values(city: City, scenario: StreetScenario, gamma: float) -> tuple[Floats, Floats]:
+    """[minutes + 1, zones] V: backwards in time, the mean of profit + discounted V(next).
+
+    The first is for a day that ends at midnight. The second spans two days, for one that goes on.
+    """
     zones, demand = zones_of(city), scenario.demand or 1.0
     by_period: list[list[tuple[Any, ...]]] = [[] for _ in range(DAY_MIN // PERIOD_MIN)]
 
@@ -74,18 +78,18 @@ def _swept_values(city: City, scenario: StreetScenario, gamma: float) -> Floats:
     count = min(1 + int(LOGGED_ORDERS / max(demand * city.demand.orders_per_day, 1)), MOST_LOGGED_DAYS)
     for day in draw_days(city, range(SIZING_DAY, SIZING_DAY + count), demand):
         rollout(scenario.simulator(city, day, 0), Nearest(), np.random.default_rng(0), record)
-    values = np.zeros((DAY_MIN + 1, len(zones)))
-    for now in reversed(range(DAY_MIN)):
+    values = np.zeros((2 * DAY_MIN + 1, len(zones)))
+    for now in reversed(range(2 * DAY_MIN)):
         values[now] = gamma * values[now + 1]  # where no vehicle was logged, one would wait
-        if not (steps := by_period[now // PERIOD_MIN]):
+        if not (steps := by_period[now % DAY_MIN // PERIOD_MIN]):
             continue
         if now % PERIOD_MIN == PERIOD_MIN - 1:
             node, next_node, minutes, profit = map(np.concatenate, zip(*steps, strict=True))
             zone, next_zone, vehicles = zones.of_node[node], zones.of_node[next_node], zones.count(node)
             discount, later = gamma**minutes, np.rint(minutes).clip(1).astype(np.int64)
-        returns = profit + discount * values[np.minimum(now + later, DAY_MIN), next_zone]
+        returns = profit + discount * values[np.minimum(now + later, 2 * DAY_MIN), next_zone]
         np.divide(np.bincount(zone, returns, len(zones)), vehicles, out=values[now], where=vehicles > 0)
-    return values
+    return values[DAY_MIN:], values
 
 
 class StreetPolarB(StreetPolicy):

@@ -24,7 +24,7 @@ Assignment = TypeVar("Assignment")
 
 @dataclass(frozen=True)
 class Outcome:
-    """A finished episode. Times are minutes since the day's midnight, NaN where unserved or untracked."""
+    """A finished episode. Times are minutes since the day's first midnight, NaN where unserved or untracked."""
 
     metrics: dict[str, float]
     orders: Day  # the episode's orders
@@ -76,6 +76,11 @@ class Scenario(ABC):
     def references(self) -> tuple[str, ...]:
         """The built-in policies that a model is shown beside."""
         return self.rules
+
+    @property
+    def plays_service_days(self) -> bool:
+        """Whether its days on users' own trips may begin and end at a quiet hour, and not at midnight."""
+        return False
 
     @abstractmethod
     def resolve(self, city: City) -> Self:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from zoo.city import DAY_MIN, City, Day
+from zoo.city import City, Day
 from zoo.errors import ZooError
 from zoo.sim.fleet.sizing import busiest_hours_vehicles
 from zoo.sim.scenarios import with_changes
@@ -52,7 +52,7 @@ def sizes_for(city: City, days: Sequence[Day], later: Sequence[Day], fleet: str 
 def _most_on_shift(day: Day) -> int:
     """The most logged vehicles at work in the middle of any minute."""
     assert day.shifts is not None
-    middle = np.arange(DAY_MIN) + 0.5
+    middle = np.arange(day.start_min, day.end_min) + 0.5
     started, ended = (np.sort(times).searchsorted(middle) for times in (day.shifts.start_min, day.shifts.end_min))
     return int((started - ended).max())
 

@@ -44,6 +44,7 @@ def causes_of_misses(
         outcome = rollout(simulator, policy, np.random.default_rng([seed, day.number, 2]), first)
         causes = {
             "cancelled": outcome.cancelled,
+            "party_too_large": scenario.seats_needed(outcome.orders) > scenario.capacity,
             "between_decisions": first.age_min + quickest_min > within_min,
             "nobody_on_shift": ~first.has_vehicles,
             "passed_over": first.age_min + first.soonest_min <= within_min,

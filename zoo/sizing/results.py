@@ -11,7 +11,7 @@ FORMAT = 1
 
 @dataclass(frozen=True)
 class Target:
-    served: float  # the share of all requests
+    served: float  # the share of all requests that are played
     within_min: float  # from the request to the pick-up
 
 
@@ -48,6 +48,7 @@ class Option:
     check: Service | None = None  # that fleet on the later days
     settings: dict[str, Any] = field(default_factory=dict)  # the street's fields with which `eval` plays that fleet
     misses: dict[str, float] = field(default_factory=dict)  # else why the largest fleet fails, as shares of requests
+    reach: str | None = None  # a sentence, where it is the area and not the orders that needs that fleet
 
     @property
     def chosen(self) -> Service:
@@ -71,6 +72,7 @@ class Sizing:
     scenario: dict[str, Any]
     city: dict[str, str]
     data: dict[str, Any]  # the data summary
+    left_out: dict[str, int] = field(default_factory=dict)  # its dropped rows that are real trips, by reason
 
     def __getitem__(self, key: str) -> Any:
         return vars(self)[key]

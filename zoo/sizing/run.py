@@ -10,6 +10,8 @@ import numpy as np
 from zoo.api import Entries, Entry, check_policies, load_entries, own_city
 from zoo.city import City, load_city
 from zoo.data.dataset import Dataset, sizing_dataset
+from zoo.data.left_out import left_out, left_out_share, left_out_text
+from zoo.data.summary import dropped_text
 from zoo.errors import ZooError
 from zoo.evaluation.compare import scenario_summary
 from zoo.evaluation.cores import check_workers
@@ -20,6 +22,7 @@ from zoo.settings.arguments import plain_value
 from zoo.settings.schema import checked_config
 from zoo.sim.protocol import Policy, Scenario
 from zoo.sim.scenarios import changed_fields, load_scenario, scenario_values
+from zoo.sim.street.logged import reach_in_words
 from zoo.sim.street.rules import MAX_CAPACITY
 from zoo.sim.street.scenario import StreetScenario
 from zoo.sizing import words
@@ -33,6 +36,8 @@ from zoo.storage import check_unused, claim_folder
 
 # About how many sizes follow the first, from which the runner judges whether worker processes will pay.
 LATER_SIZES = 8
+# With more of the trips dropped, a fleet for the rest says little of the one that is needed.
+MOST_LEFT_OUT = 0.5
 Progress = Callable[[str, int, Service], None]  # policy name, seats, and what a size has just done
 
 
@@ -106,7 +111,14 @@ def plan_sizing(
             raise ZooError(f"{name} plays only {task_of(entry)}, and a fleet is sized on the street.")
 
     given_city = load_city(city) if isinstance(city, str | Path) else city
-    dataset = sizing_dataset(data, given_city or own_city(policies, asked), config["check_days"])
+    dataset = sizing_dataset(
+        data, given_city or own_city(policies, asked), config["check_days"], asked.plays_service_days
+    )
+    if left_out_share(summary := dataset.summary) > MOST_LEFT_OUT:
+        raise ZooError(
+            f"{left_out_text(summary)} cannot be played ({dropped_text(left_out(summary))}), so no fleet can be sized "
+            "for them all. Size one city at a time with data.bbox, or take those rows out of the file."
+        )
     if not any(_requests(asked, dataset)):
         raise ZooError("No request falls in the hours that are played. Widen scenario.start_minute and .minutes.")
     sizes = sizes_for(dataset.city, dataset.train, dataset.test, config["fleet"])
@@ -140,6 +152,7 @@ def size_into(out: Path | None, plan: SizingPlan, progress: Progress = lambda *_
         scenario=scenario_summary(replace(plan.rules[0], capacity=best.seats), city),
         city={"name": city.name, "sha256": city.sha256},
         data=dataset.summary,
+        left_out=left_out(dataset.summary),
     )
     sizing = replace(sizing, answer=words.answer(sizing))
     if out is not None:
@@ -170,10 +183,11 @@ def _size(plan: SizingPlan, name: str, rules: StreetScenario, runner: JobRunner,
         supply=sizes.supply(size),
         standard_error=standard_error(shares, size, target.served, requests) / seeds**0.5,
         check=trials.check(size, seeds),
+        reach=reach_in_words(scenario, dataset.city, dataset.train),
         settings=changed_fields(scenario, dataset.city),
     )
 
 
 def _requests(rules: StreetScenario, dataset: Dataset) -> list[int]:
     """Of each sizing day, in the hours that are played."""
-    return [int(((day.minute >= rules.start_minute) & (day.minute < rules.end_minute)).sum()) for day in dataset.train]
+    return [np.diff(day.minute.searchsorted(rules.span(day))).item() for day in dataset.train]

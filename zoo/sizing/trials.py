@@ -71,7 +71,7 @@ class Trials:
         self.runner.add(player, days, [self.first_seed + seed for seed in seeds])
         for job, played in self.runner:
             (outcome,) = played.outcomes
-            hour = (outcome.orders.minute // 60).astype(np.int64)
+            hour = outcome.orders.hour
             on_time = np.bincount(hour[is_on_time(outcome, self.target.within_min)], minlength=HOURS)
             early = int(np.count_nonzero(is_on_time(outcome, self.target.within_min - 1)))
             episodes.append(_DayCounts(job.day, np.bincount(hour, minlength=HOURS), on_time, early, outcome.metrics))

@@ -3,6 +3,8 @@
 import math
 from dataclasses import replace
 
+from zoo.data.left_out import LARGE_SHARE, left_out_share, left_out_text
+from zoo.data.summary import dropped_text
 from zoo.evaluation.wording import counted
 from zoo.sizing.results import Option, Service, Sizing
 
@@ -13,6 +15,7 @@ LOOSE = 0.05
 MOST_CAUSES = 3
 CAUSES = {
     "cancelled": "are cancelled by the rider (scenario.cancellation)",
+    "party_too_large": "are parties with more passengers than a vehicle has seats (raise seats)",
     "between_decisions": "run out of time before the next decision (lower scenario.step_s from {step_s})",
     "nobody_on_shift": "come when no logged vehicle is on shift (try fleet=all_day)",
     "passed_over": "have a vehicle in reach, but the policy declines them or sends another (try 'policies=[nearest]')",
@@ -37,9 +40,13 @@ def answer(sizing: Sizing) -> list[str]:
     """The first sentence is the headline."""
     best, *others = sizing.options
     if best.vehicles is None:
-        return [f"No fleet picks up {promise(sizing)}.", *(_why_not(sizing, option) for option in sizing.options)]
+        reasons = [_why_not(sizing, option) for option in sizing.options]
+        return [f"No fleet picks up {promise(sizing)}.", *reasons, *_not_played(sizing, best)]
     picks = "pick" if best.supply is not None or best.vehicles > 1 else "picks"
     sentences = [f"{fleet_size(best.chosen)} {picks} up {promise(sizing)}.", _what_was_played(sizing, best)]
+    sentences += _not_played(sizing, best)
+    if best.reach:
+        sentences.append(f"{best.reach} A longer within_min, or a smaller area with data.bbox, would take fewer.")
     for option in others:
         name = f"With {described(sizing, option)}"
         is_met = option.vehicles is not None
@@ -72,16 +79,15 @@ def cautions(sizing: Sizing) -> list[str]:
         f"{scenario['max_pickup_min']:g} minutes away. One who is fetched late counts as missed. Drivers "
         "follow every instruction and take no breaks, so allow for those."
     )
-    unseen = "Riders whom the real fleet turned away are missing, unless the data lists them."
-    if outside := sizing.data.get("dropped", {}).get("outside the city"):
-        share = outside / (outside + sizing.data["kept"])
-        unseen += f" So are {outside:,} trips ({share:.1%}) that start or end outside the city's area."
-    return [*points, unseen]
+    return [*points, "Riders whom the real fleet turned away are missing, unless the data lists them."]
 
 
 def promise(sizing: Sizing) -> str:
     minutes = counted(sizing.target.within_min, "minute")
-    return f"{round(100 * sizing.target.served, 6):g}% of all requests within {minutes}"
+    share = f"{round(100 * sizing.target.served, 6):g}%"
+    if left_out_share(sizing.data) < LARGE_SHARE:
+        return f"{share} of all requests within {minutes}"
+    return f"{share} of the requests within {minutes}, leaving out {left_out_text(sizing.data)} that cannot be played"
 
 
 def fleet_size(service: Service) -> str:
@@ -126,6 +132,16 @@ def _what_was_played(sizing: Sizing, option: Option) -> str:
         f"{floored_percent(service.on_time)} on {_span(sizing.days)}, "
         f"with {service.requests_a_day:,.0f} requests a day."
     )
+
+
+def _not_played(sizing: Sizing, option: Option) -> list[str]:
+    if not sizing.left_out:
+        return []
+    at_least = option.chosen.on_time * (1 - left_out_share(sizing.data))
+    return [
+        f"{left_out_text(sizing.data)} were dropped ({dropped_text(sizing.left_out)}), and would need vehicles too. "
+        f"Counted as missed, they bring the share down to {floored_percent(at_least)}."
+    ]
 
 
 def _later_days(sizing: Sizing, option: Option) -> str:

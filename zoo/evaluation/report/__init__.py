@@ -67,8 +67,9 @@ class Report:
                 plot.save(out / "figures")
         if self._busiest:
             outcomes = {name: self._busiest[name] for name in sorted(pair, key=lambda x: x != results.baseline)}
-            began = self._busiest[names[0]].orders.minute[0]
-            end_min = min(minute for minute in (*task.starts, task.span[1]) if minute > began)  # of that episode
+            orders = self._busiest[names[0]].orders
+            ends = (*task.starts, task.span[1], orders.end_min)
+            end_min = min(minute for minute in ends if minute > orders.minute[-1])  # of that episode
             plots.insert(0, replay.write_replay(out / "replay.gif", outcomes, base, end_min))
         write_csv(out / "results.csv", results)
         kinds = {name: opening.kind_of(name, policy, name in rules) for name, policy in self.policies.items()}
@@ -80,5 +81,5 @@ class Report:
         runs = len(results.days) * len(results.seeds)
         found: dict[str | None, np.ndarray] = {}
         if all(day.shifts is not None for day in self.dataset.test):
-            found[None] = np.mean([Activity.logged(day).by_minute() for day in self.dataset.test], axis=0)
+            found[None] = np.mean([Activity.logged(day).by_clock() for day in self.dataset.test], axis=0)
         return found | {name: self.tallies[name].status / runs for name in (standings.winner, *standings.rivals)}

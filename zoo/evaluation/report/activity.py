@@ -70,7 +70,7 @@ class Activity:
             moves.spans,
             Spans(np.arange(len(start_min)), start_min, end_min),
         )
-        return cls(by_state, start_min.min(initial=DAY_MIN), end_min.max(initial=0))
+        return cls(by_state, start_min.min(initial=np.inf), end_min.max(initial=0))
 
     @classmethod
     def logged(cls, day: Day) -> "Activity":
@@ -79,12 +79,16 @@ class Activity:
         assert log is not None
         rode = (log.served_by != UNSERVED) & np.isfinite(log.dropoff_min - log.pickup_min)
         rides = Spans(log.served_by[rode], log.pickup_min[rode].astype(float), log.dropoff_min[rode].astype(float))
-        return cls((rides, rides, rides, Spans(log.vehicle, log.start_min, log.end_min)), 0, DAY_MIN)
+        return cls((rides, rides, rides, Spans(log.vehicle, log.start_min, log.end_min)), day.start_min, day.end_min)
 
     def by_minute(self) -> Floats:
-        """[minutes of the day, states] the time spent in each state, in vehicles."""
+        """[minutes of two days, states] the time spent in each state, in vehicles."""
         up_to = [_passed(starts % KEY_SPAN_MIN) - _passed(ends % KEY_SPAN_MIN) for starts, ends in self._up_to]
         return np.diff(np.stack(up_to, axis=1), axis=1, prepend=0).round(6)
+
+    def by_clock(self) -> Floats:
+        """[minutes of the day, states] the same, with the hours after a second midnight added to the first's."""
+        return self.by_minute().reshape(2, DAY_MIN, -1).sum(axis=0)
 
     def state_at(self, vehicle: Ints, minute: Floats) -> Ints:
         """Positions in `STATES`, or `OFF_SHIFT`. The arguments broadcast."""
@@ -104,7 +108,7 @@ def _is_within(key: Floats, starts: Floats, ends: Floats) -> Bools:
 
 
 def _passed(times: Floats) -> Floats:
-    """[minutes of the day] how many of the times have passed, on average over each minute."""
+    """[minutes of two days] how many of the times have passed, on average over each minute."""
     minute = times.astype(np.int64)
-    counts, lateness = (np.bincount(minute, weights, DAY_MIN)[:DAY_MIN] for weights in (None, times - minute))
+    counts, lateness = (np.bincount(minute, weights, 2 * DAY_MIN)[: 2 * DAY_MIN] for weights in (None, times - minute))
     return np.cumsum(counts, dtype=np.float64) - lateness

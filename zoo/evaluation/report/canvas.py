@@ -121,7 +121,9 @@ def percent(share: float, _: float | None = None) -> str:
 
 
 def clock(minute: float) -> str:
-    return f"{int(minute) // 60:02d}:{int(minute) % 60:02d}"
+    """Midnight is 24:00 where it ends a day."""
+    hours, minutes = divmod(int(minute), 60)
+    return f"{hours if (hours, minutes) == (24, 0) else hours % 24:02d}:{minutes:02d}"
 
 
 def _legend_entries(looks: Looks) -> list[tuple[str, dict[str, Any]]]:

@@ -99,10 +99,10 @@ def learning(out: Path, baseline: str) -> Plot | None:
 
 def service(tallies: Mapping[str, Tally], looks: Looks, task: TaskView, results: Results) -> Plot:
     (first, end), title = task.span, "Service through the day"
-    requested = next(iter(tallies.values())).by_minute.sum(axis=1)
+    requested = _two_days(next(iter(tallies.values())).by_minute).sum(axis=1)
     if not requested.any():
         return Plot("service", title, f"There were no orders between {clock(first)} and {clock(end)}.")
-    distinct = requested.sum() / len(results.seeds)
+    distinct = requested[first:end].sum() / len(results.seeds)
     width = _round_minutes((end - first) / np.clip(distinct / LEAST_ORDERS_PER_BIN, 8, MOST_TIME_BINS))
     # Windows are drawn apart where each holds a few steps.
     restarts = [minute for minute in task.starts[1:] if task.starts[1] - first >= 3 * width]
@@ -116,7 +116,7 @@ def service(tallies: Mapping[str, Tally], looks: Looks, task: TaskView, results:
     demand.set_title("Orders requested, per hour")
     demand.yaxis.set_major_formatter("{x:,.10g}")
     for name, tally in tallies.items():
-        share = np.add.reduceat(tally.by_minute[:end, 0], edges[:-1]) / np.where(orders > 0, orders, np.nan)
+        share = np.add.reduceat(_two_days(tally.by_minute)[:end, 0], edges[:-1]) / np.where(orders > 0, orders, np.nan)
         dots: dict[str, Any] = {"marker": "o", "markersize": 2} if len(share) <= 12 or not orders.all() else {}
         served.plot(*np.insert([middles, share], gaps, np.nan, axis=1), **dots | looks[name])
     _share_axis(served, "Share of them served")
@@ -133,6 +133,7 @@ def status(fleets: Mapping[str | None, Floats], task: TaskView) -> Plot | None:
     first, end = task.span
     if not any(vehicles.any() for name, vehicles in fleets.items() if name is not None):
         return None
+    fleets = {name: _two_days(vehicles) for name, vehicles in fleets.items()}
     edges = np.append(np.arange(first, end, _round_minutes((end - first) / MOST_STATUS_BINS)), end)
     key = {state: {"color": colour, "linewidth": 7} for state, colour in zip(STATES, STATE_COLOURS, strict=True)}
     key |= {"Empty (logged)": {"color": LOGGED_EMPTY, "linewidth": 7}} if None in fleets else {}
@@ -171,6 +172,11 @@ def waits(tallies: Mapping[str, Tally], looks: Looks, task: TaskView) -> Plot:
         + task.waits_caption
     )
     return Plot("waits", title, caption, figure)
+
+
+def _two_days(by_clock: np.ndarray) -> np.ndarray:
+    """A service day runs on past midnight."""
+    return np.tile(by_clock, (2, 1))
 
 
 def _cumulative(axes: Axes, curves: Mapping[str, tuple[Floats, Floats]], looks: Looks) -> None:

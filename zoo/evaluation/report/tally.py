@@ -33,7 +33,7 @@ class Histogram:
 class Tally:
     def __init__(self, city: City, task: TaskView) -> None:
         self._task, nodes = task, len(city.grid)
-        self.by_minute: Ints = np.zeros((DAY_MIN, 2), dtype=np.int64)  # of the request: served, lost
+        self.by_minute: Ints = np.zeros((DAY_MIN, 2), dtype=np.int64)  # of the request, by the clock: served, lost
         self.by_origin: Ints = np.zeros((nodes, 2), dtype=np.int64)  # served, lost
         self.by_destination: Ints = np.zeros(nodes, dtype=np.int64)
         self.wait, self.ride = Histogram(), Histogram()
@@ -46,13 +46,14 @@ class Tally:
 
     def add(self, outcome: Outcome) -> None:
         orders, is_lost = outcome.orders, np.isnan(outcome.assigned_min)
-        for counts, row in ((self.by_minute, orders.minute.astype(np.int64)), (self.by_origin, orders.origin)):
+        minute = orders.minute.astype(np.int64) % DAY_MIN
+        for counts, row in ((self.by_minute, minute), (self.by_origin, orders.origin)):
             counts += np.bincount(2 * row + is_lost, minlength=counts.size).reshape(-1, 2)
         self.by_destination += np.bincount(orders.destination, minlength=len(self.by_destination))
         self.wait.add(outcome.pickup_min - orders.minute)
         self.ride.add(self._task.ride_min(outcome))
         if outcome.journal is not None:
             moves = driven_moves(outcome.journal)
-            self.status += Activity.simulated(outcome, moves).by_minute()
+            self.status += Activity.simulated(outcome, moves).by_clock()
             ones = np.ones(len(moves.origin), np.int64)
             self.moves += csr_array((ones, (moves.origin, moves.destination)), shape=self.moves.shape)

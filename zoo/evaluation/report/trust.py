@@ -5,6 +5,7 @@ import numpy as np
 from zoo.city.days import tariff_price
 from zoo.city.tariff import Tariff
 from zoo.data.dataset import FITTED_ON_TEST_DAYS, Dataset
+from zoo.data.left_out import LARGE_SHARE, left_out_share, left_out_text
 from zoo.evaluation.intervals import ENOUGH_DAYS, covers_days
 from zoo.evaluation.report.differences import could_be_chance, has_interval
 from zoo.evaluation.report.opening import share_text
@@ -24,6 +25,9 @@ def trust(results: Results, standings: Standings, dataset: Dataset) -> list[Poin
         *(("What it cannot show.", limit) for limit in results.limits),
         *_made_up(dataset),
     ]
+    if left_out_share(results.data) >= LARGE_SHARE:
+        why = f"{left_out_text(results.data)} were dropped, and no figure here counts them. The data summary says why."
+        points.append(("Some trips were not played.", why))
     if FITTED_ON_TEST_DAYS in results.data["notes"]:
         why = "Travel times and usual demand were fitted on the days played, which flatters a policy that plans ahead."
         points.append(("The test is not independent.", why))

@@ -53,13 +53,13 @@ def value_reader(policy: Policy, scenario: Any, dataset: Dataset, task: TaskView
             cells = cells_of(policy, city)
         minutes = next(scenario.simulators(city, day, 0)).orders.minute
         probed = np.quantile(minutes, PROBED_SHARES, method="lower") if len(minutes) else minutes
-        return ProbeOrders(policy, {int(minute // cells.period_min) for minute in probed}, cells)
+        return ProbeOrders(policy, {int(minute // cells.period_min) % cells.length for minute in probed}, cells)
     if task.step_min is None:
         return None
     if task.starts:  # each window is short
         return MatchPremiums(city.grid)
     # The first matches of a whole day would all be the night's, so its steps are thinned.
-    orders = np.diff(day.minute.searchsorted([scenario.start_minute, scenario.end_minute])).item()
+    orders = np.diff(day.minute.searchsorted(task.span)).item()
     return MatchPremiums(city.grid, max(scenario.minutes / MOST_STEPS, orders / MOST_MATCHES * task.step_min))
 
 

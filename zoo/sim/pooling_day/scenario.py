@@ -10,7 +10,7 @@ import numpy as np
 from zoo.city import JUNCTIONS, City, Day
 from zoo.city.days import training_window
 from zoo.sim.checks import check_range
-from zoo.sim.fleet.sizing import busiest_hours_vehicles, size_that_serves
+from zoo.sim.fleet.sizing import busiest_hours_vehicles, size_that_serves, typical_days
 from zoo.sim.pooling.policy import Nearest
 from zoo.sim.pooling_day.rules import MAX_VEHICLES, PoolingDayRules
 from zoo.sim.pooling_day.simulator import PoolingDaySimulator
@@ -41,14 +41,14 @@ class PoolingDayScenario(PoolingDayRules):
         return replace(self, vehicles=self.benchmark_vehicles) if self.vehicles is None and city.is_bundled else self
 
     def for_days(self, city: City, days: Sequence[Day]) -> Self:
-        """Other days than the benchmark's all get the fleet that suits the middle one by its orders."""
+        """Other days than the benchmark's all get the fleet that suits all their orders together."""
         if self.vehicles is not None:
             return self
         if city.is_bundled and any(day.is_simulated or day.is_benchmark for day in days):
             return self.resolve(city)
         own = {key: getattr(self, key) for key in ("start_minute", "minutes", "sized_to_serve")}
         standard = scenario_from(usual_values(self.task, self.name) | own)
-        return replace(self, vehicles=_size_for(standard, city, sorted(days, key=len)[len(days) // 2]))
+        return replace(self, vehicles=_size_for(standard, city, *days))
 
     def simulators(self, city: City, day: Day, seed: int) -> Iterator[PoolingDaySimulator]:
         yield self.simulator(city, day, seed)
@@ -77,13 +77,14 @@ class PoolingDayScenario(PoolingDayRules):
 
 
 @lru_cache(maxsize=16)
-def _size_for(standard: PoolingDayScenario, city: City, day: Day) -> int:
-    if not len(requests := standard.requests_of(day)):
+def _size_for(standard: PoolingDayScenario, city: City, *days: Day) -> int:
+    if not (typical := typical_days([standard.requests_of(day) for day in days])):
         return 1
 
-    def share_served(size: int) -> float:
+    def share_served(size: int, day: Day) -> float:
         simulator = replace(standard, vehicles=size).simulator(city, day, 0)
         return rollout(simulator, Nearest(), np.random.default_rng(0)).metrics["service_rate"]
 
-    first = max(1, round(standard.sized_to_serve * busiest_hours_vehicles(city, requests)))
-    return size_that_serves(standard.sized_to_serve, share_served, first, min(len(requests), MAX_VEHICLES))
+    usual, most = max(typical, key=typical.__getitem__), min(max(map(len, typical)), MAX_VEHICLES)
+    first = max(1, round(standard.sized_to_serve * busiest_hours_vehicles(city, usual)))
+    return size_that_serves(standard.sized_to_serve, share_served, typical, first, most)

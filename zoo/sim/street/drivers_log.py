@@ -28,8 +28,9 @@ def drivers_log(city: City, scenario: StreetRules, day: Day, supply: float, rng:
     legs = empty_legs(track, MOVE_MIN)
     moves = np.flatnonzero((zone_of[legs.start] != zone_of[legs.end]) & (legs.minutes <= LONGEST_MOVE_MIN))
     is_served, rank = shifts.served_by != UNSERVED, rng.random(len(shifts.vehicle))
-    start = int(np.clip(shifts.start_min.min(), scenario.start_minute, scenario.end_minute - 1))
-    minutes = range(start + 1, int(np.clip(np.ceil(shifts.end_min.max()), start + 1, scenario.end_minute)) + 1)
+    first_min, end_min = scenario.span(day)
+    start = int(np.clip(shifts.start_min.min(), first_min, end_min - 1))
+    minutes = range(start + 1, int(np.clip(np.ceil(shifts.end_min.max()), start + 1, end_min)) + 1)
     offered = _by_minute(np.where(is_served, shifts.pickup_min, day.minute), minutes)
     for now, order, move in zip(minutes, offered, _by_minute(legs.minute[moves], minutes), strict=True):
         shift = np.flatnonzero((shifts.start_min <= now) & (now <= shifts.end_min))
@@ -45,7 +46,7 @@ def drivers_log(city: City, scenario: StreetRules, day: Day, supply: float, rng:
         vehicles = Vehicles(node, np.where(is_aboard, shifts.dropoff_min[ride] - now, 0), np.ones(len(node), int))
         riders = Riders(is_aboard[:, None].astype(int), node[:, None], node[:, None], *np.zeros((2, len(node), 1)))
         trips = day.origin[order], day.destination[order], np.ones(len(order), int), scenario.quotes(day)[order]
-        orders, hour = Orders(*trips, np.full(len(order), 0.5)), (now - 1) // 60
+        orders, hour = Orders(*trips, np.full(len(order), 0.5)), (now - 1) // 60 % 24
         seen = StreetObservation(city, scenario, hour, vehicles, riders, orders, minute=float(now), step_min=1.0)
         writer.add_moment(seen)
         ridden = is_served[order]

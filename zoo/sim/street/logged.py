@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from zoo.arrays import Bools, Floats
-from zoo.city import DAY_MIN, City, Day
+from zoo.city import City, Day
 from zoo.city.drivers import UNSERVED
+from zoo.sim.fleet.sizing import most_rides_at_once
 from zoo.sim.protocol import Outcome
 from zoo.sim.street.scenario import SERVED, StreetScenario, is_benchmark_day
 from zoo.sim.street.sharing import overlaps
@@ -14,6 +15,7 @@ from zoo.sim.tasks import LoggedDay
 
 # The rest may be rides whose vehicle or duration went unrecorded.
 NEARLY_ALL = 0.99
+SPARE = 1.2  # a fleet this many times what could be busy at once is there to cover the area
 ONLY_SERVED = (
     "The data is a log of served trips, so it cannot show lost demand, and no policy can earn more fares than its "
     "drivers did. What can be won is vehicles, waiting and empty km."
@@ -23,8 +25,8 @@ ONLY_SERVED = (
 def logged_day(scenario: StreetScenario, city: City, day: Day) -> LoggedDay | None:
     if (log := day.shifts) is None:
         return None
-    start, end = scenario.start_minute, scenario.end_minute
-    is_covered = np.ones(DAY_MIN, np.bool_) if day.drivers is None else np.isfinite(day.drivers.on_shift)
+    start, end = scenario.span(day)
+    is_covered = np.ones(day.end_min, np.bool_) if day.drivers is None else np.isfinite(day.drivers.on_shift)
     is_covered[:start] = is_covered[end:] = False
 
     def simulated_shift_min(outcome: Outcome) -> float:
@@ -40,7 +42,7 @@ def logged_day(scenario: StreetScenario, city: City, day: Day) -> LoggedDay | No
     aboard_min = np.nan_to_num(log.dropoff_min.clip(start, end) - log.pickup_min.clip(start, end))
     ride_min = np.where(log.served_by == UNSERVED, np.nan, aboard_min)
     # The log's km are known only for the day as a whole.
-    km = (log.empty_km, log.loaded_km) if end - start == DAY_MIN else (np.nan, np.nan)
+    km = (log.empty_km, log.loaded_km) if scenario.plays_service_days else (np.nan, np.nan)
     return LoggedDay(
         is_covered,
         shift_min=float((log.end_min.clip(start, end) - log.start_min.clip(start, end)).sum()),
@@ -59,10 +61,27 @@ def set_up(asked: StreetScenario, scenario: StreetScenario, city: City, days: Se
     source = share if asked.km_cost is None else "as scenario.km_cost says"
     fleet = _fleet_in_words(asked, scenario, city, days)
     lines = {"Fleet": fleet, "Cost": f"{scenario.km_cost:g} for each km driven, {source}"}
+    is_sized = asked.vehicles is None and asked.supply == 1 and scenario.vehicles is not None
+    if is_sized and (reach := reach_in_words(scenario, city, days)):
+        lines["Fleet"] += f". {reach}"
+    if too_large := sum(np.count_nonzero(scenario.seats_needed(day) > scenario.capacity) for day in days):
+        lines["Parties"] = f"{too_large:,} orders have more passengers than {scenario.capacity} seats, and are lost"
     if scenario.fixed_pickup_min:
         source = "for the drive within one" if asked.fixed_pickup_min is None else "as scenario.fixed_pickup_min says"
         lines["Pick-ups"] = f"{scenario.fixed_pickup_min:g} minutes besides the drive between cells, {source}"
     return lines
+
+
+def reach_in_words(scenario: StreetScenario, city: City, days: Sequence[Day]) -> str | None:
+    """A sentence, if a fixed fleet is larger than the orders could ever keep busy."""
+    lead_min = scenario.max_pickup_min + scenario.step_s / 60
+    busy = max(most_rides_at_once(city, day, lead_min) for day in days)
+    if scenario.vehicles is None or scenario.vehicles <= SPARE * busy:
+        return None
+    return (
+        f"Reach, and not load, sets this fleet: even with the longest pick-ups, the orders never keep more than "
+        f"{busy:,} busy at once. The others wait so that one is near each request."
+    )
 
 
 def data_limits(days: Sequence[Day]) -> list[str]:

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from zoo.arrays import Bools, Floats, Ints
+from zoo.city import DAY_MIN
 from zoo.errors import ZooError
 from zoo.sim.fleet.insertion import Columns, Openings
 from zoo.sim.fleet.observation import FleetObservation, checked_positions, first_repeat
@@ -26,9 +27,16 @@ class StreetObservation(FleetObservation):
     unavailable = "the vehicle is off shift, has a pick-up pending, or does not come free within the step"
 
     scenario: StreetRules
-    minute: float = field(kw_only=True)  # since midnight
+    minute: float = field(kw_only=True)  # since the day's first midnight, so over 1440 late in a service day
     step_min: float = field(kw_only=True)  # until the next decision
+    day_end_min: int = field(default=DAY_MIN, kw_only=True)  # counted like `minute`
+    cell_km: Floats | None = field(default=None, kw_only=True)  # [orders] the length of a trip within one cell
     wants_moves: bool = field(default=False, kw_only=True)  # in a call of `reposition`, whose matches are not made
+
+    @cached_property
+    def order_km(self) -> Floats:
+        km = super().order_km
+        return km if self.cell_km is None else km + self.cell_km
 
     @cached_property
     def openings(self) -> Openings:

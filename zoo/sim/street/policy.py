@@ -93,7 +93,7 @@ def in_cells(seen: StreetObservation, scenario: HailingScenario) -> HailingObser
     counts = counts.reshape(-1, len(cells))
     return HailingObservation(
         cells=cells,
-        period=int(np.ceil(min(seen.minute, DAY_MIN) / period_min)) - 1,
+        period=(int(np.ceil(min(seen.minute, seen.day_end_min) / period_min)) - 1) % (DAY_MIN // period_min),
         idle=counts[0],
         arriving=counts[1:-1],
         origin=cell_of.take(orders.origin),

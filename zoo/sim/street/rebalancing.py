@@ -40,7 +40,8 @@ class Rebalancing:
         """One vehicle for each order, counting those that are already on their way to its zone."""
         if len(assignment) == len(seen.orders):
             return
-        settled = np.append(assignment.order, self.passed_over).astype(np.int64)
+        too_large = np.flatnonzero(seen.orders.seats > seen.vehicles.capacity.max())
+        settled = np.concatenate([assignment.order, self.passed_over, too_large]).astype(np.int64)
         zones, unserved = zones_of(seen.city), np.delete(seen.orders.origin, settled)
         wanted = zones.count(unserved) - zones.count(heading[seen.movable & (heading != seen.plan.end_node)])
         target = zones.hub.copy()

@@ -31,12 +31,12 @@ class Roster:
         return len(self.node)
 
 
-def fixed_roster(city: City, vehicles: int, start_minute: int, rng: np.random.Generator) -> Roster:
+def fixed_roster(city: City, vehicles: int, start_minute: int, end_minute: int, rng: np.random.Generator) -> Roster:
     rate = city.demand.origin_rate.astype(np.float64)
-    first = start_minute // SLOT_MIN
+    first = start_minute % DAY_MIN // SLOT_MIN
     weight = rate[first : first + START_MIN // SLOT_MIN].sum(axis=0) + 1e-9 * (rate.sum(axis=0) + 1e-9)
     node = rng.choice(len(weight), _checked(vehicles), p=weight / weight.sum())
-    return Roster(node, np.zeros(vehicles), np.full(vehicles, float(DAY_MIN)))
+    return Roster(node, np.zeros(vehicles), np.full(vehicles, float(end_minute)))
 
 
 def logged_roster(day: Day, supply: float, start_minute: int, rng: np.random.Generator) -> Roster:
@@ -44,7 +44,7 @@ def logged_roster(day: Day, supply: float, start_minute: int, rng: np.random.Gen
     shifts = day.shifts
     assert shifts is not None
     logged, node = len(shifts.node), shifts.node
-    if start_minute:  # a shift that is under way starts where its vehicle was last seen
+    if start_minute > day.start_min:  # a shift that is under way starts where its vehicle was last seen
         track = track_of(day)
         last = track.last_seen(shifts.vehicle, start_minute)
         node = np.where((last >= 0) & (track.minute[last] >= shifts.start_min), track.node[last], node)

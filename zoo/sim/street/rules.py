@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from zoo.arrays import Floats
+from zoo.arrays import Floats, Ints
 from zoo.city import DAY_MIN, Day
 from zoo.errors import ZooError
 from zoo.sim.checks import check_range, check_switches
@@ -13,7 +13,7 @@ from zoo.sim.fleet.insertion import Terms
 from zoo.sim.protocol import Scenario
 
 IDLE_RULES = ("rebalance", "park", "cruise")
-MAX_CAPACITY = 10
+MAX_CAPACITY = 30  # the stops of a route are counted in int8
 
 
 @dataclass(frozen=True)
@@ -74,6 +74,18 @@ class StreetRules(Scenario):
         return min(self.start_minute + self.minutes, DAY_MIN)
 
     @property
+    def plays_service_days(self) -> bool:
+        """A part of the day that is chosen by the clock lies within a calendar day."""
+        return self.end_minute - self.start_minute == DAY_MIN
+
+    def span(self, day: Day) -> tuple[int, int]:
+        """The minutes at which that day's episode begins and ends."""
+        if self.plays_service_days:
+            return day.start_min, day.end_min
+        start = min(self.start_minute + DAY_MIN * (self.start_minute < day.start_min), day.end_min - 1)
+        return start, min(start + self.minutes, day.end_min)
+
+    @property
     def is_pooled(self) -> bool:
         return self.capacity > 1
 
@@ -97,6 +109,10 @@ class StreetRules(Scenario):
     def runs_late(self) -> bool:
         """Whether drives take other times than the fitted or recorded ones."""
         return bool(self.pickup_delay_min or self.noise or self.slowdown != 1)
+
+    def seats_needed(self, day: Day) -> Ints:
+        """[orders] As in `dispatch`, a party that needs more than a shared vehicle has is not served."""
+        return np.maximum(day.passengers, 1) if self.is_pooled and self.count_passengers else np.ones(len(day), int)
 
     def quotes(self, day: Day) -> Floats:
         """[orders] the fares that a dispatcher knows. The fleet is paid `day.price`."""

@@ -10,10 +10,10 @@ import numpy as np
 from zoo.arrays import Floats
 from zoo.city import DAY_MIN, City, Day, draw_days
 from zoo.city.days import SIZING_DAY, training_window
-from zoo.city.demand import SLOT_MIN
+from zoo.city.demand import SLOT_MIN, SLOTS
 from zoo.errors import ZooError
 from zoo.sim.checks import check_range
-from zoo.sim.fleet.sizing import busiest_hours_vehicles, size_that_serves
+from zoo.sim.fleet.sizing import busiest_hours_vehicles, size_that_serves, typical_days
 from zoo.sim.hailing.scenario import HailingScenario
 from zoo.sim.pooling.policy import Nearest
 from zoo.sim.protocol import Policy
@@ -66,13 +66,13 @@ class StreetScenario(StreetRules):
         return replace(self, km_cost=float(f"{self.cost_share * ride.fare / ride.km:.2g}"))
 
     def for_days(self, city: City, days: Sequence[Day]) -> Self:
-        """Days that bring no fleet of their own all get the same one: that which suits the middle one by its orders."""
-        scenario, usual = self.resolve(city), sorted(days, key=len)[len(days) // 2]
+        """Days that bring no fleet of their own all get the same one: that which suits all their orders together."""
+        scenario = self.resolve(city)
         if self.demand is None:
-            scenario = replace(scenario, demand=_unusual_demand(city, usual))
+            scenario = replace(scenario, demand=_unusual_demand(city, days))
         if self.vehicles is not None or any(day.shifts or is_benchmark_day(city, day) for day in days):
             return scenario
-        return replace(scenario, vehicles=max(1, round(self.supply * _size_for(city, usual))), supply=1.0)
+        return replace(scenario, vehicles=max(1, round(self.supply * _size_for(city, *days))), supply=1.0)
 
     def usual_on_shift(self, city: City) -> Floats:
         """[minutes of the day] the fleet that a policy may count on, before it has seen the day."""
@@ -96,8 +96,8 @@ class StreetScenario(StreetRules):
         scenario, rng = self.resolve(city), np.random.default_rng([seed, day.number])
         for_copies, for_luck = rng.spawn(2)
         roster, orders = scenario.roster(city, day, rng), with_more_orders(day, self.extra_orders, for_copies)
-        if self.end_minute - self.start_minute < DAY_MIN:
-            orders = orders.select(slice(*np.searchsorted(orders.minute, [self.start_minute, self.end_minute])))
+        if not self.plays_service_days:
+            orders = orders.select(slice(*np.searchsorted(orders.minute, self.span(day))))
         idle: IdleRule | None = None
         if self.idle != "park":
             idle = Rebalancing() if self.idle == "rebalance" else Cruising(city, day, len(roster), rng)
@@ -108,16 +108,17 @@ class StreetScenario(StreetRules):
     ) -> StreetSimulator:
         """A random day, or `minutes` of it that start with a random one of its orders."""
         day, start = training_window(days, rng, minutes)
-        scenario = self if minutes is None else replace(self, start_minute=start, minutes=minutes)
+        scenario = self if minutes is None else replace(self, start_minute=start % DAY_MIN, minutes=minutes)
         return scenario.simulator(city, day, int(rng.integers(2**31)))
 
     def roster(self, city: City, day: Day, rng: np.random.Generator) -> Roster:
+        start_min, _ = self.span(day)
         if self.vehicles is not None:
-            return fixed_roster(city, self.vehicles, self.start_minute, rng)
+            return fixed_roster(city, self.vehicles, start_min, day.end_min, rng)
         if day.shifts is not None:
-            return logged_roster(day, self.supply, self.start_minute, rng)
+            return logged_roster(day, self.supply, start_min, rng)
         usual = usual_fleet(city) if day.is_simulated or is_benchmark_day(city, day) else _size_for(city, day)
-        return fixed_roster(city, max(1, round(self.supply * usual)), self.start_minute, rng)
+        return fixed_roster(city, max(1, round(self.supply * usual)), start_min, day.end_min, rng)
 
 
 @lru_cache(maxsize=16)
@@ -130,26 +131,28 @@ def is_benchmark_day(city: City, day: Day) -> bool:
     return city.is_benchmark and (day.is_simulated or day.is_benchmark)
 
 
-def _unusual_demand(city: City, day: Day) -> float | None:
-    """The day's orders as a multiple of the city's average in the same hours, unless that is about 1."""
-    if not len(day):
+def _unusual_demand(city: City, days: Sequence[Day]) -> float | None:
+    """The days' orders as a multiple of the city's average in the same hours, unless that is about 1."""
+    if not any(days):
         return None
-    hours = slice(int(day.minute[0]) // SLOT_MIN, int(day.minute[-1]) // SLOT_MIN + 1)
-    demand = len(day) / max(float(city.demand.origin_rate[hours].sum()), 1)
+    rate = city.demand.origin_rate.sum(axis=1, dtype=np.float64)  # [slots]
+    slots = [np.arange(int(day.minute[0]) // SLOT_MIN, int(day.minute[-1]) // SLOT_MIN + 1) for day in days if len(day)]
+    demand = sum(map(len, days)) / max(float(rate[np.concatenate(slots) % SLOTS].sum()), 1)
     return None if 1 / USUAL_DEMAND <= demand <= USUAL_DEMAND else float(f"{demand:.2g}")
 
 
 @lru_cache(maxsize=16)
-def _size_for(city: City, day: Day) -> int:
+def _size_for(city: City, *days: Day) -> int:
     """The fleet with which `nearest` serves about `SERVED` under the standard rules, or the most that more would."""
-    if not len(day):
+    if not any(days):
         return 1
-    standard = load_scenario("street", demand=_unusual_demand(city, day))
-    # Nothing is decided once the last order has run out of patience.
-    standard = replace(standard, minutes=min(int(day.minute[-1] + standard.max_wait_min) + 1, DAY_MIN))
+    standard, typical = load_scenario("street", demand=_unusual_demand(city, days)), typical_days(days)
 
-    def share_served(size: int) -> float:
-        simulator = replace(standard, vehicles=size).simulator(city, day, 0)
+    def share_served(size: int, day: Day) -> float:
+        # Nothing is decided once the last order has run out of patience.
+        end_min = min(60 * int((day.minute[-1] + standard.max_wait_min) // 60 + 1), day.end_min)
+        simulator = replace(standard, vehicles=size).simulator(city, replace(day, end_min=end_min), 0)
         return rollout(simulator, Nearest(), np.random.default_rng(0)).metrics["service_rate"]
 
-    return size_that_serves(SERVED, share_served, busiest_hours_vehicles(city, day), MAX_VEHICLES)
+    first = busiest_hours_vehicles(city, max(typical, key=typical.__getitem__))
+    return size_that_serves(SERVED, share_served, typical, first, MAX_VEHICLES)

@@ -16,7 +16,7 @@ def recorded_pace(city: City, orders: Day) -> float:
     """
     if orders.ride_min is None:
         return 1.0
-    travel, factor = city.travel, city.travel.hour_factor[(orders.minute // 60).astype(np.int64)]
+    travel, factor = city.travel, city.travel.hour_factor[orders.hour]
     fitted_min = factor * travel.drive_min[orders.origin, orders.destination]
     delay_min = np.maximum(orders.ride_min - factor * travel.boarding_min, 0) - fitted_min
     # A ride within one node is driven nowhere, so it says nothing of the pace.

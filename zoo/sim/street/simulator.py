@@ -10,7 +10,7 @@ from zoo.errors import ZooError
 from zoo.sim.fleet.engine import Engine, Lateness, check_backlog
 from zoo.sim.fleet.pairs import Assignment, Moves, PairTable
 from zoo.sim.fleet.records import Excluded
-from zoo.sim.fleet.routes import BY_THE_ROADS, MOVE, Driving, Roads, roads_of
+from zoo.sim.fleet.routes import BY_THE_ROADS, DROPOFF, MOVE, Driving, Roads, roads_of
 from zoo.sim.protocol import Outcome, Policy, Simulator
 from zoo.sim.street.conditions import Luck
 from zoo.sim.street.metrics import sharing_metrics, street_metrics
@@ -38,8 +38,7 @@ class StreetSimulator(Simulator):
         """`idle` moves vehicles for a policy that does not."""
         self.city, self.scenario, self.orders, self.roster = city, scenario, orders, roster
         self._idle, self._luck = idle, luck
-        # A party that has more passengers than the vehicle has seats still rides, alone.
-        seats = orders.passengers.clip(1, scenario.capacity if scenario.count_passengers else 1)
+        seats = scenario.seats_needed(orders)
         self._engine = Engine(
             city, orders, seats, roster.node, scenario.slots, scenario.slots if scenario.is_pooled else 1
         )
@@ -55,8 +54,9 @@ class StreetSimulator(Simulator):
         self._all_work = float(roster.start_min.max(initial=0)), float(roster.end_min.min(initial=np.inf))
         self._all_seats = np.full(len(roster), scenario.capacity, np.int32)
         self._cancelled = np.zeros(len(orders), dtype=np.bool_)
-        self._length = -(-60 * (scenario.end_minute - scenario.start_minute) // scenario.step_s)
-        self._decisions = scenario.start_minute + np.arange(1, self._length + 2) * scenario.step_s / 60
+        self._start_min, self._end_min = scenario.span(orders)
+        self._length = -(-60 * (self._end_min - self._start_min) // scenario.step_s)
+        self._decisions = self._start_min + np.arange(1, self._length + 2) * scenario.step_s / 60
         self.last_moves = NO_MOVES  # the policy's, or the idle rule's
         self._steps, self._booked_profit = 0, 0.0
         self._observed: tuple[StreetObservation, Ints] | None = None
@@ -97,6 +97,8 @@ class StreetSimulator(Simulator):
         if self.scenario.runs_late:
             lateness = Lateness(self._luck.pickup_pace[order], self.scenario.pickup_delay_min)
         self._engine.book(seen, taken, order, seen.minute, self._driving_min(seen, taken, order), lateness)
+        if self.orders.cell_km is not None:
+            self._engine.routes.km[taken.vehicle, DROPOFF] += self.orders.cell_km[order]
         self._booked_profit += float(rewards.sum())
         self.last_moves = moves or NO_MOVES
         if moves is not None and len(moves):
@@ -112,7 +114,7 @@ class StreetSimulator(Simulator):
         engine.halt(np.True_)
         engine.drive(self._slowed(roads_of(self.city.travel, self._hour)), np.inf, self._driving)
         self._steps, self._observed = self._length, None
-        shifts = np.maximum(roster.start_min, scenario.start_minute), np.minimum(roster.end_min, scenario.end_minute)
+        shifts = np.maximum(roster.start_min, self._start_min), np.minimum(roster.end_min, self._end_min)
         metrics = street_metrics(engine, self._cancelled, *shifts, scenario.terms.approach_km_cost)
         if scenario.is_pooled:
             metrics |= sharing_metrics(engine, self.city.travel, *shifts)
@@ -178,16 +180,18 @@ class StreetSimulator(Simulator):
             waiting = self._engine.waiting(now, scenario.max_wait_min)
             capacity = self._all_seats
             if not self._all_work[0] <= now <= self._all_work[1]:
-                capacity = capacity * ((roster.start_min <= now) & (min(now, scenario.end_minute) <= roster.end_min))
+                capacity = capacity * ((roster.start_min <= now) & (min(now, self._end_min) <= roster.end_min))
             vehicles, riders, orders, stops = self._engine.snapshot(now, capacity, waiting)
             observation = self._observation(
                 *(self.city, scenario, self._hour, vehicles, riders, orders),
-                elapsed_min=now - scenario.start_minute,
+                elapsed_min=now - self._start_min,
                 stops=stops,
                 excluded=self._excluded(waiting),
                 is_simulated=True,
                 minute=now,
                 step_min=scenario.step_s / 60,
+                cell_km=None if self.orders.cell_km is None else self.orders.cell_km.take(waiting),
+                day_end_min=self.orders.end_min,
             )
             self._observed = observation, waiting
         return self._observed

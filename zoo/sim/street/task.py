@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from zoo.city import City, Day
+from zoo.city import DAY_MIN, City, Day
 from zoo.city.days import busiest_stretch, hours_with_orders
 from zoo.sim.pooling.task import match_scores
 from zoo.sim.protocol import Simulator
@@ -24,11 +24,12 @@ def view(scenario: StreetScenario, city: City, days: Sequence[Day]) -> TaskView:
     fleet = "the logged shifts"
     if scenario.vehicles is not None or all(day.shifts is None for day in days):
         fleet = f"{len(scenario.roster(city, days[0], np.random.default_rng(0))):,} vehicles"
+    start, end = scenario.span(days[0])  # the first of a run of days may be longer than the others
     return TaskView(
         *city.grid.coarsen(min(city.grid.resolution, RESOLUTION)),
         episode=f"a day in steps of {scenario.step_s} s, with {fleet}",
         starts=[],
-        span=hours_with_orders(days, scenario.start_minute, scenario.end_minute),
+        span=hours_with_orders(days, end - DAY_MIN if scenario.plays_service_days else start, end),
         span_name="a day",
         ride_min=lambda outcome: outcome.dropoff_min - outcome.pickup_min,
         ride_name="Trip length",
@@ -40,7 +41,7 @@ def view(scenario: StreetScenario, city: City, days: Sequence[Day]) -> TaskView:
 
 def check_episode(scenario: StreetScenario, city: City, day: Day) -> tuple[str, Callable[[], Simulator]]:
     start = int(day.minute[busiest_stretch(day, CHECK_MINUTES).start]) if len(day) else 0
-    short = replace(scenario, start_minute=start, minutes=CHECK_MINUTES, idle="rebalance")
+    short = replace(scenario, start_minute=start % DAY_MIN, minutes=CHECK_MINUTES, idle="rebalance")
     return f"the busiest {CHECK_MINUTES} minutes of {day.label}", partial(short.simulator, city, day, 0)
 
 
