@@ -70,7 +70,7 @@ class Day:
         return replace(self, drivers=None, shifts=None, **own)
 
 
-def hour_of(minute: Floats) -> Ints:
+def hour_of(minute: Floats | Ints) -> Ints:
     return (minute // 60).astype(np.int64) % 24
 
 

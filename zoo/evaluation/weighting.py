@@ -63,7 +63,7 @@ def linearised(part: Floats, whole: Floats) -> Floats:
     Their spread gives the usual interval of a ratio estimator, and they can be paired like totals. A day with nothing
     to measure is NaN.
     """
-    counts = whole.any(axis=1)
+    counts = whole.sum(axis=1) > 0
     if not counts.any():
         return np.full(part.shape, np.nan)
     ratio = part.sum() / whole.sum()
