@@ -1,8 +1,8 @@
 """The figures of docs/cities.md that come from public samples.
 
-    python benchmarks/own_data.py roads YELLOW_TRIPS NODES EDGES   # travel error with and without a road graph
-    python benchmarks/own_data.py derived GREEN_MONTH FHVHV_HOUR   # scenarios sized with no other setting
-    python benchmarks/own_data.py gps GPS_LOG [key=value ...]      # NondBREM on real tuples, with a scarce fleet
+    python benchmarks/own_data.py roads YELLOW_TRIPS [NODES EDGES]...   # travel error with and without road graphs
+    python benchmarks/own_data.py derived GREEN_MONTH FHVHV_HOUR        # scenarios sized with no other setting
+    python benchmarks/own_data.py gps GPS_LOG [key=value ...]           # NondBREM on real tuples, with a scarce fleet
 
 Models are trained in a temporary folder and not kept.
 """
@@ -36,9 +36,12 @@ SHORT_TRAINING = [
 ]
 
 
-def roads(trips_file: str, nodes: str, edges: str) -> None:
+def roads(trips_file: str, *tables: str) -> None:
     """Every fit is scored on the same fifth of the Manhattan trips, which none of them sees."""
-    trips, network = zoo.read_trips(trips_file, borough="Manhattan"), read_roads(Path(nodes), Path(edges))
+    trips = zoo.read_trips(trips_file, borough="Manhattan")
+    networks = {
+        edges: read_roads(Path(nodes), Path(edges)) for nodes, edges in zip(tables[::2], tables[1::2], strict=True)
+    }
     minutes = (trips["dropoff_time"] - trips["pickup_time"]).dt.total_seconds() / 60
     trips = trips.assign(minutes=minutes)[minutes.between(1, 180)].sample(frac=1, random_state=0)
     held, seen = trips.iloc[: len(trips) // 5], trips.iloc[len(trips) // 5 :]
@@ -46,11 +49,11 @@ def roads(trips_file: str, nodes: str, edges: str) -> None:
     origin, destination = locate_ends(grid, held)
     inside = (origin != OUTSIDE) & (destination != OUTSIDE)
     hour = held["pickup_time"].dt.hour.to_numpy()
-    print("| Recorded durations | Cells alone | With roads |\n|---|---|---|")
+    print(f"| Recorded durations | Cells alone | {' | '.join(networks)} |\n|---|---|{'---|' * len(networks)}")
     for count in (0, 1000, 10_000, len(seen)):
         sample = seen.iloc[:count] if count else seen.iloc[:1000].drop(columns="dropoff_time")
         errors = []
-        for graph in (None, network):
+        for graph in (None, *networks.values()):
             travel = fit_travel_and_tariff(grid, sample, graph)[0]
             misses = travel.minutes(origin, destination, hour) / held["minutes"].to_numpy() - 1
             errors.append(f"{np.median(np.abs(misses[inside])):.1%}")

@@ -8,6 +8,7 @@ defaults:
 out: ???  # a new folder
 name: null  # null: the folder's name
 resolution: null  # of the H3 nodes; null: 9, or coarser where that would pass 2,500 nodes
-roads:  # optional CSV or parquet tables, as OSMnx exports them
+roads:  # optional CSV or parquet tables, as OSMnx or pyrosm exports them
   nodes: null  # osmid, y, x
-  edges: null  # u, v, and where known length and travel_time
+  edges: null  # u, v, and where known length, travel_time and oneway
+  measured: false  # true: travel_time was measured in traffic, so it stands even where it is quick

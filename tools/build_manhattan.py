@@ -30,7 +30,7 @@ def training_requests(neuradp: Path) -> pd.DataFrame:
 def main(neuradp: Path, yellow: Path, out: Path) -> None:
     nodes = read_neuradp_nodes(neuradp)
     grid = Grid(np.unique(cells_at(nodes["lat"].to_numpy(), nodes["lon"].to_numpy(), FINEST_RESOLUTION)))
-    travel, tariff, facts = fit_travel_and_tariff(grid, in_cells(read_trips(yellow), grid))
+    travel, tariff, facts = fit_travel_and_tariff(grid, in_cells(read_trips(yellow), grid), fits_round_trips=True)
     demand = fit_demand_of(grid, training_requests(neuradp))
     facts["source"] = (
         "Travel and tariff: NYC TLC yellow trips of 2015-12-01. "

@@ -10,7 +10,7 @@ orders_per_minute: null # 125 if `thin`: a window's orders are thinned at random
 thin: true
 orders_per_vehicle: 3.75 # in 30 minutes; sizes the fleet, unless `vehicles` does
 minutes: 30 # of one window
-start_near_demand: false # vehicles start at uniformly random nodes; true: where orders do
+start_near_demand: null # false: vehicles start at uniformly random nodes. True elsewhere: where orders do
 capacity: 3
 count_passengers: false # true: an order takes a seat for each passenger
 

@@ -67,7 +67,7 @@ def test_another_city_gets_its_busiest_windows_and_a_fleet_to_match(demand, fiel
     scenario = load_scenario("pooling", **fields).resolve(city)
     assert (scenario.start_minute, scenario.span_minutes, scenario.vehicles) == (start, span, vehicles)
     assert scenario.resolve(city) == scenario == scenario_from(scenario_values(scenario))
-    near_demand = load_scenario("pooling", start_near_demand=True, **fields)
+    near_demand = load_scenario("pooling", **fields)
     assert set(next(near_demand.simulators(city, day_of([], [], []), 0)).observe().vehicles.node) == {3}
 
 

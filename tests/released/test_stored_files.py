@@ -13,6 +13,8 @@ from safetensors.numpy import load_file
 import zoo
 from zoo.cli.main import main
 from zoo.evaluation.results import Results
+from zoo.settings.compose import read_config
+from zoo.training.folder import Run
 
 STORED = Path(__file__).parent
 TEST_DAYS = {"data": {"path": "trips.parquet", "split": "test"}, "city": "city"}
@@ -41,6 +43,7 @@ def test_the_city_opens_with_the_hash_that_its_models_know(model):
 def test_models_and_rules_score_as_they_did(task):
     then = read_json(f"results/{task}/results.json")
     now = zoo.evaluate(list(then["samples"]), episodes=len(then["seeds"]), **TEST_DAYS)
+    assert then["scenario"].pop("changed").items() <= now.scenario["changed"].items()  # defaults may have moved
     assert then["scenario"].items() <= now.scenario.items() and now.days == then["days"]
     assert then.keys() <= now.to_dict().keys()
     for policy, metrics in then["samples"].items():
@@ -129,6 +132,18 @@ def test_an_unfinished_run_resumes_after_its_last_epoch(folder, loss, no_report)
     losses = after.filter(regex=loss).iloc[-1]
     assert len(losses) and np.isfinite(losses).all()
     assert zoo.load(run).model == model and model in read_json(run / "results.json")["policies"]
+
+
+@pytest.mark.parametrize("release", ["v0.2"])
+def test_a_run_that_fitted_its_own_city_resumes_in_todays_fit(monkeypatch, no_report):
+    monkeypatch.setattr("zoo.city.fit.choose_grid", lambda *_: zoo.load_city("city").grid)  # the run's own cells
+    config = Path("unfinished/street-il/config.yaml")
+    config.write_text(config.read_text().replace("city: city", "city: null"))
+    assert (
+        Run(config.parent).config["data"].keys() == read_config("train", [])["data"].keys()
+    )  # or a repeat would differ
+    assert main(["train", f"resume={config.parent}"]) == 0
+    assert pd.read_csv(config.with_name("metrics.csv"))["epoch"].tolist() == [1, 2, 3]
 
 
 @pytest.mark.parametrize("release", ["v0.1"])

@@ -44,7 +44,45 @@ def test_rounded_times_are_spread_and_give_no_durations(minutes):
     shift = (moved.set_index("order_id").request_time - rounded.set_index("order_id").request_time).dt.total_seconds()
     assert -30 * minutes <= shift.min() < -27 * minutes and 27 * minutes < shift.max() < 30 * minutes
     assert set(moved.request_time.dt.day) == {1}  # midnight's trips stay on their day
-    assert fit_city(moved, "town", 8).facts["travel_error"] is None
+    dataset = evaluation_dataset({"path": rounded}, None)
+    assert dataset.city.facts["travel_error"] is None and dataset.test[0].ride_min is None
+
+
+def test_only_rounded_drop_offs_lose_their_durations():
+    exact = town_trips(2, 200).drop(columns="order_id")
+    exact = exact.assign(duration=(exact.dropoff_time - exact.pickup_time).dt.total_seconds())
+    rounded = exact.assign(**{name: exact[name].dt.floor("h") for name in TIMES})
+    days = evaluation_dataset({"path": rounded, "columns": {"seconds": "duration"}}, None).test
+    assert np.concatenate([day.ride_min for day in days]).mean() == pytest.approx(exact.duration.mean() / 60, rel=0.01)
+    # Rounded down, most of these drop-offs lie before their exact pick-ups.
+    trips = read_trips([exact.iloc[:200], exact.assign(dropoff_time=rounded.dropoff_time).iloc[200:]])
+    assert trips.dropoff_time.notna().tolist() == [True] * 200 + [False] * (len(exact) - 200)
+
+
+@pytest.mark.parametrize(("label", "zone", "clock"), [("", None, "local"), ("Z", "Europe/Paris", "utc")])
+def test_a_12_hour_clock_without_am_and_pm(label, zone, clock):
+    exact = town_trips(2, 200)
+    frame = exact.assign(**{name: exact[name].dt.strftime(f"%F %I:%M:%S{label}") for name in TIMES})
+    for options in ({}, {"clock": clock}):  # rides from 12:55 to 01:05 leave no doubt
+        with pytest.raises(ZooError, match=r"hours run only from 1 to 12.*24-hour clock\.$"):
+            read_trips(frame, timezone=zone, **options)
+    requests = frame.drop(columns="dropoff_time")
+    with pytest.raises(ZooError, match=rf"hours run only from 1 to 12.*data\.clock={clock}"):
+        read_trips(requests, timezone=zone)
+    said = notes(read_trips(requests, timezone=zone, clock=clock))
+    assert "Warning: the hours run only from 1 to 12" in said and "quietest" not in said
+    mornings = exact[exact.request_time.dt.hour.between(5, 11)]
+    assert len(read_trips(mornings)) == len(mornings)
+
+
+@pytest.mark.parametrize(("north", "east", "km"), [(84, 20, 5), (10, 10, 20), (0.5, 0.5, 1)])
+@pytest.mark.parametrize("columns", [[], ["dropoff_time"]])
+def test_kilometres_on_a_grid_may_not_be_degrees(north, east, km, columns):
+    frame = town_trips(1, 60).drop(columns=columns)
+    frame[ENDS] = np.tile([north, east], 2) + km * np.random.default_rng(0).uniform(-0.5, 0.5, (len(frame), 4))
+    with pytest.raises(ZooError, match="may not be degrees") as refusal:
+        read_trips(frame)
+    assert "swapped" not in str(refusal.value)
 
 
 def test_the_summary_says_which_clock_times_were_taken_to_be_on(trips_at):
@@ -196,7 +234,9 @@ def test_durations_in_the_wrong_unit():
     assert notes(read_trips(trips.assign(seconds=seconds))) == ""
     with pytest.raises(ZooError, match=r"typical trip takes 0\.1 minutes.*in seconds"):
         read_trips(trips.assign(seconds=seconds / 60))
-    assert "Warning: the typical trip takes" in notes(read_trips(trips.assign(seconds=seconds * 1000)))
+    for wrong in (seconds * 1000, seconds + 3600):  # milliseconds, and a drop-off on the next zone's clock
+        with pytest.raises(ZooError, match=r"typical trip takes .* Check the drop-off times and their zone"):
+            read_trips(trips.assign(seconds=wrong))
 
 
 def test_a_town_on_the_180th_meridian():

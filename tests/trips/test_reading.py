@@ -145,7 +145,7 @@ def test_many_files_with_differing_types_and_layouts(trips_at, tmp_path):
 
 def test_bad_rows_are_dropped_and_counted(trips_at, caplog):
     frame = trips_at(JANUARY).astype({"request_time": "datetime64[us]"})
-    frame["dropoff_time"] = frame.request_time + pd.Timedelta(minutes=9)
+    frame["dropoff_time"] = frame.request_time + np.timedelta64(9, "m")
     frame.loc[0, ["origin_lat", "origin_lon"]] = 0
     frame.loc[1, "destination_lon"] = -79.0
     frame.loc[2, "origin_lat"] = np.nan

@@ -20,7 +20,9 @@ def run(arguments: list[str]) -> None:
     tables = [Path(path).expanduser() for path in (config["roads"]["nodes"], config["roads"]["edges"]) if path]
     if len(tables) == 1:
         raise ZooError("A road graph needs both roads.nodes=FILE and roads.edges=FILE.")
-    roads = read_roads(*tables) if tables else None
+    if config["roads"]["measured"] and not tables:
+        raise ZooError("roads.measured describes a road graph: give roads.nodes=FILE and roads.edges=FILE.")
+    roads = read_roads(tables[0], tables[1], config["roads"]["measured"]) if tables else None
     trips, log = read_data(config["data"])
     if trips is None:
         raise ZooError("fit-city needs trips: give data.path=FILE.")

@@ -29,6 +29,7 @@ class ValidationSettings:
 class RoadSettings:
     nodes: str | None
     edges: str | None
+    measured: bool
 
 
 @dataclass

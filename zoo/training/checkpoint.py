@@ -42,10 +42,15 @@ class CheckedCheckpointIO(TorchCheckpointIO):
 
 
 class LastCheckpoint(Checkpoint):
-    """`inputs` names the city and the days, which must be the same when the run resumes."""
+    """`inputs` names the city and the days, which must be the same when the run resumes.
 
-    def __init__(self, path: Path, inputs: str) -> None:
-        self.path, self.inputs = path, inputs
+    A run that `fits_city` to its trips is not held to that if it began under a release that fitted them otherwise.
+    """
+
+    def __init__(self, path: Path, inputs: str, fits_city: bool) -> None:
+        self.path = path
+        self.inputs = inputs
+        self.fits_city = fits_city
         self._due = 0.0
 
     def on_train_epoch_end(self, trainer: Trainer, method: Any) -> None:
@@ -66,7 +71,7 @@ class LastCheckpoint(Checkpoint):
 
     def on_load_checkpoint(self, trainer: Trainer, method: Any, checkpoint: dict[str, Any]) -> None:
         saved = checkpoint["zoo"]
-        if saved["inputs"] != self.inputs:
+        if saved["inputs"] != self.inputs and not (self.fits_city and saved.get("has_earlier_fit")):
             raise ZooError(
                 f"The trips or the city have changed since {self.path} was saved, so the run cannot continue."
             )

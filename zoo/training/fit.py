@@ -45,7 +45,9 @@ class Fit:
             self.epochs,
             RunProgress(self.epochs, console),
         ]
-        last = LastCheckpoint(self.out / "last.ckpt", fingerprint(dataset.city, [*dataset.train, *dataset.validation]))
+        inputs = fingerprint(dataset.city, [*dataset.train, *dataset.validation])
+        fits_city = not (config.get("city") or config.get("init") or dataset.city.is_bundled)
+        last = LastCheckpoint(self.out / "last.ckpt", inputs, fits_city)
         self.trainer = make_trainer(config["trainer"], self.out, settings["every"], callbacks, last, self.logger)
         self.trainer.strategy.checkpoint_io = CheckedCheckpointIO()
 

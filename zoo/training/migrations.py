@@ -82,6 +82,15 @@ def _test_on_every_core(config: dict[str, Any]) -> None:
     config["workers"] = None
 
 
+def _name_no_time_unit(config: dict[str, Any]) -> None:
+    config["data"].setdefault("time_unit", None)
+
+
+def _mark_the_earlier_fit(checkpoint: dict[str, Any]) -> None:
+    """The same trips now give another city, since round trips are left out of its fit."""
+    checkpoint["zoo"]["has_earlier_fit"] = True
+
+
 MOVED_CLASSES: dict[str, str] = {}  # a `_target_` of an earlier release: today's
 CONFIG_MIGRATIONS: list[Migration] = [
     _drop_settings_without_effect,
@@ -89,8 +98,13 @@ CONFIG_MIGRATIONS: list[Migration] = [
     _write_no_replay,
     _name_the_stage_two,
     _test_on_every_core,
+    _name_no_time_unit,
 ]
-CHECKPOINT_MIGRATIONS: list[Migration] = [_give_validation_its_own_state, _give_orders_no_targets]
+CHECKPOINT_MIGRATIONS: list[Migration] = [
+    _give_validation_its_own_state,
+    _give_orders_no_targets,
+    _mark_the_earlier_fit,
+]
 CONFIG_FORMAT, CHECKPOINT_FORMAT = len(CONFIG_MIGRATIONS) + 1, len(CHECKPOINT_MIGRATIONS) + 1
 
 

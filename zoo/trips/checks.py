@@ -11,15 +11,18 @@ from importlib.resources import files
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
-from zoo.earth import straight_km
+from zoo.earth import degrees_east, straight_km
 from zoo.errors import ZooError
 from zoo.trips import cleaning, zones
-from zoo.trips.layouts import ZONES
+from zoo.trips.layouts import TIMES, ZONES
 from zoo.trips.options import Options
 from zoo.trips.repeats import find_repeats
 from zoo.trips.rows import FILTERED, Rows
+from zoo.trips.undated import NAME_THE_UNIT
 from zoo.trips.values import NAME_THE_CODES, needs_timezone
+from zoo.trips.vehicles import under_shared_ids
 
 EACH_FILE, ALL_FILES, REBUILT = "each file", "all files together", "trips rebuilt from a GPS log"
 TOP_SPEED_KMH = 200.0
@@ -27,6 +30,8 @@ MOST_PASSENGERS = 20
 BOOKED_LEAD_MIN = 10
 _EARLIEST = np.datetime64("1990-01-01")
 _MINUTE, _HOUR, _DAY = (np.timedelta64(1, unit) for unit in ("m", "h", "D"))
+_WALKING_KMH = 3.0  # in a straight line
+_HOURS_1_TO_12 = "hours run only from 1 to 12, as on a 12-hour clock that has lost its AM and PM"
 _NIGHT = slice(2, 7)  # the hours in which a city is at its quietest
 
 
@@ -53,6 +58,42 @@ def unserved_orders(rows: Rows, options: Options) -> None:
             rows.overwrite(name, is_unserved, pd.NaT)
         if "vehicle_id" in rows.columns:
             rows.columns["vehicle_id"] = rows.columns["vehicle_id"].convert_dtypes().mask(is_unserved)
+
+
+def twelve_hour_clock(rows: Rows, options: Options) -> None:
+    """A morning's extract looks the same, so `clock` lets it pass, unless rides end half a day before they begin."""
+    sample = rows.sieve.sample()
+    times = np.concatenate([rows[name][sample] for name in TIMES if name in rows.used & set(rows.columns)])
+    times = times[times >= _EARLIEST]
+    if len(sample) < 30 or not len(times):
+        return
+    hours = pd.DatetimeIndex(times).tz_localize(rows.zone, ambiguous="NaT", nonexistent="NaT")
+    hours = (hours.tz_convert(None) if rows.zone else hours).hour  # as they were written
+    if (hours.min(), hours.max()) != (1, 12):
+        return
+    wraps = "dropoff_time" in rows.used and (rows["dropoff_time"][sample] < rows.times[sample] - 9 * _HOUR).any()
+    if wraps or not options.clock:
+        morning = "" if wraps else f" If they are right, set data.clock={'utc' if rows.zone else 'local'}."
+        raise ZooError(f"{rows.name}: its {_HOURS_1_TO_12}. Export them on a 24-hour clock.{morning}")
+    rows.estimated.append(f"Warning: the {_HOURS_1_TO_12}.")
+
+
+def unit_of_counts(rows: Rows, options: Options) -> None:
+    """Taken for seconds, a week of minutes fills the first three hours of a day, and a year of days six minutes."""
+    if options.time_unit or "time_unit" not in rows.used:
+        return
+    sample = rows.sieve.sample()
+    times = rows.times[sample]
+    first_midnight = times.min().astype("datetime64[D]")
+    since_midnight = times - (first_midnight if options.date else times.astype("datetime64[D]"))
+    is_short = np.mean(since_midnight < 3 * _HOUR) > 0.99 or (len(times) >= 30 and np.ptp(times) < 7 * _MINUTE)
+    if is_short and "dropoff_time" in rows.used & set(rows.columns):  # as minutes, such rides would last for hours
+        is_short = np.mean(rows["dropoff_time"][sample] - times > 3 * _MINUTE) < 0.5
+    if is_short:
+        first, last = (f"{pd.Timestamp(time):%H:%M}" for time in first_midnight + np.sort(since_midnight)[[0, -1]])
+        raise ZooError(
+            f"{rows.name} has numbers for times, which as seconds run only from {first} to {last}. {NAME_THE_UNIT}"
+        )
 
 
 def booked_ahead(rows: Rows, options: Options) -> None:
@@ -105,28 +146,40 @@ def dates_alone(rows: Rows, options: Options) -> None:
         raise ZooError(f"{rows.name} has dates without a time of day: its times all say 00:00:00.")
 
 
+def _rounding_of(times: np.ndarray) -> int:
+    """The minutes of which nearly all the known times are multiples, or 0."""
+    known = times[~np.isnat(times)].view(np.int64)
+    steps = (60, 30, 20, 15, 10, 5) if len(known) else ()
+    return next((minutes for minutes in steps if np.mean(known % (60_000_000 * minutes) == 0) > 0.95), 0)
+
+
+def rounded_dropoffs(rows: Rows, options: Options) -> None:
+    """Such a ride seems to take no time, or a whole step. One that was worked out from a duration is not rounded."""
+    dropoff = rows["dropoff_time"][rows.sieve.sample()]
+    if "dropoff_time" not in rows.used or np.count_nonzero(~np.isnat(dropoff)) < 20:
+        return
+    if (step := _rounding_of(dropoff)) < 10:
+        return
+    finding = f"rounded to {step} minutes, and give no durations. A column of those goes in data.columns as seconds."
+    if options.has_orders_file:  # they would have to tell which fixes had a rider aboard
+        raise ZooError(f"The drop-off times of {rows.name} are {finding}")
+    rows.overwrite("dropoff_time", rows.sieve.kept, pd.NaT)
+    rows.estimated.append(f"Drop-off times are {finding}")
+
+
 def rounded_times(rows: Rows, options: Options) -> None:
     """Rounding makes crowds that were never there, and crowds flatter any policy that chooses among orders."""
-    sample = rows.sieve.sample()
-    times, count = rows.times[sample], np.count_nonzero(rows.sieve.kept)
-
-    def is_rounded(times: np.ndarray, minutes: int) -> bool:
-        known = times[~np.isnat(times)]
-        return len(known) > 0 and bool(np.mean(known.view(np.int64) % (60_000_000 * minutes) == 0) > 0.95)
-
-    step = next((minutes for minutes in (60, 30, 20, 15, 10, 5) if is_rounded(times, minutes)), 0)
+    times, count = rows.times[rows.sieve.sample()], np.count_nonzero(rows.sieve.kept)
+    step = _rounding_of(times)
     if not step or rows.rounded_minutes or count < 30 or not 1 < len(np.unique(times)) < 0.9 * count:
         return
     rows.rounded_minutes = step
     rows.estimated.append(f"Times are rounded to {step} minutes, and spread either side when simulated.")
-    if step > 5 and "dropoff_time" in rows.used and is_rounded(rows["dropoff_time"][sample], step):
-        rows.has_rounded_durations = True
-        rows.estimated.append("Drop-off times are rounded too, so travel times are not fitted to them.")
 
 
 def quietest_hour(rows: Rows, options: Options) -> None:
     times = rows.times[rows.sieve.sample()]
-    if len(times) < 100 or np.ptp(times) < 22 * _HOUR:
+    if len(times) < 100 or np.ptp(times) < 22 * _HOUR or any(_HOURS_1_TO_12 in note for note in rows.estimated):
         return
     by_hour = np.bincount(times.astype("datetime64[h]").view(np.int64) % 24, minlength=24)
     around = by_hour + np.roll(by_hour, 1) + np.roll(by_hour, -1)  # [24] three hours, to steady a small file
@@ -153,14 +206,40 @@ def missing_places(rows: Rows, options: Options) -> None:
         rows.sieve.drop("coordinates 0,0", (lat == 0) & (lon == 0))
 
 
+def not_degrees(rows: Rows, options: Options) -> None:
+    """Metres, or kilometres on a model's grid. Swapping a city's axes makes neither it nor its trips any wider."""
+    if rows.has_zones:
+        return
+    sample = rows.sieve.sample()
+    places = [(lat[sample], lon[sample]) for lat, lon in rows.places()]
+    middles = [cleaning.middle_of(rows.sieve, lat, lon) for lat, lon in rows.places()]
+
+    def typical_degrees(one: tuple[ArrayLike, ArrayLike], other: tuple[ArrayLike, ArrayLike]) -> float:
+        return float(np.median(np.hypot(np.subtract(one[0], other[0]), degrees_east(one[1], other[1]))))
+
+    width = max(map(typical_degrees, places, middles))
+    if rows.is_gps:
+        is_too_wide = width > 1 and not options.bbox
+    else:
+        is_too_wide = width > 0.5 and typical_degrees(*places) > 1 and not _typical_ride(rows)[1] < TOP_SPEED_KMH
+    for lat, lon in middles:
+        where = f"its middle is at latitude {lat:.2f}, longitude {lon:.2f}"
+        advice = f"Convert a grid or a projection to latitude and longitude. Columns found: {rows.found}."
+        if max(abs(lat), abs(lon)) > 181:
+            raise ZooError(f"{rows.name} has coordinates that are not degrees: {where}. {advice}")
+        if is_too_wide or np.hypot(lat, lon) < 3:
+            doubt = f"and half of its places are over {width:.1f} degrees from there" if is_too_wide else "in the sea"
+            raise ZooError(f"{rows.name} has coordinates that may not be degrees: {where}, {doubt}. {advice}")
+
+
 def swapped_places(rows: Rows, options: Options) -> None:
     middles = [cleaning.middle_of(rows.sieve, lat, lon) for lat, lon in rows.places()]
     for lat, lon in middles:
         where = f"its middle is at latitude {lat:.2f}, longitude {lon:.2f}. Columns found: {rows.found}."
-        if max(abs(lat), abs(lon)) > 181:
-            raise ZooError(f"{rows.name} has coordinates that are not degrees: {where}")
         city = rows.layout.centre or middles[0]
-        if not -60 < lat < 80 or (not cleaning.is_near((lat, lon), city) and cleaning.is_near((lon, lat), city)):
+        if not -60 < lat < 80:
+            raise ZooError(f"{rows.name} has latitude and longitude swapped, or they may not be degrees: {where}")
+        if not cleaning.is_near((lat, lon), city) and cleaning.is_near((lon, lat), city):
             raise ZooError(f"{rows.name} has latitude and longitude swapped: {where}")
         if named := _cities_of_zones().get(zone := options.timezone or rows.zone or ""):
             # A zone spans a country, and Alexandria is Cairo swapped, so only a long way counts.
@@ -204,21 +283,28 @@ def far_places(rows: Rows, options: Options) -> None:
 # Speed
 
 
-def impossible_speed(rows: Rows, options: Options) -> None:
-    """Durations in the wrong unit, or a column that is not the drop-off."""
+def _typical_ride(rows: Rows) -> tuple[float, float]:
+    """The median minutes, and km/h in a straight line, of the rides that went somewhere. NaN if too few show them."""
+    if "dropoff_time" not in rows.columns:
+        return np.nan, np.nan
     sample = rows.sieve.sample()
     start = rows["pickup_time" if "pickup_time" in rows.columns else "request_time"][sample]
     hours = (rows["dropoff_time"][sample] - start) / _HOUR
     km = straight_km(*(axis[sample] for place in rows.places() for axis in place))
     moved = (hours > 0) & (km > 0.5)
     if np.count_nonzero(moved) < 5:
-        return
-    kmh, minutes = np.median(km[moved] / hours[moved]), 60 * np.median(hours[moved])
-    typical = f"takes {minutes:,.1f} minutes, at {kmh:,.1f} km/h. Check the drop-off times; a duration is in seconds."
-    if kmh > TOP_SPEED_KMH:
-        raise ZooError(f"{rows.name}: the typical trip {typical}")
-    if minutes > 180:
-        rows.estimated.append(f"Warning: the typical trip {typical}")
+        return np.nan, np.nan
+    return 60 * float(np.median(hours[moved])), float(np.median(km[moved] / hours[moved]))
+
+
+def impossible_speed(rows: Rows, options: Options) -> None:
+    """Durations in the wrong unit, a drop-off on another clock, or a column that is not the drop-off."""
+    minutes, kmh = _typical_ride(rows)
+    if kmh > TOP_SPEED_KMH or minutes > 180 or (minutes > 45 and kmh < _WALKING_KMH):
+        advice = "Check the drop-off times and their zone; a duration is in seconds."
+        if {"time_unit", "dropoff_time"} <= rows.used:
+            advice = f"Its times are numbers. {NAME_THE_UNIT}"
+        raise ZooError(f"{rows.name}: the typical trip takes {minutes:,.1f} minutes, at {kmh:,.1f} km/h. {advice}")
 
 
 # Fares, passengers and codes
@@ -255,6 +341,12 @@ def other_occupancy_codes(rows: Rows, options: Options) -> None:
 # Duplicates and unread files
 
 
+def shared_vehicle_ids(rows: Rows, options: Options) -> None:
+    is_shared = under_shared_ids(rows)
+    if rows.note_count(is_shared, "An id whose rides overlap is no vehicle. Trips that lose their vehicle_id: {}."):
+        rows.columns["vehicle_id"] = rows.columns["vehicle_id"].convert_dtypes().mask(is_shared)
+
+
 def repeated_trips(rows: Rows, options: Options) -> None:
     repeated, doubtful = find_repeats(rows)
     rows.sieve.drop("repeated", repeated)
@@ -274,22 +366,27 @@ def unread_files(rows: Rows, options: Options) -> None:
 # A check, when it runs, and the columns that it needs.
 CHECKS: list[tuple[Callable[[Rows, Options], None], set[str], str]] = [
     (unserved_orders, {EACH_FILE}, "request_time"),
+    (twelve_hour_clock, {EACH_FILE}, ""),
     (booked_ahead, {EACH_FILE}, "pickup_time"),
     (missing_times, {EACH_FILE}, ""),
     (impossible_years, {EACH_FILE}, ""),
     (stray_days, {EACH_FILE}, ""),
-    (ends_before_start, {EACH_FILE}, "dropoff_time"),
     (dates_alone, {EACH_FILE}, ""),
+    (rounded_dropoffs, {EACH_FILE}, "dropoff_time"),
+    (ends_before_start, {EACH_FILE}, "dropoff_time"),
     (rounded_times, {EACH_FILE}, "request_time"),
     (unknown_zones, {EACH_FILE}, "origin_zone"),
     (missing_places, {EACH_FILE}, ""),
+    (not_degrees, {EACH_FILE}, ""),
     (swapped_places, {EACH_FILE}, ""),
     (another_city, {EACH_FILE}, "origin_lat"),
     (outside_borough, {EACH_FILE}, "origin_lat"),
     (impossible_speed, {EACH_FILE}, "origin_lat dropoff_time"),
+    (unit_of_counts, {ALL_FILES}, ""),
     (far_places, {ALL_FILES}, ""),
     (other_occupancy_codes, {ALL_FILES}, "occupied"),
     (repeated_trips, {ALL_FILES}, "request_time"),
+    (shared_vehicle_ids, {ALL_FILES}, "request_time vehicle_id"),
     (absurd_fares, {ALL_FILES}, "price"),
     (absurd_passengers, {ALL_FILES}, "passengers"),
     (quietest_hour, {ALL_FILES, REBUILT}, "request_time"),

@@ -22,6 +22,7 @@ TRIP_GAP = np.timedelta64(10, "m")  # a longer silence could hide a drop-off or 
 SHORTEST_TRIP, LONGEST_TRIP = np.timedelta64(1, "m"), np.timedelta64(3, "h")
 _JITTER_KM = 0.5  # a smaller jump is never called wild, however quick
 _LONGEST_WILD_RUN = 5  # fixes
+_MOST_WILD = 0.1  # of a log's fixes
 
 
 @dataclass(frozen=True)
@@ -162,7 +163,14 @@ def _clean_track(fixes: Rows, needs_flag: bool) -> tuple[_Track, pd.Index]:
         return track.take(~bad) if bad.any() else track
 
     track = without("repeated time", ~track.follows_silence(np.timedelta64(0, "s"))[:-1])
-    for _ in range(3):  # dropping a wild run joins the good runs round it, which can show up another
+    is_wild = _wild_fixes(track)
+    if (wild := np.count_nonzero(is_wild)) > max(50, _MOST_WILD * len(is_wild)):
+        raise ZooError(
+            f"{fixes.name}: {wild:,} fixes lie where their vehicle could not have got to in time, as when several "
+            f"vehicles share one vehicle_id. Give each its own. Columns found: {fixes.found}."
+        )
+    track = without("wild jump", is_wild)
+    for _ in range(2):  # dropping a wild run joins the good runs round it, which can show up another
         track = without("wild jump", _wild_fixes(track))
     return track, ids
 

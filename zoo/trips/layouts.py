@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 ENDS = ("origin", "destination")
 COORDINATES = ("origin_lat", "origin_lon", "destination_lat", "destination_lon")
+DEGREES = (*COORDINATES, "lat", "lon")
 ZONES = ("origin_zone", "destination_zone")
 TIMES = ("request_time", "pickup_time", "dropoff_time", "time")
 # Where each time's date stands, if the time itself has none.
@@ -108,6 +109,11 @@ class Match:
     missing: list[str]
     repeated: list[str]
     rank: tuple[bool, int, int]  # complete; times and places found; of those, found under the layout's own names
+
+
+def is_label(role: str) -> bool:
+    """Whether a column's values are names, which are kept as they are written."""
+    return role.endswith(("_id", "_tag"))
 
 
 def plain(name: object) -> str:

@@ -14,10 +14,11 @@ from zoo.trips.cleaning import Sieve
 from zoo.trips.conventions import AmbiguousDatesError
 from zoo.trips.files import File, Source, list_parts
 from zoo.trips.headers import LacksColumnsError
-from zoo.trips.layouts import DATE_OF, ENDS, GPS, IDS, TIMES, UPFRONT_PRICE, ZONES, Layout, plain
+from zoo.trips.layouts import DATE_OF, ENDS, GPS, IDS, TIMES, UPFRONT_PRICE, ZONES, Layout, is_label, plain
 from zoo.trips.options import Options
 from zoo.trips.rows import FILTERED, PICKUP_STANDS_IN, Rows
 from zoo.trips.tables import Table, open_table
+from zoo.trips.undated import Dating
 from zoo.trips.values import TypedView
 
 NOT_KEPT = "left out by data.keep"
@@ -93,17 +94,24 @@ def _load_part(part: File | pd.DataFrame, options: Options, date_order_elsewhere
     rows = Rows(table.name, ", ".join(filter(None, table.header)), columns, Sieve(count, dropped), layout=table.layout)
     rows.date_order, rows.zone, rows.rounded_minutes = values.date_order, values.zone, table.layout.rounded_minutes
     rows.estimated = _estimates(table) + values.notes
-    rows.used = {*table.names, *(f"keep {column}" for column in table.kept_by), *["date"] * bool(values.undated)}
+    rows.used = _used(table, values.dating)
     rows.has_upfront_prices = plain(table.names.get("price")) == plain(UPFRONT_PRICE)
     if isinstance(part, pd.DataFrame):  # perhaps one that was read here before
         rows.estimated += part.attrs.get("estimated", [])
         rows.rounded_minutes = part.attrs.get("rounded_minutes", rows.rounded_minutes)
-        rows.has_rounded_durations = part.attrs.get("has_rounded_durations", False)
         rows.has_upfront_prices |= part.attrs.get("has_upfront_prices", False)
         rows.timezone = part.attrs.get("timezone")
     checks.run(checks.EACH_FILE, rows, options)
     rows.timezone = options.timezone or rows.timezone or _timezone_shown(rows)
     return rows
+
+
+def _used(table: Table, dating: Dating) -> set[str]:
+    used = {role for role in table.names if role not in DATE_OF.values()} | set(dating.dated_by.values())
+    used |= {f"keep {column}" for column in table.kept_by}
+    return used | {
+        option for option, times in {"date": dating.on_given_date, "time_unit": dating.counts}.items() if times
+    }
 
 
 def _timezone_shown(rows: Rows) -> str | None:
@@ -120,7 +128,7 @@ def _timezone_shown(rows: Rows) -> str | None:
 def _series(values: np.ndarray, name: str) -> pd.Series:
     if not isinstance(values, np.ma.MaskedArray):
         return pd.Series(values, copy=False)
-    if name.endswith("_id"):
+    if is_label(name):
         nullable = "string" if values.dtype == object else "Int64"
         return pd.Series(values.data, dtype=nullable).mask(values.mask)
     np.putmask(values.data, values.mask, np.datetime64("NaT") if values.dtype.kind == "M" else np.nan)
@@ -133,8 +141,8 @@ def _selection(table: Table, values: TypedView) -> dict[str, str]:
     if table.layout is GPS:
         return selection
     first, *later = (role for role in TIMES if role in selection)
-    borrowed = [time for time, date in table.dated_by.items() if date != DATE_OF[time]]
-    for role in set(later) & {*values.undated, *borrowed}:  # a trip may run past midnight
+    borrowed = [time for time, date in values.dating.dated_by.items() if date != DATE_OF[time]]
+    for role in set(later) & {*values.dating.on_given_date, *borrowed}:  # a trip may run past midnight
         selection[role] = f"if({role} < {first} - interval 12 hours, {role} + interval 1 day, {role})"
     selection["request_time"] = first
     if selection.pop("seconds", None):
@@ -229,7 +237,6 @@ def _join(parts: list[Rows]) -> Rows:
         timezone=next((part.timezone for part in parts if part.timezone), None),
         file_sizes=[len(part.sieve.kept) for part in parts],
         used=set().union(*(part.used for part in parts)),
-        has_rounded_durations=any(part.has_rounded_durations for part in parts),
         has_upfront_prices=all(part.has_upfront_prices for part in parts),
         repairs=sum((part.repairs for part in parts), Counter()),
     )

@@ -21,6 +21,13 @@ _DATE_ORDERS = {
     "month_first": "monthfirst month mdy",
     "year_first": "yearfirst year ymd",
 }
+TIME_UNITS = {"seconds": 1, "minutes": 60, "hours": 3600, "days": 86400}
+_UNIT_NAMES = {
+    "seconds": "seconds second sec s",
+    "minutes": "minutes minute min",
+    "hours": "hours hour h",
+    "days": "days day",
+}
 _CLOCKS = {"utc": "utc", "local": "local"}
 _DECIMAL_MARKS = {"point": "point dot", "comma": "comma"}
 _FIRST_DAY, _LAST_DAY = dt.date(1900, 1, 1), dt.date(2200, 1, 1)  # beyond any trip, and within what pandas can count
@@ -33,6 +40,7 @@ class Keywords(TypedDict, total=False):
     keep: Mapping[str, Code | Sequence[Code]] | None
     occupied: Code | Sequence[Code] | None
     date: Day | None
+    time_unit: str | None
     date_order: str | None
     timezone: str | None
     clock: str | None
@@ -51,6 +59,7 @@ class Options:
     keep: dict[str, tuple[Code, ...]] = field(default_factory=dict)  # the file's name -> values
     occupied: tuple[Code, ...] | None = None
     date: pd.Timestamp | None = None
+    time_unit: str | None = None
     date_order: str | None = None
     timezone: str | None = None
     clock: str | None = None
@@ -79,6 +88,7 @@ def check_options(keywords: Keywords) -> Options:
         keep=keep,
         occupied=_codes(given["occupied"], "data.occupied") if "occupied" in given else None,
         date=_day(given.get("date"), "date"),
+        time_unit=_choice(given, "time_unit", _UNIT_NAMES),
         date_order=_choice(given, "date_order", _DATE_ORDERS),
         timezone=_timezone(given["timezone"]) if "timezone" in given else None,
         clock=_choice(given, "clock", _CLOCKS),
@@ -105,6 +115,10 @@ def refuse_unused(options: Options, used: set[str]) -> None:
         )
     if options.date and "date" not in used:
         raise ZooError("data.date is for files with only times of day. To choose days, set data.start and data.end.")
+    if options.time_unit and "time_unit" not in used:
+        raise ZooError(
+            "data.time_unit is for times that count from midnight. Epoch times need none, and a duration is in seconds."
+        )
 
 
 def _columns(columns: object) -> dict[str, str]:

@@ -37,7 +37,6 @@ class Rows:
     file_sizes: list[int] = field(default_factory=list)  # the rows of each file, if there are several
     unread: list[str] = field(default_factory=list)  # the files, folders and sheets beside them
     used: set[str] = field(default_factory=set)  # see `refuse_unused`
-    has_rounded_durations: bool = False
     has_upfront_prices: bool = False  # fixed at the request, and not by a meter
     repairs: Counter[str] = field(default_factory=Counter)  # a sentence with {} for its count -> the count
 
@@ -100,8 +99,6 @@ class Rows:
         trips = pd.DataFrame({name: ordered[name] for name in (*TRIP_COLUMNS, "km") if name in ordered}, copy=False)
         notes = [*self.estimated, *(sentence.format(f"{count:,}") for sentence, count in self.repairs.items())]
         trips.attrs = {"dropped": dict(self.sieve.dropped), "estimated": list(dict.fromkeys(notes))}
-        if self.has_rounded_durations:
-            trips.attrs["has_rounded_durations"] = True
         if self.has_upfront_prices:
             trips.attrs["has_upfront_prices"] = True
         if self.timezone:

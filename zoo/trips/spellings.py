@@ -13,7 +13,7 @@ import pandas as pd
 _BLANKS = ("", "na", "n/a", "#n/a", "nan", "nat", "<na>", "null", "none", "-")
 _EPOCH = r"\d{9,10}([.,]\d+)?|\d{12,13}(\.0*)?|\d{16}|\d{19}"
 _NO_TIME = r"0([.,]0*)?|0000-00-00.*"  # as databases write one
-_SPREADSHEET_DAYS = r"[3-5]\d{4}([.,]\d+)?"  # since 30 December 1899
+_SPREADSHEET_DAYS = r"([3-5]\d{4}|25[56]\d\d)([.,]\d+)?"  # since 30 December 1899; the second are early 1970
 _CLOCK = r"(\d\d?)[:.](\d\d)(?:[:.](\d\d(?:[.,]\d+)?))? ?(?:([ap])\.? ?m\.?)?"
 _ZONE = r"((?:z|utc|gmt)? ?(?:([+-])(\d\d?):?(\d\d)?)?)"
 _DATE_CLOCK_ZONE = rf"^(.+?)(?:(?:t|,? |,? at ){_CLOCK} ?{_ZONE})?$"
@@ -31,6 +31,7 @@ _POLYLINE_STEP_S = 15
 
 NUMERIC_DATE = r"^(?:[A-Za-z]{3,9},? )?(\d\d?)([/.-]) ?(\d\d?)[/.-] ?(\d\d(?:\d\d)?)"
 TIME_OF_DAY = rf"(?i)\d\d?:\d\d(:\d\d([.,]\d+)?)?\p{{Zs}}?([ap]\.? ?m\.?)? ?{_ZONE}|\d\d?\.\d\d\.\d\d"
+DAY_ZERO = r"^(?:(?:1899|1900|1970)[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:1899|1900|1970))[ T]"
 # What a number without its units shows of the marks. 1,020 and 1.020 show nothing.
 UNCLEAR_NUMBER = r"-?[1-9]\d{0,2}[.,]\d{3}"
 SHOWS_DECIMAL_POINT = r".*\.(\d\d?|\d{4,})|-?(0|\d{4,})?\.\d+|.*,\d+[,.]\d+"
@@ -138,19 +139,34 @@ def polyline_ends(cell: str, has_gaps: str) -> dict[str, str]:
     return columns | {"seconds": f"if(lower(trim({has_gaps}::varchar)) in {_YES}, null, {_POLYLINE_STEP_S} * {steps})"}
 
 
-def on_date(cell: str, midnight: pd.Timestamp) -> str:
-    """A time of day or a count of seconds since midnight, as text that names the day too."""
+def short_number(cell: str) -> str:
+    """One with no thousands mark."""
+    return f"try_cast(replace({cell}, ',', '.') as double)"
+
+
+def on_date(cell: str, midnight: pd.Timestamp, seconds: str) -> str:
+    """A time of day as text that names the day too. `seconds` is SQL for a cell that counts from midnight."""
     text = tidy(f"{cell}::varchar")
-    seconds = f"try_cast(replace({text}, ',', '.') as double)"
-    return f"""case when regexp_full_match({text}, '{TIME_OF_DAY}') then '{midnight:%Y-%m-%d} ' || {text}
-        when {seconds} between 0 and 2 * 86400 then (timestamp '{midnight}' + to_seconds({seconds}))::varchar
-        else {text} end"""
+    return f"""case when {seconds} >= 0 then (timestamp '{midnight}' + to_seconds({seconds}))::varchar
+        when regexp_full_match({text}, '{TIME_OF_DAY}') then '{midnight:%Y-%m-%d} ' || {text} else {text} end"""
+
+
+def as_clock(cell: str, seconds: str) -> str:
+    """A count since midnight as a time of day, whose hours may run past 24."""
+    return f"if({seconds} >= 0, to_seconds({seconds})::varchar, {cell}::varchar)"
+
+
+def without_day_zero(cell: str) -> str:
+    return f"regexp_replace({tidy(f'{cell}::varchar')}, '{DAY_ZERO}', '')"
 
 
 def on_own_date(cell: str, date: str) -> str:
-    """A time of day as text that names the day too, which another column holds."""
+    """A time of day as text that names the day too, which another column holds, perhaps as a spreadsheet's number."""
     text, day = tidy(f"{cell}::varchar"), tidy(f"{date}::varchar")
-    day = rf"regexp_replace({day}, '[ T]0?0:00(:00(\.0+)?)?$', '')"
+    serial = rf"regexp_extract({day}, '^([3-5]\d)[,.''\p{{Zs}}]?(\d{{3}})([.,]\d+)?$', ['thousands', 'rest'])"
+    day = rf"""if(({serial}).rest != '',
+        (date '1899-12-30' + try_cast(({serial}).thousands || ({serial}).rest as integer))::varchar,
+        regexp_replace({day}, '(?i)(,? |T)(0?0:00(:00(\.0+)?)?( ?(z|\+00(:00)?))?|12:00(:00)?\p{{Zs}}?am)$', ''))"""
     return f"if(regexp_full_match({text}, '{TIME_OF_DAY}'), {day} || ' ' || {text}, {text})"
 
 
@@ -169,7 +185,7 @@ def time_parts(cell: str) -> str:
 
 
 def clock_time(cell: str, parts: str, date_order: str) -> str:
-    """The time as written, whatever offset follows it."""
+    """The time as written, whatever offset follows it. A service day's hours may run on, as in 25:10."""
     starts = {"day_first": ["%d %m"], "month_first": ["%m %d"], "year_first": []}[date_order]
     formats = ["%y %m %d", "%y %b %d"] if date_order == "year_first" else []
     formats += [f"{start} {year}" for start in (*starts, "%d %b", "%d %B", "%b %d", "%B %d") for year in ("%y", "%Y")]
@@ -177,11 +193,11 @@ def clock_time(cell: str, parts: str, date_order: str) -> str:
     noise = r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(\d)(?:st|nd|rd|th)\b|(sep)t\b"
     date = rf"trim(regexp_replace(regexp_replace({parts}.date, '{noise}', '\1\2', 'g'), '[-/., ]+', ' ', 'g'))"
     hour, minute = whole(f"{parts}.hour"), whole(f"{parts}.minute")
-    count = f"try_cast(replace({cell}, ',', '.') as double)"
+    count = short_number(cell)
     return f"""case
         when {parts} is null and {count} < 1e5 then timestamp '1899-12-30' + to_seconds(round({count} * 86400))
         when {parts} is null then {from_epoch(count)}
-        when {hour} <= 24 and {minute} < 60 then try_strptime({date}, {formats})
+        when {hour} < 48 and {minute} < 60 then try_strptime({date}, {formats})
             + to_hours(case {parts}.half when 'a' then {hour} % 12 when 'p' then {hour} % 12 + 12 else {hour} end)
             + to_minutes({minute})
             + to_seconds(coalesce(try_cast(replace({parts}.second, ',', '.') as double), 0)) end"""

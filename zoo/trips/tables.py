@@ -21,7 +21,7 @@ from zoo.errors import ZooError
 from zoo.trips import spellings
 from zoo.trips.files import File, open_bytes, open_text
 from zoo.trips.headers import WITHIN_LINES, Header, LacksColumnsError, find_header, match_names
-from zoo.trips.layouts import DATE_OF, GPS, LAYOUTS, Layout, plain
+from zoo.trips.layouts import GPS, LAYOUTS, Layout, plain
 from zoo.trips.options import Options
 
 SAMPLE_ROWS = 2000
@@ -41,7 +41,6 @@ class Table:
     stored_zones: dict[str, str]  # our name -> the time zone stored with a zone-aware column
     row_count: int  # before `keep`
     kept_by: list[str]  # those of `keep`'s columns that the table has
-    dated_by: dict[str, str]  # our name of a time of day -> that of the column that gave it a date
 
     def ask(self, query: str) -> tuple[Any, ...]:
         """The one row of a query."""
@@ -74,10 +73,7 @@ def open_table(part: File | pd.DataFrame, options: Options, layouts: Sequence[La
                     header, schema = _open_csv(db, part, options, layouts, Path(scratch) / "rows.csv")
                 match = header.match
                 names = {role: header.names[position].strip() for role, position in match.positions.items()}
-                dated_by = _dates_for_times_of_day(db)
-                columns = {role: role for role in names if role not in DATE_OF.values()}
-                columns |= {time: spellings.on_own_date(time, date) for time, date in dated_by.items()}
-                names = {role: own for role, own in names.items() if role in (*columns, *dated_by.values())}
+                columns = {role: role for role in names}
                 if "polyline" in names:
                     columns |= spellings.polyline_ends(columns.pop("polyline"), columns.pop("has_gaps", "false"))
                 if match.layout is GPS and "vehicle_id" not in names:
@@ -85,22 +81,9 @@ def open_table(part: File | pd.DataFrame, options: Options, layouts: Sequence[La
                 kept_by = _create_raw(db, columns, options)
                 [(row_count,)] = db.sql("select count(*) from source").fetchall()
                 zones = {column.name: column.type.tz for column in schema if getattr(column.type, "tz", None)}
-                yield Table(db, name, match.layout, header.names, names, zones, row_count, kept_by, dated_by)
+                yield Table(db, name, match.layout, header.names, names, zones, row_count, kept_by)
             except (duckdb.Error, pa.ArrowException, csv.Error, OSError) as error:
                 raise ZooError(f"{name} is damaged or cut off: {str(error).splitlines()[0]}") from error
-
-
-def _dates_for_times_of_day(db: duckdb.DuckDBPyConnection) -> dict[str, str]:
-    """A time of day takes its own column of dates, or else that of the latest time before it."""
-    types, dated_by, date = _types(db, "source"), {}, None
-    for time, own_date in DATE_OF.items():
-        date = own_date if own_date in types else date
-        if date and types.get(time, "").startswith(("VARCHAR", "ENUM", "TIME")):
-            sample = f"select {spellings.tidy(f'{time}::varchar')} as cell from source where {time} is not null"
-            is_clock = f"regexp_full_match(cell, '{spellings.TIME_OF_DAY}')"
-            if db.sql(f"from ({sample} limit {SAMPLE_ROWS}) where {is_clock} limit 1").fetchall():
-                dated_by[time] = date
-    return dated_by
 
 
 def _vehicle_named_by(part: File | pd.DataFrame) -> str:
@@ -166,7 +149,9 @@ def _open_parquet(
     schema = pq.read_schema(path)
     header = match_names(schema.names, str(file), options, layouts)
     wanted = _wanted(header, str(file), options)
-    selection = ", ".join(f"#{position + 1} as {role}" for role, position in wanted.items())
+    # Until 2025 pyarrow marked every time of day as UTC, though Arrow's have no zone.
+    casts = {role: "::time" * pa.types.is_time(schema.field(position).type) for role, position in wanted.items()}
+    selection = ", ".join(f"#{position + 1}{casts[role]} as {role}" for role, position in wanted.items())
     db.read_parquet(glob.escape(str(path.absolute())), hive_partitioning=False).select(selection).create_view("source")
     return header, pa.schema([schema.field(position).with_name(role) for role, position in wanted.items()])
 

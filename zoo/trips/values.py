@@ -3,14 +3,15 @@
 import re
 from pathlib import Path
 
+import pandas as pd
+
 from zoo.errors import ZooError
-from zoo.trips import conventions, spellings
-from zoo.trips.layouts import COORDINATES, LAYOUTS, TIMES, plain
+from zoo.trips import conventions, spellings, undated
+from zoo.trips.layouts import DATE_OF, DEGREES, LAYOUTS, TIMES, is_label, plain
 from zoo.trips.options import Options
 from zoo.trips.tables import Table
 
 _MOST_UNREADABLE = 0.1  # of a column's values; past this its spelling is one we do not know, not a few bad cells
-_DEGREES = (*COORDINATES, "lat", "lon")
 _CITY_ZONE = re.compile(r"(?!Etc/)\w+/.+|[+-](?!00:00)\d\d:\d\d")  # a stored zone that is not UTC by another name
 _MEANS_VACANT = re.compile(r"forhire|vacan|empty|free|available|idle")
 NAME_THE_CODES = "Name the codes that mean a rider is aboard, as in data.occupied=[1]."
@@ -22,6 +23,13 @@ def needs_timezone(name: str) -> ZooError:
     )
 
 
+def _as_written(role: str, kind: str) -> str:
+    """A column of parsed text or of timestamps, without its zone."""
+    if kind == "VARCHAR":
+        return f"{role}_value"
+    return f"make_timestamp(epoch_us({role}))" if kind == "TIMESTAMP WITH TIME ZONE" else f"{role}::timestamp"
+
+
 class TypedView:
     """Creates the view `typed`: the table in our types, with naive local times and null for an unreadable cell."""
 
@@ -30,16 +38,15 @@ class TypedView:
         self.date_order: str | None = None  # as the file's own rows show it
         self.zone: str | None = None  # that times were converted to
         self.notes: list[str] = []
-        self.undated = [
-            role
-            for role, kind in table.types("raw").items()
-            if role in TIMES and conventions.lacks_dates(table, role, kind, options)
-        ]
+        self.dating = undated.find_dates(table, options)
         self._apply_date_and_codes()
         self._source, types = "dated", table.types("dated")
         self._has_time = "true"  # SQL for the rows that are more than a line of totals or units
         if "VARCHAR" in types.values():
             self._parse_texts(types, date_order_elsewhere)
+        self._day_zero = self._find_day_zero(types)
+        if options.date is not None and self.dating.on_given_date:
+            self.notes.append(f"Times that name no real day count from {options.date:%Y-%m-%d}.")
         selection = ", ".join(f"{self._typed(role, kind)} as {role}" for role, kind in types.items())
         table.db.execute(f"create view typed as select {selection} from {self._source}")
 
@@ -49,11 +56,9 @@ class TypedView:
     def _apply_date_and_codes(self) -> None:
         """Create `dated`, in which every time has a date, and the user's codes of occupancy have become 0 and 1."""
         table, options = self._table, self._options
-        types = table.types("raw")
+        types = {role: kind for role, kind in table.types("raw").items() if role not in DATE_OF.values()}
         columns = {role: f"{role}::varchar" if kind.startswith("ENUM") else role for role, kind in types.items()}
-        if options.date is not None and self.undated:
-            columns |= {role: spellings.on_date(role, options.date) for role in self.undated}
-            self.notes.append(f"Times of day with no date were all placed on {options.date:%Y-%m-%d}.")
+        columns |= self.dating.columns
         if "occupied" in types and options.occupied:
             is_aboard = spellings.is_one_of("occupied", types["occupied"], options.occupied)
             known = spellings.tidy("occupied::varchar") if types["occupied"] in ("VARCHAR", "DOUBLE") else "occupied"
@@ -70,7 +75,7 @@ class TypedView:
         """Create `parsed`, in which a text column becomes `_value`, and `_unread` for the text that gave none."""
         table, options = self._table, self._options
         texts = [role for role, kind in types.items() if kind == "VARCHAR"]
-        times, ids = [role for role in texts if role in TIMES], [role for role in texts if role.endswith("_id")]
+        times, ids = [role for role in texts if role in TIMES], [role for role in texts if is_label(role)]
         numbers = [role for role in texts if role not in (*times, *ids, "occupied")]
         quick, parsers = {}, {}
         if times:
@@ -79,10 +84,10 @@ class TypedView:
             quick = {role: spellings.plain_time(role) for role in times}
             parsers = {role: spellings.clock_time(role, f"{role}_parts", order) for role in times}
         for role in numbers:
-            if role in _DEGREES:
+            if role in DEGREES:
                 quick[role], parsers[role] = spellings.plain_number(role, False), spellings.degrees(role)
                 continue
-            mark = conventions.decimal_mark(table, role, numbers, _DEGREES, options)
+            mark = conventions.decimal_mark(table, role, numbers, options)
             quick[role] = spellings.plain_number(role, mark == "comma")
             parsers[role] = spellings.number(role, mark == "comma")
         if "occupied" in texts:
@@ -155,8 +160,27 @@ class TypedView:
         if role in TIMES and read and not self._any_row(f"{role}_value is not null and {role}_is_date is not true"):
             raise ZooError(f"{name}: {column} has dates without a time of day.")
 
+    def _find_day_zero(self, types: dict[str, str]) -> pd.Timestamp | None:
+        """By the first of the times, since a real file may date the later ones 1970 where there was no ride."""
+        times = {role: types[role] for role in TIMES if role in types}
+        first, kind = next(iter(times.items()), ("", ""))
+        if not kind.startswith(("VARCHAR", "TIMESTAMP")):
+            return None
+        values = f"select {_as_written(first, kind)} as time from {self._source}"
+        if (zero := undated.day_zero(self._table, first, values, self._options)) is not None:
+            self.dating.on_given_date = list(times)
+        return zero
+
+    def _on_real_day(self, role: str, kind: str) -> str:
+        time = _as_written(role, kind)
+        if self._day_zero is None or self._options.date is None:
+            return time
+        if role != self.dating.on_given_date[0]:
+            time = f"nullif({time}, timestamp '{self._day_zero}')"  # a ride that never took place
+        return f"({time} + to_days({(self._options.date - self._day_zero).days}))"
+
     def _typed(self, role: str, kind: str) -> str:
-        if role.endswith("_id"):
+        if is_label(role):
             return self._id(role, kind)
         if role in TIMES:
             return self._local_time(role, kind)
@@ -178,7 +202,7 @@ class TypedView:
 
     def _local_time(self, role: str, kind: str) -> str:
         if kind == "VARCHAR":
-            value, offset = f"{role}_value", f"{role}_offset"
+            value, offset = self._on_real_day(role, kind), f"{role}_offset"
             has_offsets, has_utc = self._table.ask(f"select count({offset}) > 0, bool_or({offset} = 0) from parsed")
             if not has_offsets or self._options.clock == "local":
                 return self._without_zone(role, value)
@@ -189,9 +213,9 @@ class TypedView:
             converted = self._from_utc(role, f"({value} - to_minutes({offset}))", "UTC" if has_utc else "their offsets")
             return f"coalesce({converted}, {value})"
         if kind == "TIMESTAMP WITH TIME ZONE":
-            return self._from_utc(role, f"make_timestamp(epoch_us({role}))", self._table.stored_zones.get(role, "UTC"))
+            return self._from_utc(role, self._on_real_day(role, kind), self._table.stored_zones.get(role, "UTC"))
         if kind.startswith("TIMESTAMP"):
-            return self._without_zone(role, f"{role}::timestamp")
+            return self._without_zone(role, self._on_real_day(role, kind))
         if not self._any_row(f"{role} is not null and {role}::varchar not in ('0', '0.0')"):
             return "null::timestamp"
         utc = spellings.from_epoch(f"try_cast({role} as double)")

@@ -38,7 +38,7 @@ class PoolingScenario(PoolingRules):
     start_minute: int | None
     span_minutes: int | None
     orders_per_minute: float | None
-    start_near_demand: bool
+    start_near_demand: bool | None
     thin: bool
     orders_per_vehicle: float
 
@@ -49,11 +49,13 @@ class PoolingScenario(PoolingRules):
         check_range(self, "span_minutes", 1, DAY_MIN, whole=True, optional=True)
         check_range(self, "orders_per_minute", 0, MAX_WAITING_ORDERS, optional=True)
         check_range(self, "orders_per_vehicle", 0.01, 1000)
-        check_switches(self, "thin", "start_near_demand")
+        check_switches(self, "thin", *["start_near_demand"] * (self.start_near_demand is not None))
 
     def resolve(self, city: City) -> Self:
         """`orders_per_minute` stays None where every order is kept."""
-        return self._filled(self._benchmark_sizes(city) if city.is_benchmark else self._sizes_from_demand(city))
+        sizes = self._benchmark_sizes(city) if city.is_benchmark else self._sizes_from_demand(city)
+        # Spread evenly over a sprawling city, much of a fleet would never be within reach of an order.
+        return self._filled(sizes | {"start_near_demand": not city.is_bundled})
 
     def check_choice(self, fields: Collection[str]) -> None:
         if self.start_minute is None or {"start_minute", "span_minutes", "minutes"}.isdisjoint(fields):
