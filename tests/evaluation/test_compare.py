@@ -122,7 +122,7 @@ def test_a_misspelt_data_setting_is_refused():
 def test_seeds_that_all_play_alike_give_no_interval():
     city, day = line_city(2), day_of([(0, 0, 1, 5)])
     incomes = {"first_come": [8.0, 8.0, 12.0, 12.0], "mine": [11.0] * 4}
-    rows = {name: [Measured({"income": income}, {}) for income in own] for name, own in incomes.items()}
+    rows = {name: [Measured({"income": income}, {}, {}) for income in own] for name, own in incomes.items()}
     results = _summarise(rows, None, zoo.load_scenario("hailing", resolution=8, vehicles=1), city, [day] * 2, [0, 1])
     assert results.policies["mine"]["gain"] == {"mean": pytest.approx(0.1), "low": None, "high": None}
     assert "alike" in results.intervals and results.samples["first_come"]["income"] == [[8, 8], [12, 12]]

@@ -41,7 +41,7 @@ def gps(tmp_path_factory):
         ("first_come il-manhattan", "hailing"),
         ("nearest planner il-manhattan", "street"),
         ("myopic nearest", "pooling"),
-        ("nearest random", "pooling"),
+        ("nearest random", "street"),
         ("myopic first_come", "street"),
         ("nearest triple_bert-manhattan-rush", "pooling_rush"),
     ],

@@ -23,7 +23,7 @@ def told(policies, days=1, seeds=3, orders=5000, notes=()):
     """`policies` hold the metrics that differ from the usual ones: one number, or one for each episode."""
     rows = {
         name: [
-            Measured({key: float(np.resize(x, days * seeds)[row]) for key, x in (USUAL | own).items()}, {})
+            Measured({key: float(np.resize(x, days * seeds)[row]) for key, x in (USUAL | own).items()}, {}, {})
             for row in range(days * seeds)
         ]
         for name, own in policies.items()

@@ -72,7 +72,8 @@ def cautions(sizing: Sizing) -> list[str]:
     points.append(f"The share is over all requests together.{worst_hour}{worst_day}")
     points.append(
         "Pick-up times are estimated from the city's rides. Had every pick-up come a minute later, the share would be "
-        f"{floored_percent(best.chosen.on_time_if_slower)}."
+        f"{floored_percent(best.chosen.on_time_if_slower)}. They also depend on the size of the city's cells, so "
+        "compare fleets only in one city."
     )
     points.append(
         f"Riders wait up to {scenario['max_wait_min']:g} minutes for a vehicle, and a pick-up is up to "
