@@ -37,11 +37,11 @@ class Totals(NamedTuple):
 
 
 def gps_days(path: str | Path) -> Dataset:
-    return evaluation_dataset({"source": "gps", "path": path, "split": "test"}, None)
+    return evaluation_dataset({"source": "gps", "path": path, "split": "test"}, None, service_days=True)
 
 
 def trip_days(path: str | Path) -> Dataset:
-    return evaluation_dataset({"path": path}, None)
+    return evaluation_dataset({"path": path}, None, service_days=True)
 
 
 def logged(dataset: Dataset) -> Totals:

@@ -115,7 +115,7 @@ def plan_comparison(
     if entries is None:
         asked = with_changes(chosen or load_scenario(DEFAULT_SCENARIO), changes)
         asked.check_choice(changes)
-        dataset = evaluation_dataset(data, given_city, asked.bundled_city)
+        dataset = evaluation_dataset(data, given_city, asked.bundled_city, asked.plays_service_days)
         resolved = scenario_for(asked, dataset)
         rules = {name: name for name in resolved.references}
         return _checked(_published_for(resolved, dataset.city) | rules, asked, resolved, dataset)
@@ -126,7 +126,9 @@ def plan_comparison(
     for name, entry in named.items():
         if not can_play(entry, asked):
             asked.check_task(name, task_of(entry))
-    dataset = evaluation_dataset(data, given_city or own_city(named, asked), asked.bundled_city)
+    dataset = evaluation_dataset(
+        data, given_city or own_city(named, asked), asked.bundled_city, asked.plays_service_days
+    )
     return _checked(named, asked, scenario_for(asked, dataset), dataset)
 
 

@@ -1,5 +1,6 @@
 """Files on which a fleet size or an evaluation could mislead."""
 
+import hashlib
 from dataclasses import replace
 
 import numpy as np
@@ -12,7 +13,7 @@ from tests.own_data.fleets import at, town_log
 from tests.sizing.test_size_fleet import CITY, HALF_HOUR, crowd, size
 from zoo.api import plan_comparison
 from zoo.city import place_trips
-from zoo.data.dataset import evaluation_dataset
+from zoo.data.dataset import evaluation_dataset, fingerprint
 from zoo.data.left_out import NO_LOSS
 from zoo.data.summary import summary_lines
 from zoo.evaluation.compare import play
@@ -79,6 +80,33 @@ def test_a_day_from_four_to_four_is_one_day_with_unbroken_shifts(town_city):
     assert (day.label, len(day), day.start_min, day.end_min) == ("2024-03-01", 400, 240, 1680)
     assert len(day.shifts.vehicle) == 20 and day.shifts.end_min.min() > 1440 and not dataset.summary["dropped"]
     assert "A service day runs until 04:00" in str(dataset.summary["notes"])
+
+
+def night_fleet():
+    """Three dates of a fleet that works from 22:00 to 02:00, as a file from midnight to midnight shows it."""
+    minutes = np.random.default_rng(0).uniform(-120, 120, 240) % 1440 + 1440 * (np.arange(240) % 3)
+    return trips_at(minutes)
+
+
+def test_an_evaluation_of_a_night_fleet_keeps_its_times_and_its_report_shows_the_night(town_city, tmp_path):
+    trips, scenario = night_fleet(), zoo.load_scenario("street", vehicles=4, step_s=300)
+    results = zoo.evaluate(["nearest"], scenario, trips, town_city, episodes=1, out=tmp_path, workers=1)
+    orders = pd.read_parquet(tmp_path / "orders.parquet")
+    assert orders["request_time"].tolist() == trips["request_time"].tolist()
+    nights = (orders["request_time"] - pd.Timedelta(hours=12)).dt.day.replace(29, 1)
+    assert orders["episode"].tolist() == (nights - 1).tolist()
+    assert results.policies["nearest"]["shift_hours"]["mean"] == 4 * 24
+    assert "240 orders of 3 days between 22:00 and 02:00" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_the_hour_at_which_days_turn_does_not_stop_a_run_from_resuming(town_city):
+    city = zoo.load_city(town_city)
+    calendar, service = (evaluation_dataset({"path": night_fleet()}, city, service_days=x).test for x in (False, True))
+    stored = hashlib.sha256(city.sha256.encode())
+    for day in calendar:
+        stored.update(np.concatenate([day.minute, day.origin, day.destination, day.price]).data)
+    assert len(calendar[0]) < len(service[0])
+    assert fingerprint(city, service) == fingerprint(city, calendar) == stored.hexdigest()
 
 
 @pytest.mark.parametrize("name", ["nearest", "planner", "tval", "first_come"])

@@ -15,7 +15,8 @@ MINUTE, HOUR = np.timedelta64(1, "m"), np.timedelta64(1, "h")
 # A day with under this share of a usual day's trips is a stray, such as the minutes before a file's first midnight.
 THIN_DAY_SHARE = 0.1
 # To spare so few trips a stray day of their own, or this share of a usual day's, no file's days leave the calendar.
-FEW_STRAYS, FEW_STRAYS_SHARE = 2.5, 0.002
+FEW_STRAYS = 2.5
+FEW_STRAYS_SHARE = 0.002
 # An hour is quiet up to this share of the way from the quietest hour's requests to the busiest one's.
 QUIET_SHARE = 0.25
 
@@ -89,8 +90,9 @@ def _edge_hour(counts: Ints) -> int:
     """That which cuts the table into the fewest days. A stray day counts in part, by its size."""
     sizes = np.array([_sizes(counts, hour) for hour in range(24)])
     usual = np.quantile(sizes[0][sizes[0] > 0], 0.5, method="higher")
-    days = np.minimum(sizes / (THIN_DAY_SHARE * usual), 1).sum(axis=1)
-    if (days[0] - days.min()) * THIN_DAY_SHARE * usual <= max(FEW_STRAYS, FEW_STRAYS_SHARE * usual):
+    whole = max(THIN_DAY_SHARE * usual, FEW_STRAYS + 1)
+    days = np.minimum(sizes / whole, 1).sum(axis=1)
+    if (days[0] - days.min()) * whole <= max(FEW_STRAYS, FEW_STRAYS_SHARE * usual):
         return 0
     return _quietest(_load(counts), np.flatnonzero(np.isclose(days, days.min())))
 

@@ -2,8 +2,10 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -42,10 +44,20 @@ class Dataset:
 
 
 def fingerprint(city: City, days: Sequence[Day]) -> str:
+    """It does not depend on the hour at which days turn, so a run that began on calendar days still resumes."""
     digest = hashlib.sha256(city.sha256.encode())
-    for day in days:
-        digest.update(np.concatenate([day.minute, day.origin, day.destination, day.price]).data)
+    for _, parts in groupby((part for day in days for part in _by_date(day)), key=itemgetter(0)):
+        digest.update(np.hstack([columns for _, columns in parts]).data)
     return digest.hexdigest()
+
+
+def _by_date(day: Day) -> Iterator[tuple[np.datetime64, Floats]]:
+    """The [4, orders] minutes, nodes and prices of each date that the day's orders fall on."""
+    columns = np.stack([day.minute, day.origin, day.destination, day.price])
+    before, after = np.hsplit(columns, [day.minute.searchsorted(DAY_MIN)])
+    after[0] = (np.rint(60e6 * after[0]) - 60e6 * DAY_MIN) / 60e6  # in whole microseconds, which round alike
+    yield day.date, np.ascontiguousarray(before)
+    yield day.date + 1, np.ascontiguousarray(after)
 
 
 def training_dataset(

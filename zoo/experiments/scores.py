@@ -29,7 +29,7 @@ class Column:
     def __init__(self, study: Study, arguments: str, folder: Path) -> None:
         config = read_config("train", [f"experiment={study.name}", *study.given, *arguments.split()])
         asked, city = chosen_scenario(config["scenario"]), load_city(config["city"]) if config["city"] else None
-        self.dataset = evaluation_dataset(config["data"], city, asked.bundled_city)
+        self.dataset = evaluation_dataset(config["data"], city, asked.bundled_city, asked.plays_service_days)
         self.city, self.days = self.dataset.city, self.dataset.test
         self.scenario = scenario_for(asked, self.dataset)
         self.seeds, self.folder, self.wants_td = episode_seeds(config["episodes"]), folder, "td_online" in study.metrics

@@ -55,7 +55,10 @@ class DispatchEnv(gymnasium.Env[Tables, Any]):
         if data is not None:
             settings = dict(data) if isinstance(data, Mapping) else {"path": data}
             dataset = evaluation_dataset(
-                settings | {"split": settings.get("split") or "train"}, given, chosen.bundled_city
+                settings | {"split": settings.get("split") or "train"},
+                given,
+                chosen.bundled_city,
+                chosen.plays_service_days,
             )
             given, self._days = dataset.city, list(dataset.test)
         self.city = given or load_city(chosen.bundled_city)

@@ -51,7 +51,7 @@ def run_training(config: dict[str, Any], console: Console) -> Run:
     start = load_model(model_folder(config["init"])) if config["init"] else None
     asked = scenario_from(config["scenario"])
     city = load_city(config["city"]) if config["city"] else start.city_for(asked) if start else None
-    dataset = training_dataset(config["data"], city, asked.bundled_city)
+    dataset = training_dataset(config["data"], city, asked.bundled_city, asked.plays_service_days)
     scenario = scenario_for(asked, dataset)
     # The final comparison is an evaluation like any other, so its fleet follows the test days.
     tested = replace(dataset, train=[], validation=[], summary=dict(dataset.summary))

@@ -43,10 +43,14 @@ def check_episode(scenario: PoolingDayScenario, city: City, day: Day) -> tuple[s
 
 
 def set_up(asked: PoolingDayScenario, scenario: PoolingDayScenario, city: City, days: Sequence[Day]) -> dict[str, str]:
-    if scenario.vehicles == asked.resolve(city).vehicles:
-        return {}
-    sized = f"as many as nearest needs to serve about {scenario.sized_to_serve:.0%} of the requests"
-    return {"Fleet": f"{scenario.vehicles:,} vehicles: {sized}"}
+    lines = {}
+    if scenario.vehicles != asked.resolve(city).vehicles:
+        sized = f"as many as nearest needs to serve about {scenario.sized_to_serve:.0%} of the requests"
+        lines["Fleet"] = f"{scenario.vehicles:,} vehicles: {sized}"
+    own_days = [day for day in days if not (day.is_simulated or day.is_benchmark)]
+    if count := sum(int((day.origin == day.destination).sum()) for day in own_days):
+        lines["Not played"] = f"{count:,} orders that begin and end at one node, which the benchmark leaves out"
+    return lines
 
 
 def model_limits(scenario: Mapping[str, Any], city: str) -> list[str]:
