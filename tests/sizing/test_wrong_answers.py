@@ -13,6 +13,7 @@ from tests.own_data.fleets import at, town_log
 from tests.sizing.test_size_fleet import CITY, HALF_HOUR, crowd, size
 from zoo.api import plan_comparison
 from zoo.city import place_trips
+from zoo.cli.main import main
 from zoo.data.dataset import evaluation_dataset, fingerprint
 from zoo.data.left_out import NO_LOSS
 from zoo.data.summary import summary_lines
@@ -80,6 +81,13 @@ def test_a_day_from_four_to_four_is_one_day_with_unbroken_shifts(town_city):
     assert (day.label, len(day), day.start_min, day.end_min) == ("2024-03-01", 400, 240, 1680)
     assert len(day.shifts.vehicle) == 20 and day.shifts.end_min.min() > 1440 and not dataset.summary["dropped"]
     assert "A service day runs until 04:00" in str(dataset.summary["notes"])
+
+
+def test_its_city_has_all_those_orders_in_a_day(tmp_path, capsys):
+    from_four().to_parquet(tmp_path / "trips.parquet")
+    assert main(["fit-city", f"data.path={tmp_path}/trips.parquet", f"out={tmp_path}/city"]) == 0
+    assert "400 orders a day" in capsys.readouterr().out
+    assert zoo.load_city(tmp_path / "city").facts["dates"] == ["2024-03-01", "2024-03-01"]
 
 
 def night_fleet():

@@ -14,6 +14,7 @@ from zoo.city.fit_travel import STATED_KMH, fit_travel, stated_travel
 from zoo.city.gps_days import fit_fleet
 from zoo.city.grid import FINEST_RESOLUTION, OUTSIDE, Grid, cells_at, parents_of
 from zoo.city.roads import RoadNetwork, road_travel
+from zoo.city.service_days import own_dates
 from zoo.city.tariff import MIN_PRICES, Tariff, fit_tariff
 from zoo.city.travel import Travel
 from zoo.earth import straight_km
@@ -49,7 +50,7 @@ def fit_city(
     """
     grid = choose_grid(_sample(trips), resolution)
     travel, tariff, facts = fit_travel_and_tariff(grid, trips, roads)
-    facts["dates"] = [str(time.date()) for time in trips["request_time"].iloc[[0, -1]]]
+    facts["dates"] = [str(date) for date in own_dates(trips["request_time"].to_numpy())[[0, -1]]]
     fleet = None if shifts is None else fit_fleet(shifts, np.unique(trips["request_time"].to_numpy().astype("M8[D]")))
     return City(name, grid, travel, tariff, fit_demand_of(grid, trips), facts, fleet, trips.attrs.get("timezone"))
 
@@ -138,9 +139,9 @@ def fit_travel_and_tariff(
 def fit_demand_of(grid: Grid, trips: pd.DataFrame) -> Demand:
     origin, destination = locate_ends(grid, trips)
     inside = (origin != OUTSIDE) & (destination != OUTSIDE)
-    dates, minute = dates_and_minutes(trips["request_time"])
-    days = 1 + np.count_nonzero(dates[1:] != dates[:-1])
-    return fit_demand(grid, minute[inside], origin[inside], destination[inside], int(days))
+    _, minute = dates_and_minutes(trips["request_time"])
+    days = len(own_dates(trips["request_time"].to_numpy()))
+    return fit_demand(grid, minute[inside], origin[inside], destination[inside], days)
 
 
 def _slowing(by_road: Travel, grid: Grid, origin: Ints, destination: Ints) -> float:

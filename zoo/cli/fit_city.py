@@ -4,7 +4,7 @@ from pathlib import Path
 
 from zoo.city.fit import fit_city
 from zoo.city.roads import read_roads
-from zoo.data.sources import read_data, without_thin_days
+from zoo.data.sources import hours_of_days, read_data, without_thin_days
 from zoo.data.summary import dropped_text
 from zoo.errors import ZooError
 from zoo.settings.compose import read_config
@@ -26,7 +26,7 @@ def run(arguments: list[str]) -> None:
     trips, log = read_data(config["data"])
     if trips is None:
         raise ZooError("fit-city needs trips: give data.path=FILE.")
-    name, trips = str(config["name"] or out.resolve().name), without_thin_days(trips)
+    name, trips = str(config["name"] or out.resolve().name), without_thin_days(trips, hours_of_days(trips))
     city = fit_city(trips, name, config["resolution"], roads, None if log is None else log.shifts)
     city.save(out)
     facts, tariff = city.facts, city.tariff
