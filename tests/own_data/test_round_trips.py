@@ -30,7 +30,7 @@ def test_ordinary_rides_keep_their_times_and_fares(off_km):
     dataset = evaluation_dataset({"path": trips}, None)
     city, clean = dataset.city, fit_city(read_trips(ordinary), "town")
     assert city.travel.boarding_min == pytest.approx(clean.travel.boarding_min, abs=0.5)
-    assert city.facts["travel_error"] < 1.5 * clean.facts["travel_error"] < 0.2
+    assert city.facts["travel_error"] < 2 * clean.facts["travel_error"] < 0.1  # a fifth of the held-out trips are tours
     assert any("end where they began" in note for note in dataset.summary["notes"])
 
     rides = ordinary[~is_tour]

@@ -109,17 +109,15 @@ def _sample(table: Table, time: str, options: Options) -> _Sample:
     unit = options.time_unit
     largest = _LONGEST_COUNT_S / TIME_UNITS[unit] if unit else 240000  # takes in 23:59:59 written as one number
     number = spellings.short_number(spellings.without_units("cell"))
-    cells = f"select {spellings.tidy(f'{time}::varchar')} as cell from raw where {time} is not null"
+    cells = f"select {spellings.tidy_time(f'{time}::varchar')} as cell from raw where cell is not null"
     numbers = f"select cell, if({number} between 0 and {largest}, {number}, null) as number"
     found = table.ask(f"""
-        select count(*) filter (number is distinct from 0 and cell not like '0000-00-00%'),
-               count(*) filter (regexp_full_match(cell, '{spellings.TIME_OF_DAY}')),
+        select count(*), count(*) filter (regexp_full_match(cell, '{spellings.TIME_OF_DAY}')),
                count(*) filter (regexp_matches(cell, '{spellings.DAY_ZERO}')),
-               count(nullif(number, 0)), count(*) filter (number % 1 != 0),
-               coalesce(quantile_disc(nullif(number, 0), 0.05), 0),
-               coalesce(quantile_disc(nullif(number, 0), 0.95), 0),
+               count(number), count(*) filter (number % 1 != 0),
+               coalesce(quantile_disc(number, 0.05), 0), coalesce(quantile_disc(number, 0.95), 0),
                count(distinct cell), bool_and(number % 100 < 60 and number % 10000 < 6000), max(cell)
-        from ({numbers} from ({cells} limit {SAMPLE_ROWS}) where cell is not null)""")
+        from ({numbers} from ({cells} limit {SAMPLE_ROWS}))""")
     return _Sample(*found)
 
 
