@@ -4,7 +4,7 @@ columns: null  # {our name: your column}, or for a file with no header a list of
 keep: null  # {your column: [the values to keep]}
 occupied: null  # the codes of a GPS log that mean a rider is aboard; null: 1 or true
 date: null  # the day of a file that has only times of day, or times that count from midnight or from 1970-01-01
-time_unit: null  # seconds, minutes, hours or days, for times that count from midnight
+time_unit: null  # milliseconds, seconds, minutes, hours or days, for times that count from midnight
 date_order: null  # day_first, month_first or year_first
 timezone: null  # the city's
 clock: null  # utc: times that name no zone are in UTC; local: times are local, whatever zone they name

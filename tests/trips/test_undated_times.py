@@ -25,9 +25,11 @@ def saved(tmp_path):
     return saved
 
 
-@pytest.mark.parametrize(("unit", "in_minutes"), [("minutes", 1), ("hours", 60), ("days", 1440)])
+@pytest.mark.parametrize(
+    ("unit", "in_minutes"), [("milliseconds", 1 / 60_000), ("minutes", 1), ("hours", 60), ("days", 1440)]
+)
 def test_a_count_in_another_unit_than_seconds_needs_its_unit(saved, unit, in_minutes):
-    file = saved(request_time=(MINUTES / in_minutes).round(7))
+    file = saved(request_time=[f"{count:.8g}" for count in MINUTES / in_minutes])
     for options in ({}, {"date": DAY}):
         with pytest.raises(ZooError, match=r"data\.time_unit"):
             read_trips(file, **options)

@@ -7,6 +7,8 @@ import pytest
 from tests.made_up import town_trips
 from zoo.data.dataset import evaluation_dataset
 from zoo.errors import ZooError
+from zoo.sim.scenarios import load_scenario
+from zoo.sim.street.logged import logged_day
 from zoo.trips import read_gps, read_trips
 
 
@@ -59,3 +61,6 @@ def test_a_bus_that_pools_its_riders_is_a_vehicle(trips_at):
     for end, angle in {"origin": minute * np.pi / 30, "destination": (minute + 10) * np.pi / 30}.items():
         frame[f"{end}_lat"], frame[f"{end}_lon"] = 40.75 + 0.018 * np.sin(angle), -73.99 + 0.024 * np.cos(angle)
     assert (read_trips(frame).vehicle_id == "bus").all()
+    dataset = evaluation_dataset({"path": frame}, None)
+    log = logged_day(load_scenario("street").for_days(dataset.city, dataset.test), dataset.city, dataset.test[0])
+    assert (log.ride_min.sum(), log.shift_min) == pytest.approx((247, 257))  # aboard from 08:00 to 12:07

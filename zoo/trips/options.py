@@ -21,8 +21,9 @@ _DATE_ORDERS = {
     "month_first": "monthfirst month mdy",
     "year_first": "yearfirst year ymd",
 }
-TIME_UNITS = {"seconds": 1, "minutes": 60, "hours": 3600, "days": 86400}
+TIME_UNITS = {"milliseconds": 0.001, "seconds": 1, "minutes": 60, "hours": 3600, "days": 86400}
 _UNIT_NAMES = {
+    "milliseconds": "milliseconds ms",
     "seconds": "seconds second sec s",
     "minutes": "minutes minute min",
     "hours": "hours hour h",
@@ -114,7 +115,10 @@ def refuse_unused(options: Options, used: set[str]) -> None:
             "data.occupied needs a GPS log's column of codes. Name it, as in data.columns={occupied: status}."
         )
     if options.date and "date" not in used:
-        raise ZooError("data.date is for files with only times of day. To choose days, set data.start and data.end.")
+        raise ZooError(
+            "data.date is for files with only times of day, and no column of dates. "
+            "To choose days, set data.start and data.end."
+        )
     if options.time_unit and "time_unit" not in used:
         raise ZooError(
             "data.time_unit is for times that count from midnight. Epoch times need none, and a duration is in seconds."

@@ -21,7 +21,7 @@ def read_trips(source: Source, **keywords: Unpack[Keywords]) -> pd.DataFrame:
         keep: Keep only the rows with these values, as in `{"status": ["completed"]}`.
         occupied: The codes of a GPS log that mean a rider is aboard, as in `[6]`.
         date: The day of a file that has only times of day, or times that count from midnight or from 1970-01-01.
-        time_unit: `seconds`, `minutes`, `hours` or `days`, for times that count from midnight.
+        time_unit: `milliseconds`, `seconds`, `minutes`, `hours` or `days`, for times that count from midnight.
         date_order: `day_first`, `month_first` or `year_first`, for files in which no date shows it.
         timezone: The city's, as in `Europe/Lisbon`, for files with UTC times.
         clock: `utc` if times that name no zone are in UTC; `local` if times are local whatever zone they name.

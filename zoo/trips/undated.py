@@ -11,7 +11,7 @@ from zoo.trips.layouts import DATE_OF, DEGREES
 from zoo.trips.options import TIME_UNITS, Options
 from zoo.trips.tables import SAMPLE_ROWS, Table
 
-NAME_THE_UNIT = "Say what they count from midnight with data.time_unit=seconds, minutes, hours or days."
+NAME_THE_UNIT = "If they count from midnight, set data.time_unit=milliseconds, seconds, minutes, hours or days."
 # Unix's, that of a time parsed with no date, and those of spreadsheets.
 _DAYS_ZERO = tuple(map(dt.datetime.fromisoformat, ("1970-01-01", "1900-01-01", "1899-12-31", "1899-12-30")))
 _SERIAL_1970, _SERIAL_2005 = 25569, 38353  # a spreadsheet's numbers for those years' first days
@@ -101,7 +101,7 @@ def _seconds(table: Table, time: str, unit: str | None, options: Options) -> str
         has_comma = conventions.decimal_mark(table, time, degrees, options) == "comma"
         count = f"coalesce({spellings.plain_number(time, has_comma)}, {spellings.number(time, has_comma)})"
     unit_s, longest_s = TIME_UNITS[unit or "seconds"], _LONGEST_COUNT_S if unit else 2 * 86400
-    digits = 6 if unit_s == 1 else 0  # a third of an hour has no exact decimals
+    digits = 6 if unit_s <= 1 else 0  # a third of an hour has no exact decimals
     return f"if({count} * {unit_s} <= {longest_s}, round({count} * {unit_s}, {digits}), null)"
 
 

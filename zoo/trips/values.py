@@ -144,13 +144,9 @@ class TypedView:
         name, column = self._table.name, self._table.names[role]
         has_summary = self._table.layout in LAYOUTS  # in which to own up to a few
         if unread > (max(2, _MOST_UNREADABLE * (read + unread)) if read and has_summary else 0):
-            kind = (
-                "a date and time."
-                if role in TIMES
-                else f"0 or 1. {NAME_THE_CODES}"
-                if role == "occupied"
-                else "a number."
-            )
+            kind = {"occupied": f"0 or 1. {NAME_THE_CODES}"}.get(role, "a number.")
+            if role in TIMES:
+                kind = f"a date and time. {undated.NAME_THE_UNIT}" if example.isdecimal() else "a date and time."
             raise ZooError(
                 f"{name}: {unread:,} values of {column}, such as {example!r}, do not read: that is not {kind}"
             )
@@ -220,7 +216,8 @@ class TypedView:
             return "null::timestamp"
         utc = spellings.from_epoch(f"try_cast({role} as double)")
         if not self._any_row(f"{utc} is not null"):
-            raise ZooError(f"{self._table.name}: {self._table.names[role]} ({kind}) holds no dates with times of day.")
+            column = f"{self._table.name}: {self._table.names[role]} ({kind})"
+            raise ZooError(f"{column} holds no dates with times of day. {undated.NAME_THE_UNIT}")
         return self._from_utc(role, utc, "UTC")
 
     def _without_zone(self, role: str, time: str) -> str:

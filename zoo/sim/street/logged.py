@@ -39,7 +39,9 @@ def logged_day(scenario: StreetScenario, city: City, day: Day) -> LoggedDay | No
         joined_min = overlaps(outcome.vehicle, pickup_min, dropoff_min)[0] if scenario.is_pooled else 0
         return dropoff_min - pickup_min - joined_min
 
-    aboard_min = np.nan_to_num(log.dropoff_min.clip(start, end) - log.pickup_min.clip(start, end))
+    boarded, alighted = log.pickup_min.clip(start, end), log.dropoff_min.clip(start, end)
+    joined_min = overlaps(np.where(alighted > boarded, log.served_by, UNSERVED), boarded, alighted)[0]
+    aboard_min = np.nan_to_num(alighted - boarded) - joined_min  # a minute with several riders counts once
     ride_min = np.where(log.served_by == UNSERVED, np.nan, aboard_min)
     # The log's km are known only for the day as a whole.
     km = (log.empty_km, log.loaded_km) if scenario.plays_service_days else (np.nan, np.nan)
