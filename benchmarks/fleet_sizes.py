@@ -13,9 +13,7 @@ from typing import Any
 import numpy as np
 
 import zoo
-from zoo.city.fit import fit_city
 from zoo.data.dataset import evaluation_dataset
-from zoo.data.sources import read_data
 from zoo.evaluation.compare import play
 from zoo.sim.pooling.policy import Nearest
 from zoo.sizing.trials import is_on_time
@@ -49,12 +47,9 @@ def answers(name: str, data: dict[str, Any], seeds: tuple[int, ...] = SEEDS, **s
 
 def under_other_settings(data: dict[str, Any], vehicles: int) -> None:
     print(f"\n| Setting | Picked up in time by {vehicles} vehicles |\n|---|---|")
-    cases = [(" ".join(f"`scenario.{k}={x}`".lower() for k, x in own.items()), None, own) for own in CHANGES]
-    for resolution in (7, 9):  # the data leads to 8
-        city = fit_city(read_data(data)[0], "green", resolution)
-        cases.append((f"A city from `fit-city resolution={resolution}`", city, {}))
-    for name, city, changes in cases:
-        dataset = evaluation_dataset(data, city)
+    dataset = evaluation_dataset(data, None, service_days=True)
+    for changes in CHANGES:
+        name = " ".join(f"`scenario.{key}={value}`".lower() for key, value in changes.items())
         scenario = zoo.load_scenario("street", **{"vehicles": vehicles, "max_wait_min": 8} | changes)
         episodes = [play(Nearest(), scenario, dataset.city, day, 0)[0] for day in dataset.test]
         share = np.concatenate([is_on_time(outcome, 8) for outcome in episodes]).mean()
