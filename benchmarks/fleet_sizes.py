@@ -61,7 +61,7 @@ def main() -> None:
     parser.add_argument("green")
     parser.add_argument("gps_log")
     parser.add_argument("parts", nargs="*", default=["green", "san_francisco", "settings"])
-    parser.add_argument("--vehicles", type=int, default=106, help="the green fleet that plays under other settings")
+    parser.add_argument("--vehicles", type=int, default=107, help="the green fleet that plays under other settings")
     options = parser.parse_args()
     green, gps = {"path": options.green}, {"source": "gps", "path": options.gps_log}
     print("| Fleet and target | Seed | Vehicles | Sizing days | Later days | CPU time |\n" + "|---" * 6 + "|")
