@@ -30,6 +30,7 @@ SECTIONS = {
     "report": ["street_report"],
     "environments": ["gymnasium"],
     "decisions": ["decisions", "dispatch", "pooling_models"],
+    "service": ["service"],
     "updates": ["updates"],
     "nondbrem": ["nondbrem"],
     "triple_bert": ["triple_bert"],
@@ -40,6 +41,7 @@ SLOW_SECTIONS = {
     "cities": ["paper_scale"],
     "sharing": ["pooling_day", "street_pooled"],
     "sizing": ["size_fleet"],
+    "service": ["service_soak"],
     "nondbrem": ["nondbrem_paper"],
     "triple_bert": ["triple_bert_paper"],
 }

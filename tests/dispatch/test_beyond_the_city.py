@@ -32,7 +32,8 @@ def test_its_time_and_price_count_the_way_beyond_the_edge():
     assert matches.attrs["estimated_trip_min"] == {"a": pytest.approx(minutes, abs=0.01)}
     assert matches["score"].item() == pytest.approx(2.5 + 1.2 * km + 0.35 * minutes, abs=0.01)
     reward = rule("myopic").dispatch([vehicle("v", NEXT)], [order("a", NEXT, 0, **NORTH)], NOW)["score"].item()
-    assert reward == pytest.approx(3 + km - 0.05 * minutes - 5 / 60 * max(minutes - 40, 0), abs=0.01)
+    late = 1  # the cost of a rider who arrives that long after the assignment
+    assert reward == pytest.approx(3 + km - late - 0.05 * minutes - 5 / 60 * max(minutes - 40, 0), abs=0.01)
 
 
 def test_nobody_else_is_taken_out_of_the_city():
@@ -41,7 +42,9 @@ def test_nobody_else_is_taken_out_of_the_city():
     on_the_way = rule("nearest").dispatch([vehicle("v", start)], [leaving], NOW, [rider("r", "v", start, NEXT, 1)])
     assert on_the_way.attrs["dropoff_position"] == {"a": 1}
     behind = np.clip(start - 4 * step, 0, 11)
-    ignored = rule("nearest").dispatch([vehicle("v", start)], [leaving], NOW, [rider("r", "v", start, behind, 1)])
+    tables = [vehicle("v", start)], [leaving], NOW, [rider("r", "v", start, behind, 1)]
+    assert rule("nearest").dispatch(*tables).attrs["dropoff_position"] == {"a": 1}
+    ignored = rule("nearest", max_detour_min=5).dispatch(*tables)
     assert ignored.attrs["unmatched"] == {"a": "it would delay other riders too much"}
 
 

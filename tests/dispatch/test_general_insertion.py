@@ -121,8 +121,8 @@ def test_dispatch_chooses_what_the_benchmarks_simulator_does_in_a_minute(seed):
     assert sum(taken) > 0
 
 
-def test_stops_whose_ids_have_become_text_are_refused():
-    stops = {"1": [{"kind": "pickup", "order_id": "s"}, {"kind": "dropoff", "order_id": "s"}]}
+def test_a_table_of_stops_whose_ids_have_become_text_is_refused():
+    stops = [{"vehicle_id": "1", "kind": kind, "order_id": "s"} for kind in ("pickup", "dropoff")]
     with pytest.raises(zoo.ZooError, match="vehicle_id is text here"):
         policy_of("pooling_day").dispatch([vehicle(1, 4)], [order("a", 6, 8)], NOW, [rider("s", 1, 5, 7)], stops=stops)
 

@@ -21,7 +21,7 @@ ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 PREFIXES = {"python train.py": ["train"], "python eval.py": ["eval"], "dispatch-zoo": []}
 # Other tests run these for real: they start processes, or upload.
-ONLY_READ = ("trainer=ddp", "-m", "repo=user/mine")
+ONLY_READ = ("trainer=ddp", "-m", "repo=user/mine", "port=8000")
 FEWEST_EPOCHS = {"trainer.max_epochs": 2, "model.pretrain_epochs": 1}
 NEW_MODELS = {name: f"python train.py model={name} out=runs/{name}" for name in ("cell_value", "backlog")}
 

@@ -9,6 +9,7 @@ COMMANDS = {
     "train": "train a model and compare it with the rules",
     "eval": "compare policies on the same days",
     "size-fleet": "find the smallest fleet that picks up a share of the requests in time",
+    "serve": "answer calls of dispatch and reposition over HTTP",
     "models": "list the published models",
     "fit-city": "fit a city to a trips file",
     "publish": "turn a run into a model that can be passed on",

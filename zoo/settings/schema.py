@@ -54,6 +54,11 @@ class Settings:
     results: str | None
     repo: str | None
     private: bool
+    policy: str
+    host: str
+    port: Annotated[int, Range(0, 65535)]
+    token: str | None
+    max_body_mb: Annotated[float, Range(0, 2000, excludes_low=True)]
     served: Annotated[float, Range(0, 1, excludes_low=True)]
     within_min: Annotated[float, Range(0, 240, excludes_low=True)]
     seats: int | list[int] | None

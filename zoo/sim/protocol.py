@@ -121,6 +121,7 @@ class Policy(ABC, Generic[Observation, Assignment]):
     days_seen: tuple[str, ...] = ()  # the labels of the days that it was trained or chosen on
     caveats: tuple[str, ...] = ()  # what a comparison's summary must say of it, each after its name
     is_learning = False  # it updates itself at each decision, so it must be asked even when no order waits
+    unfamiliar_share = 0.0  # of its network's inputs in the last decision, that lay far outside those of its training
     is_plain_rule = False  # loaded by name alone, so a comparison makes it anew for its own city
     takes_default_scenario = False  # a rule that was loaded without one, so a comparison chooses it
     # Set on policies that were made for one city or scenario.
@@ -161,13 +162,15 @@ class Policy(ABC, Generic[Observation, Assignment]):
         *,
         eta: Any = None,
         stops: Any = None,
+        exclude: Any = None,
     ) -> "pd.DataFrame":
         """Match the caller's own tables (pandas, polars, Arrow or lists of dicts). Safe to call from several threads.
 
         Args:
-            vehicles: `vehicle_id, lat, lon`, and optionally `capacity, ready_min, target_lat, target_lon`.
+            vehicles: `vehicle_id, lat, lon`, and optionally `capacity, ready_min, target_lat, target_lon`
+                and `shift_end`.
             orders: `order_id, request_time, origin_lat, origin_lon, destination_lat, destination_lon`, and optionally
-                `price, passengers`.
+                `price, passengers, trip_min`.
             now: A date and time, in the city's own zone unless it names another.
             riders: Orders already assigned, in drop-off order, with `vehicle_id, assigned_time, pickup_time`.
             seed: For a policy that draws at random.
@@ -175,14 +178,16 @@ class Policy(ABC, Generic[Observation, Assignment]):
                 may be matched.
             eta: `vehicle_id, order_id, pickup_min`: the only pairs that may be matched, with their times from now.
             stops: Under general insertion, the vehicles' stops in order, as `attrs["stops"]` gave them.
+            exclude: `vehicle_id, order_id`: pairs that may not be matched.
 
         Returns:
             `vehicle_id, order_id, pickup_min, score`. `attrs["unmatched"]` gives the reason for each order that is left
-            waiting, and `attrs["skipped"]` the rows that could take no part.
+            waiting, `attrs["skipped"]` the rows that could take no part, and `attrs["score_parts"]` what a value
+            policy's scores are made of.
         """
         from zoo.sim.dispatch.call import dispatch  # brings pandas
 
-        return dispatch(self, vehicles, orders, now, riders, seed, window_min, eta, stops)
+        return dispatch(self, vehicles, orders, now, riders, seed, window_min, eta, stops, exclude)
 
     def reposition(
         self,
@@ -195,6 +200,7 @@ class Policy(ABC, Generic[Observation, Assignment]):
         *,
         eta: Any = None,
         stops: Any = None,
+        exclude: Any = None,
     ) -> "pd.DataFrame":
         """Where idle vehicles should drive, as `vehicle_id, lat, lon`. One that is not listed carries on as it is.
 
@@ -203,7 +209,7 @@ class Policy(ABC, Generic[Observation, Assignment]):
         """
         from zoo.sim.dispatch.call import reposition
 
-        return reposition(self, vehicles, orders, now, riders, seed, window_min, eta, stops)
+        return reposition(self, vehicles, orders, now, riders, seed, window_min, eta, stops, exclude)
 
 
 class Bound(Policy):

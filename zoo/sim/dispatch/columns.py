@@ -9,15 +9,20 @@ from zoo.errors import ZooError
 
 _TRIP = ("order_id", "origin_lat", "origin_lon", "destination_lat", "destination_lon", "passengers")
 COLUMNS = {
-    "vehicles": ("vehicle_id", "lat", "lon", "capacity", "ready_min", "target_lat", "target_lon"),
-    "orders": (*_TRIP, "request_time", "price"),
+    "vehicles": ("vehicle_id", "lat", "lon", "capacity", "ready_min", "target_lat", "target_lon", "shift_end"),
+    "orders": (*_TRIP, "request_time", "price", "trip_min"),
     "riders": (*_TRIP, "vehicle_id", "assigned_time", "pickup_time"),
     "eta": ("vehicle_id", "order_id", "pickup_min"),
     "stops": ("vehicle_id", "order_id", "kind"),
+    "exclude": ("vehicle_id", "order_id"),
 }
 ID_COLUMNS = ("vehicle_id", "order_id")
 # What a table also holds when it is made from another one, or from an earlier answer.
-CARRIED_OVER = {"riders": COLUMNS["orders"], "stops": ("lat", "lon", "arrival_min")}
+CARRIED_OVER = {
+    "riders": ("request_time", "price"),
+    "stops": ("lat", "lon", "arrival_min"),
+    "exclude": ("pickup_min", "score"),
+}
 SPELLINGS = {"latitude": "lat", "longitude": "lon", "lng": "lon", "minutes": "min", "mins": "min"}
 # Names that can mean nothing else. Each counts only where those before it are absent.
 SYNONYMS = {
@@ -31,6 +36,7 @@ SYNONYMS = {
 LOOKALIKES = {
     "capacity": ("capacity", "cap", "seats"),
     "ready_min": ("ready", "readymin"),
+    "shift_end": ("shiftend",),
     "price": ("price", "fare"),
     "passengers": ("passengers", "pax", "party", "seats"),
     "pickup_time": ("pickup", "pickuptime", "pickedup", "boarded"),
@@ -47,6 +53,11 @@ PARAPHRASES = {
         r"\b(ready|avail|available|availability|unavailable|free|busy|occupied|remaining|dropoff|drop off|eta)\b",
         _A_TIME,
         r"^(?!.*\b(since|last|total|today|shift|seats?|(available|free) (until|till|for))\b)",
+    ),
+    "shift_end": (
+        r"\b(shift|duty)\b|^(available|free) (until|till)\b",
+        r"\b(ends?|until|till|left|remaining)\b|\boff .* (at|time)\b",
+        r"^(?!.*\b(lat|lon)\b)",
     ),
 }
 
@@ -97,7 +108,8 @@ def _paraphrases(name: object, ours: str) -> bool:
 
 def _looks_like(name: object, lookalikes: tuple[str, ...]) -> bool:
     words = _words(name)
-    if {"id", "name", "lat", "lon"} & set(words):  # `passenger_id` and `pickup_lat` are near by their letters alone
+    # `passenger_id` and `pickup_lat` are near by their letters alone.
+    if {"id", "name", "lat", "lon"} & set(words):
         return "".join(words) in lookalikes
     stem = "".join(word for word in words if not QUALIFIERS.fullmatch(word)) or "".join(words[:1])
     return bool(get_close_matches(stem, lookalikes, 1, SIMILAR))

@@ -31,11 +31,22 @@ class Matches(NamedTuple):
     score: Floats  # [matches]
 
 
+class ScoreParts(NamedTuple):
+    """[matches] each, in money. A score is `fare - ride_cost - pickup_cost + end_value + other`."""
+
+    fare: Floats
+    ride_cost: Floats
+    pickup_cost: Floats
+    end_value: Floats
+    other: Floats
+
+
 class Decision(NamedTuple):
     seen: ServiceObservation  # before any match
     matches: Matches
     routes: dict[Any, Any]  # the entry of `attrs` that `Dispatcher.routes_key` names
     moves: Moves | None = None  # the policy's own
+    score_parts: ScoreParts | None = None  # where the policy scores by values
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,8 @@ def decide_by_insertion(call: Call, player: Any, observe: Callable[..., Any], in
     """`observe` makes the task's observation from the fields that all of them have, as keywords.
 
     `in_rounds`, a vehicle that takes an order is offered those that are left. The caller's own pick-up times hold only
-    for the routes as they were, so with them there is one round.
+    for the routes as they were, so with them there is one round. The engine knows only the city's times, so a vehicle
+    that takes a ride with another time goes no further either.
     """
     present = call.present
     stops = present_stops(present)
@@ -32,8 +33,9 @@ def decide_by_insertion(call: Call, player: Any, observe: Callable[..., Any], in
     def round_of(waiting: Ints, in_round: Bools | None) -> Any:
         records = engine.snapshot(0.0, present.vehicles.capacity.copy(), waiting)
         left = replace(present, orders=rows_of(present.orders, waiting))
-        fields = dict(zip(("vehicles", "riders", "orders", "stops"), records, strict=True))
-        return observe(**fields, is_simulated=True, present=left, pickup_times=present.pickup_times, in_round=in_round)
+        fields: dict[str, Any] = dict(zip(("vehicles", "riders", "orders", "stops"), records, strict=True))
+        fields |= {"present": left, "pickup_times": left.pickup_times, "excluded": left.excluded}
+        return observe(**fields, is_simulated=True, in_round=in_round)
 
     waiting = np.arange(len(present.orders.row))
     first = round_of(waiting, None)
@@ -48,7 +50,7 @@ def decide_by_insertion(call: Call, player: Any, observe: Callable[..., Any], in
         rounds.append(matches._replace(order=waiting[taken.order]))
         engine.book(seen, taken, waiting[taken.order], 0.0)
         waiting, goes_on = np.delete(waiting, taken.order), np.zeros(len(seen.vehicles), np.bool_)
-        goes_on[taken.vehicle] = seen.present.orders.beyond_km[taken.order] == 0
+        goes_on[taken.vehicle] = seen.extra_min[taken.order] == 0 if present.has_own_trips else True
         if not (in_rounds and present.pickup_times is None and len(waiting) and goes_on.any()):
             break
         if not len((seen := round_of(waiting, goes_on)).pairs):
@@ -100,8 +102,6 @@ def _with_routes(seen: Any, engine: Engine, matches: Matches, is_one_round: bool
         arrive_min[is_new] = promised_min[order[is_new]]
     else:
         promised_min[order[is_new]] = arrive_min[is_new]
-    is_leaving = (kind == DROPOFF) & (order < len(seen.orders))
-    arrive_min[is_leaving] += seen.beyond_min[order[is_leaving]]
     stops = _stops_for_caller(present, order[is_stop], kind[is_stop] == DROPOFF, arrive_min[is_stop])
     ids, ends = present.tables.vehicles.ids.take(present.vehicles.row[vehicle]), offsets_of(is_stop.sum(axis=1))
     routes = {key: stops[start:end] for key, start, end in zip(ids.tolist(), ends[:-1], ends[1:], strict=True)}
@@ -109,11 +109,22 @@ def _with_routes(seen: Any, engine: Engine, matches: Matches, is_one_round: bool
 
 
 def _arrive_min(seen: Any, engine: Engine, vehicle: Ints) -> Floats:
-    """[these vehicles, stops] from now, by the city's travel times; 0 behind the last."""
+    """[these vehicles, stops] from now; 0 behind the last."""
     fleet, riders, _, stops = engine.snapshot(0.0, seen.vehicles.capacity, vehicle[:0])
     stops = read_only(Stops(*(column.take(vehicle, axis=0) for column in stops)))
     schedule = schedule_of(seen.roads, seen.terms, fleet.select(vehicle), riders.select(vehicle), stops)
-    return np.where(stops.kind != NO_STOP, schedule.arrive_min[:, 1:], 0)
+    is_stop = stops.kind != NO_STOP
+    arrive_min = np.where(is_stop, schedule.arrive_min[:, 1:], 0)
+    if not seen.present.has_own_trips:
+        return arrive_min
+    order = engine.routes.order[vehicle]
+    row, stop = ((stops.kind == DROPOFF) & (order < len(seen.orders))).nonzero()
+    # As in the insertion, a ride's last leg takes its extra minutes, and one from another rider's stop at least none.
+    leg_min = arrive_min[row, stop] - schedule.leave_min[row, stop]
+    leg_min[order[row, stop - 1] == order[row, stop]] = np.inf
+    extra_min = np.zeros(arrive_min.shape)
+    extra_min[row, stop] = np.maximum(seen.extra_min[order[row, stop]], -leg_min)
+    return arrive_min + is_stop * extra_min.cumsum(axis=1)
 
 
 def _stops_for_caller(present: Present, order: Ints, is_dropoff: Bools, arrive_min: Floats) -> list[dict[str, Any]]:

@@ -10,24 +10,33 @@ from zoo.arrays import Bools, Floats, Ints
 from zoo.sim.dispatch.nearest import CHOICES, NONE, find_nearest, with_nearest
 from zoo.sim.dispatch.places import ROAD_KM, minutes_beyond
 from zoo.sim.dispatch.present import Present
-from zoo.sim.fleet.insertion import ALLOWED, DETOUR, NO_SEATS, UNAVAILABLE
+from zoo.sim.fleet.insertion import ALLOWED, DETOUR, NO_SEATS, TOO_FAR, UNAVAILABLE, Requests
 from zoo.sim.fleet.observation import FleetObservation
 from zoo.sim.fleet.records import Riders
 from zoo.sim.jit import kernel
+from zoo.sim.matching import best_in_groups
+
+EXCLUDED, OFF_SHIFT = DETOUR + 1, DETOUR + 2  # verdicts beside the engine's own
+FLOAT32_MIN = 2e-5  # by so much a time in the table of pairs may be off
+NEAREST_ALLOWED, PAIRS_AT_ONCE = 8, 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
 class ServiceObservation(FleetObservation):
-    """It comes before a task's own class, and adds parties that need a large vehicle and trips that leave the city.
+    """It comes before a task's own class, and adds large parties, shifts that end, and rides that the city cannot time.
 
-    To a policy, such a trip ends at the city's edge, after all its minutes and km.
+    To a policy, a trip that leaves the city ends at the city's edge, after all its minutes and km.
     """
 
     present: Present = field(kw_only=True)
 
     @cached_property
-    def beyond_min(self) -> Floats:  # [orders]
-        return minutes_beyond(self.city, self.hour, self.present.orders.beyond_km)
+    def extra_min(self) -> Floats:
+        """[orders] by how much each ride outlasts the city's time between its nodes."""
+        orders, roads = self.present.orders, self.roads
+        city_min = roads.boarding_min + roads.factor * roads.drive_min[orders.origin, orders.destination].astype(float)
+        beyond_min = minutes_beyond(self.city, self.hour, orders.beyond_km)
+        return np.where(np.isnan(orders.trip_min), beyond_min, orders.trip_min - city_min)
 
     @cached_property
     def order_km(self) -> Floats:
@@ -37,7 +46,7 @@ class ServiceObservation(FleetObservation):
     @cached_property
     def order_direct_min(self) -> Floats:
         minutes = super().order_direct_min
-        return minutes + self.beyond_min.astype(minutes.dtype) if self.present.goes_beyond else minutes
+        return (minutes + self.extra_min).astype(minutes.dtype) if self.present.has_own_trips else minutes
 
     @cached_property
     def room(self) -> Ints:
@@ -62,11 +71,22 @@ class ServiceObservation(FleetObservation):
         return near
 
     def with_nearest_of(self, is_taker: Bools, orders: Ints, vehicle: Ints, order: Ints) -> tuple[Ints, Ints]:
-        return with_nearest(vehicle, order, self.nearest_with_room(orders, is_taker))
+        pairs = with_nearest(vehicle, order, self.nearest_with_room(orders, is_taker))
+        return self._past_restrictions(*pairs, is_taker)
 
     def verdicts(self, vehicle: Ints, order: Ints) -> Ints:
         """[pairs] `ALLOWED`, or the limit that each breaks."""
-        return self._insert(*self._positions(vehicle, order))[1]
+        vehicle, order = self._positions(vehicle, order)
+        verdict = self._insert(vehicle, order)[1]
+        if self.excluded is not None:  # such a pair seems infinitely far
+            is_excluded = np.isinf(self.pickup_min(vehicle, order)) & (verdict == TOO_FAR)
+            verdict[is_excluded & (self._pickup_min(vehicle, order) <= self.terms.max_pickup_min)] = EXCLUDED
+        return verdict
+
+    @cached_property
+    def _requests(self) -> Requests:
+        requests = super()._requests
+        return requests._replace(extra_min=self.extra_min) if self.present.has_own_trips else requests
 
     def _searched_by_coordinates(self) -> Ints:
         """The orders that a sample of the vehicles could fail: those for which some are too small."""
@@ -81,9 +101,9 @@ class ServiceObservation(FleetObservation):
 
     def _candidates(self) -> tuple[Ints, Ints]:
         vehicle, order = super()._candidates()  # type: ignore[safe-super]
-        if not len(searched := self._searched_by_coordinates()):
-            return vehicle, order
-        return with_nearest(vehicle, order, self.nearest_with_room(searched))
+        if len(searched := self._searched_by_coordinates()):
+            vehicle, order = with_nearest(vehicle, order, self.nearest_with_room(searched))
+        return self._past_restrictions(vehicle, order, self.openings.available)
 
     def _insert(self, vehicle: Ints, order: Ints) -> tuple[Any, Ints]:
         columns, verdict = super()._insert(vehicle, order)
@@ -93,9 +113,9 @@ class ServiceObservation(FleetObservation):
             columns = _kept(columns, ~is_small[verdict == ALLOWED])
             verdict[is_small] = NO_SEATS
         if self.present.goes_beyond:
-            is_alone = self._rides_alone_beyond(columns)
-            verdict[np.flatnonzero(verdict == ALLOWED)[~is_alone]] = DETOUR
-            columns = self._with_minutes_beyond(_kept(columns, is_alone))
+            columns = _passing(columns, self._rides_alone_beyond(columns), verdict, DETOUR)
+        if self.present.has_shifts:
+            columns = _passing(columns, self._ends_within_shift(columns), verdict, OFF_SHIFT)
         return columns, verdict
 
     def _rides_alone_beyond(self, columns: Any) -> Bools:
@@ -104,13 +124,46 @@ class ServiceObservation(FleetObservation):
         boards_alone = ~orders.starts_beyond[columns.order] | (self.openings.passed[columns.vehicle] == riders)
         return (orders.beyond_km[columns.order] == 0) | ((columns.slot == riders) & boards_alone)
 
-    def _with_minutes_beyond(self, columns: Any) -> Any:
-        terms, minutes = self.terms, self.beyond_min.astype(np.float32)[columns.order]
-        excess = np.clip(columns.added_min + minutes - terms.excess_after_min, 0, minutes)
-        reward = columns.reward - terms.added_cost * minutes - terms.excess_cost * excess
-        return columns._replace(
-            reward=reward, added_min=columns.added_min + minutes, busy_min=columns.busy_min + minutes
-        )
+    def _ends_within_shift(self, columns: Any) -> Bools:
+        """[pairs] whether the vehicle would make its last drop-off by then."""
+        vehicle = columns.vehicle
+        if self.fetches_several:
+            empty_min = self.schedule.leave_min[vehicle, self.schedule.stops[vehicle]]
+        else:
+            empty_min = self.plan.empty_min[vehicle]
+        end_min = empty_min + columns.busy_min
+        if self.pickup_times is None:  # the answer gives no pick-up less than this
+            end_min += np.maximum(self.terms.least_approach_min - columns.pickup_min, 0)
+        return end_min <= self.present.vehicles.shift_min[vehicle] + FLOAT32_MIN
+
+    def _limit_in_words(self, verdict: int) -> str:
+        return "the ride would outlast the shift" if verdict == OFF_SHIFT else super()._limit_in_words(verdict)
+
+    def _past_restrictions(self, vehicle: Ints, order: Ints, is_taker: Bools) -> tuple[Ints, Ints]:
+        """These [pairs] and, for an order most of whose pairs `exclude` or `shift_end` rules out, the nearest of all
+        the [vehicles] takers that may have it."""
+        if not self.present.is_restricted:
+            return vehicle, order
+        verdict, count = self.verdicts(vehicle, order), len(self.orders)
+        ruled_out = np.bincount(order, (verdict == EXCLUDED) | (verdict == OFF_SHIFT), count)
+        stuck = np.flatnonzero(ruled_out > np.bincount(order, verdict == ALLOWED, count))
+        if not len(stuck):
+            return vehicle, order
+        takers, size = is_taker.nonzero()[0], np.int64(len(self.vehicles))
+        shift_min, keys = self.present.vehicles.shift_min[takers], [order * size + vehicle]
+        for own in np.array_split(stuck, 1 + len(stuck) * len(takers) // PAIRS_AT_ONCE):
+            row, column = (self.order_direct_min[own, None] <= shift_min + FLOAT32_MIN).nonzero()
+            allowed, _ = self._insert(takers[column].astype(np.int32), own[row].astype(np.int32))
+            is_near = best_in_groups(allowed.order, count, -allowed.pickup_min, NEAREST_ALLOWED)
+            keys.append(allowed.order[is_near] * size + allowed.vehicle[is_near])
+        order, vehicle = np.divmod(np.unique(np.concatenate(keys)), size)
+        return vehicle.astype(np.int32), order.astype(np.int32)
+
+
+def _passing(columns: Any, passes: Bools, verdict: Ints, limit: int) -> Any:
+    """The allowed [pairs] that pass one more test. The [tried] `verdict` of the others becomes `limit`."""
+    verdict[np.flatnonzero(verdict == ALLOWED)[~passes]] = limit
+    return _kept(columns, passes)
 
 
 def _kept(columns: Any, is_kept: Bools) -> Any:

@@ -93,7 +93,7 @@ class CallerTable:
         """[rows] which of the `words` each cell is, or -1."""
         column = self.column(name)
         is_text = isinstance(column, pd.arrays.ArrowStringArray)
-        return _index_in(column if is_text else np.asarray(column, dtype=object).astype(str), words)
+        return _index_in(column if is_text else [str(cell) for cell in column.tolist()], words)
 
     def numbers(self, name: str) -> Floats:
         """[rows] NaN where empty."""
@@ -102,7 +102,10 @@ class CallerTable:
             return column.astype(np.float64)
         values = pd.Series(column)
         if values.dtype.kind not in "iuf":
-            values = pd.to_numeric(values.astype(object), errors="coerce")
+            try:
+                values = pd.to_numeric(values.astype(object), errors="coerce")
+            except OverflowError:
+                raise ZooError(f"{self.name}: {name} holds a number that is too large.") from None
             self.refuse(
                 values.isna().to_numpy() & _is_given(np.asarray(column, dtype=object)), f"{name} is not a number"
             )
@@ -181,7 +184,8 @@ class CallerTable:
             if name in ID_COLUMNS and frame._get_column_array(at).dtype.kind == "f":
                 key = frame.columns[at]
                 given = rows[key] if isinstance(rows, Mapping) else [row.get(key) for row in rows]
-                frame[key] = pd.Series(given, frame.index, dtype=object)
+                if pd.api.types.infer_dtype(given) != "floating":
+                    frame[key] = pd.Series(given, frame.index, dtype=object)
         return frame
 
     def _refuse_type(self, rows: Any) -> NoReturn:
@@ -190,7 +194,10 @@ class CallerTable:
 
 
 def _index_in(texts: Any, known: Any) -> Ints:
-    return np.array(pc.index_in(pa.array(texts), pa.array(known, pa.large_string())).fill_null(-1), dtype=np.int64)
+    return np.array(
+        pc.index_in(pa.array(texts, pa.large_string()), pa.array(known, pa.large_string())).fill_null(-1),
+        dtype=np.int64,
+    )
 
 
 def _is_whole(column: Any) -> bool:

@@ -5,7 +5,7 @@ import numpy as np
 from zoo.arrays import Ints
 from zoo.sim.dispatch.decision import Matches
 from zoo.sim.dispatch.nearest import NONE
-from zoo.sim.dispatch.observation import ServiceObservation
+from zoo.sim.dispatch.observation import EXCLUDED, OFF_SHIFT, ServiceObservation
 from zoo.sim.fleet.insertion import ALLOWED, DETOUR, NO_SEATS, TOO_FAR, UNAVAILABLE
 
 # From the first hurdle to the last. An order's reason is the one that stopped the vehicle which got furthest.
@@ -14,12 +14,15 @@ REASONS = (
     "no vehicle is free",
     "no free vehicle has enough seats",
     "no vehicle is in reach",
+    "its vehicles are excluded",
     "it would delay other riders too much",
+    "it would outlast the shift",
     "its vehicles went to other orders",
     "the policy declined it",
 )
-UNLISTED, BUSY, SMALL, FAR, DELAYING, OUTBID, DECLINED = range(len(REASONS))
+UNLISTED, BUSY, SMALL, FAR, BARRED, DELAYING, OUTLASTING, OUTBID, DECLINED = range(len(REASONS))
 HURDLES = {UNAVAILABLE: BUSY, NO_SEATS: SMALL, TOO_FAR: FAR, DETOUR: DELAYING, ALLOWED: OUTBID}
+HURDLES |= {EXCLUDED: BARRED, OFF_SHIFT: OUTLASTING}
 HURDLE_OF_VERDICT = np.array([HURDLES[verdict] for verdict in sorted(HURDLES)])
 
 
@@ -48,7 +51,7 @@ def _try_again(seen: ServiceObservation, orders: Ints, hurdle: Ints) -> None:
     else:
         fits = seen.present.orders.seats[orders] <= seen.room.max()
         hurdle[orders] = np.where(fits, FAR, SMALL if seen.openings.available.any() else BUSY)
-        if seen.terms.max_detour_min == np.inf:
+        if seen.terms.max_detour_min == np.inf and not seen.present.is_restricted:
             return
         near = seen.nearest_with_room(orders)
         vehicle, order = near[near != NONE], (near != NONE).nonzero()[0]

@@ -63,7 +63,7 @@ def _insert(
     """The two stops go where the route ends soonest; among equals, where the riders' summed time rises least."""
     drive, inbound, km, _, factor, boarding = roads
     stops, node, arrive, leave, free, dropped, _, spare, fetched_at, stretch = schedule
-    origins, destinations, seats, fare = requests
+    origins, destinations, seats, fare, extra_min = requests
     vehicle, order, earliest_min = tried
     vehicle_out, order_out, reward_out, pickup_out, added_out, busy_out, late_out, slot_out, first_out, last_out = out
     allowed, unavailable, no_seats, too_far, too_late = verdicts
@@ -75,7 +75,8 @@ def _insert(
             verdict[pair] = too_far if available[v] else unavailable
             continue
         origin, goal, last = np.uint32(origins[o]), np.uint32(destinations[o]), stops[v]
-        direct, cause = boarding + factor * drive[origin, goal], no_seats
+        extra = extra_min[o] if len(extra_min) else 0.0
+        direct, cause = boarding + factor * drive[origin, goal] + extra, no_seats
         best_end, best_added, best_pickup, best_i, best_j = np.inf, np.inf, 0.0, 0, 0
         # The pick-up follows column i, and the drop-off column j. Both times only grow along the route.
         for i in range(last + 1):
@@ -100,7 +101,7 @@ def _insert(
             for j in range(i, last + 1):
                 arrival = pickup + direct
                 if j > i:
-                    arrival = leave[v, j] + before + factor * inbound[np.uint32(node[v, j]), goal]
+                    arrival = leave[v, j] + before + max(factor * inbound[np.uint32(node[v, j]), goal] + extra, 0.0)
                 if free[v, j] < seats[o] or arrival > latest_arrival:
                     break
                 after, end = 0.0, arrival

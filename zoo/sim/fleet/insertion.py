@@ -11,6 +11,7 @@ from zoo.sim.jit import kernel
 # Travel times are float32, so two routes of equal length can differ by rounding. That must decide nothing.
 ROUNDING_MIN = 1e-3
 ALLOWED, UNAVAILABLE, NO_SEATS, TOO_FAR, DETOUR = range(5)
+AS_THE_ROADS = np.zeros(0)  # for `Requests.extra_min`
 
 
 class Terms(NamedTuple):
@@ -54,6 +55,7 @@ class Requests(NamedTuple):
     destination: Ints  # [orders]
     seats: Ints  # [orders]
     fare: Floats  # [orders] the reward before the costs of `Terms`
+    extra_min: Floats = AS_THE_ROADS  # [orders] by how much a ride outlasts the roads' time; added to its last leg
 
 
 class Columns(NamedTuple):
@@ -132,7 +134,7 @@ def _insert(
     drive, inbound, km, _, factor, boarding = roads
     available, node, _, free_seats, passed = openings
     riders_of, empty_min, stop, assigned_min, dropoff_min, detour_min = dropoffs
-    origins, destinations, seats, fare = requests
+    origins, destinations, seats, fare, extra_min = requests
     vehicle_out, order_out, reward_out, pickup_out, added_out, busy_out, late_out, slot_out = out
     count = 0
     for pair in range(len(order)):
@@ -142,7 +144,8 @@ def _insert(
             verdict[pair] = UNAVAILABLE if not available[v] else NO_SEATS if free_seats[v] < seats[o] else TOO_FAR
             continue
         origin, goal, first, riders = np.uint32(origins[o]), np.uint32(destinations[o]), int(passed[v]), riders_of[v]
-        direct = factor * drive[origin, goal]
+        extra = extra_min[o] if len(extra_min) else 0.0
+        direct = factor * drive[origin, goal] + extra
         # Driving the new rider straight there is the only choice where no drop-off follows the pick-up.
         slot, arrival = first, pickup + boarding + direct
         added, end, late = arrival, arrival, 0
@@ -153,7 +156,9 @@ def _insert(
             after = arrival + factor * drive[goal, next_stop] - dropoff_min[v, first]
             added += (riders - first) * after
             for place in range(first + 1, riders + 1):
-                there = dropoff_min[v, place - 1] + before + factor * inbound[stop[v, place - 1], goal]
+                there = (
+                    dropoff_min[v, place - 1] + before + max(factor * inbound[stop[v, place - 1], goal] + extra, 0.0)
+                )
                 delay = there + factor * drive[goal, stop[v, place]] - dropoff_min[v, place] if place < riders else 0.0
                 cost = there + (place - first) * before + (riders - place) * delay
                 if cost < added - ROUNDING_MIN:

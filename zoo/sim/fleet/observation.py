@@ -188,12 +188,16 @@ class FleetObservation(ABC):
 
     @cached_property
     def _problem(self) -> tuple[routes.Roads, Terms, Openings, insertion.Dropoffs, insertion.Requests]:
-        riders, orders, plan = self.riders, self.orders, self.plan
+        riders, plan = self.riders, self.plan
         dropoffs = insertion.Dropoffs(
             plan.riders, plan.empty_min, riders.destination, riders.assigned_min, plan.dropoff_min, plan.detour_min
         )
-        requests = insertion.Requests(orders.origin, orders.destination, orders.seats, self._fares())
-        return self.roads, self.terms, self.openings, dropoffs, requests
+        return self.roads, self.terms, self.openings, dropoffs, self._requests
+
+    @property
+    def _requests(self) -> insertion.Requests:
+        orders = self.orders
+        return insertion.Requests(orders.origin, orders.destination, orders.seats, self._fares())
 
     def _insert(self, vehicle: Ints, order: Ints) -> tuple[insertion.Columns, Ints]:
         return insertion.insert(*self._problem, vehicle, order, self.pickup_min(vehicle, order))

@@ -10,7 +10,7 @@ from zoo.arrays import Bools, Floats, Ints
 from zoo.sim.fleet import insertion
 from zoo.sim.fleet.approaches import approaches_within, room_for_sample, vehicles_in_reach
 from zoo.sim.fleet.general_insertion import insert_anywhere
-from zoo.sim.fleet.insertion import ROUNDING_MIN, Openings, Requests
+from zoo.sim.fleet.insertion import ROUNDING_MIN, Openings
 from zoo.sim.fleet.observation import FleetObservation
 from zoo.sim.fleet.pairs import PairTable
 from zoo.sim.fleet.records import read_only
@@ -68,10 +68,8 @@ class PooledObservation(FleetObservation):
         return vehicle[:count], order[:count]
 
     def _insert(self, vehicle: Ints, order: Ints) -> tuple[Any, Ints]:
-        orders = self.orders
-        requests = Requests(orders.origin, orders.destination, orders.seats, self._fares())
         tried = vehicle, order, self.pickup_min(vehicle, order)
-        return insert_anywhere(self.roads, self.terms, self.schedule, self._available, requests, *tried)
+        return insert_anywhere(self.roads, self.terms, self.schedule, self._available, self._requests, *tried)
 
     def _table(self, columns: Any) -> PairTable:
         return RoutePairs((len(self.vehicles), len(self.orders)), *read_only(columns))

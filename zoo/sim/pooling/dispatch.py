@@ -44,6 +44,7 @@ def observation_of(scenario: PoolingScenario, present: Present) -> PoolingServic
         Orders(orders.origin, orders.destination, orders.seats, orders.price, orders.age_min),
         elapsed_min=elapsed_min,
         pickup_times=present.pickup_times,
+        excluded=present.excluded,
         custom_reward=scenario.reward,
         present=present,
     )

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from zoo.arrays import Ints
+from zoo.arrays import Floats, Ints
 from zoo.city import DAY_MIN, City
-from zoo.sim.dispatch.decision import STOPS, Call, Decision, Dispatcher, Matches, checked_matches
+from zoo.sim.dispatch.decision import STOPS, Call, Decision, Dispatcher, Matches, ScoreParts, checked_matches
 from zoo.sim.dispatch.insertion import decide_by_insertion
 from zoo.sim.dispatch.observation import riders_in_slots
 from zoo.sim.dispatch.present import MAX_SEATS, NO_TARGET
-from zoo.sim.fleet.pairs import Assignment, Moves
+from zoo.sim.fleet.pairs import Assignment, Moves, PairTable
 from zoo.sim.fleet.records import Orders, Riders, Stops, Vehicles, read_only
 from zoo.sim.fleet.routes import MOVE, NO_STOP, stops_of_riders
 from zoo.sim.hailing.scenario import MAX_ORDERS_PER_PERIOD, MAX_VEHICLES
@@ -23,6 +23,7 @@ from zoo.sim.street.points import Points, after_dropoffs, drive_minutes, local_p
 from zoo.sim.street.policy import cells_of, player_of
 from zoo.sim.street.rebalancing import Rebalancing
 from zoo.sim.street.scenario import StreetScenario
+from zoo.sim.street.valued import ride_profit
 
 
 def usual_seats(scenario: Any) -> int:
@@ -39,12 +40,23 @@ def decide(call: Call) -> Decision:
     seen: Any
     if routes_key(call.scenario):
         observe = partial(SharedRides, **_common_fields(call), starts=Points(fleet.node, fleet.xy_km))
-        seen, matches, routes, moves = decide_by_insertion(call, player, observe, in_rounds=False)
+        seen, matches, routes, moves, _ = decide_by_insertion(call, player, observe, in_rounds=False)
+        taken = seen.pairs_of(Assignment(matches.vehicle, matches.order))
     else:
         assignment = player.act(seen := _single_rides(call), call.rng)
-        (matches, _), routes, moves = checked_matches(seen, assignment), {}, assignment.moves
-    has_moves = call.wants_moves and moves is not None
-    return Decision(seen, matches, routes, seen.checked(moves, matches.vehicle) if has_moves else None)
+        (matches, taken), routes, moves = checked_matches(seen, assignment), {}, assignment.moves
+    if call.wants_moves:
+        return Decision(seen, matches, routes, None if moves is None else seen.checked(moves, matches.vehicle))
+    return Decision(seen, matches, routes, score_parts=_score_parts(seen, taken, matches.score))
+
+
+def _score_parts(seen: SingleRides | SharedRides, taken: PairTable, score: Floats) -> ScoreParts | None:
+    if not seen.weighed:
+        return None
+    charges, values = seen.weighed
+    pickup_cost, end_value = charges.parts(seen, values, taken)
+    fare, profit = seen.orders.price[taken.order], ride_profit(seen)[taken.order]
+    return ScoreParts(fare, fare - profit, pickup_cost, end_value, score - (profit - pickup_cost + end_value))
 
 
 def rebalance(call: Call, matches: Matches) -> Moves:
@@ -88,6 +100,7 @@ def _single_rides(call: Call) -> SingleRides:
         orders=Orders(orders.origin, orders.destination, np.ones(len(orders.row), int), orders.price, orders.age_min),
         stops=_with_moves(riders, fleet.target),
         pickup_times=present.pickup_times,
+        excluded=present.excluded,
         present=present,
         starts=free_at,
         lead_min=call.window_min or 0,

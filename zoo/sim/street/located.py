@@ -8,6 +8,7 @@ import numpy as np
 
 from zoo.arrays import Bools, Floats, Ints
 from zoo.sim.dispatch.observation import ServiceObservation
+from zoo.sim.dispatch.present import WORTH_A_MOVE_MIN
 from zoo.sim.fleet.pairs import PairTable
 from zoo.sim.jit import kernel
 from zoo.sim.street.observation import StreetObservation
@@ -23,6 +24,7 @@ TIE_BREAK = 1e-3
 class Located(ServiceObservation):
     starts: Points = field(kw_only=True)  # [vehicles] from where each would drive to a pick-up
     wants_moves: bool = field(kw_only=True)
+    weighed: list[Any] = field(default_factory=list, kw_only=True)  # the policy's `Charges` and `Values`, if it has any
 
     @property
     def opening_xy(self) -> Floats:
@@ -31,7 +33,10 @@ class Located(ServiceObservation):
     @cached_property
     def movable(self) -> Bools:
         """A vehicle that is busy by `ready_min` may have a rider of whom the caller says nothing."""
-        return self.idle
+        return self.idle & (self.present.vehicles.shift_min >= WORTH_A_MOVE_MIN)
+
+    def note_weighing(self, charges: Any, values: Any) -> None:
+        self.weighed[:] = charges, values
 
     def is_due(self, every_min: float) -> bool:
         """The caller chooses when vehicles are moved."""

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -76,6 +77,9 @@ class StreetObservation(FleetObservation):
         if (at := first_repeat(both, len(self.vehicles))) >= 0:
             raise ZooError(f"Illegal move of vehicle {both[at]}: it already has an order or a move in this step.")
         return Moves(vehicle, node)
+
+    def note_weighing(self, charges: Any, values: Any) -> None:
+        """Is told the `Charges` and `Values` that weigh its pairs. `dispatch` gives each score's parts from them."""
 
     def _has_room(self, riders: Ints, free_seats: Ints, empty_min: Floats) -> Bools:
         return (self.vehicles.capacity > 0) & ((riders == 0) | (empty_min <= self.step_min))

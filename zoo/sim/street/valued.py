@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from zoo.arrays import Floats
+from zoo.sim.fleet.pairs import PairTable
 from zoo.sim.street.observation import StreetObservation
 from zoo.sim.street.scales import usual_ride
 
@@ -46,9 +47,10 @@ class Charges:
 
     def weights(self, seen: StreetObservation, values: Values) -> Floats:
         """[pairs] for the matching. Those of idle vehicles are above 0, so that no order is lost beside one."""
+        seen.note_weighing(self, values)
         pairs, weights = seen.pairs, advantages(seen, self.applied(seen, values))
         if seen.fetches_several:
-            weights += _sharing_gains(seen, values)
+            weights += _sharing_gains(seen, values, pairs)
         unit = usual_ride(seen.city).fare_per_min
         reluctant = RELUCTANT_MIN * unit / (1 - np.minimum(weights, 0) / unit)
         weights = np.where(seen.idle.take(pairs.vehicle), np.maximum(weights, reluctant), weights)
@@ -56,6 +58,17 @@ class Charges:
             stays = 1 - seen.scenario.cancel_probability(seen.approach_km(pairs.vehicle, pairs.order))
             weights = np.maximum(weights, 0) * stays
         return weights
+
+    def parts(self, seen: StreetObservation, values: Values, pairs: PairTable) -> tuple[Floats, Floats]:
+        """[pairs] two terms of a weight: the cost of the pick-up's km and minutes, and what the vehicle is worth where
+        the ride ends, less what it is worth if it waits. An order that the policy would not offer has no such worth."""
+        profit, is_offered = ride_profit(seen).take(pairs.order), np.isfinite(values.worth.take(pairs.order))
+        per_min = values.per_min.take(pairs.order) + usual_ride(seen.city).fare_per_min * self.pickup
+        waiting = values.waiting.take(seen.plan.end_node.take(pairs.vehicle))
+        end_value = values.worth.take(pairs.order) - profit - waiting
+        if seen.fetches_several:
+            end_value += _sharing_gains(seen, values, pairs)
+        return profit - pairs.reward + per_min * pairs.pickup_min, np.where(is_offered, end_value, 0)
 
 
 def advantages(seen: StreetObservation, values: Values) -> Floats:
@@ -66,10 +79,10 @@ def advantages(seen: StreetObservation, values: Values) -> Floats:
     return with_order - values.per_min.take(pairs.order) * pairs.pickup_min - without
 
 
-def _sharing_gains(seen: StreetObservation, values: Values) -> Floats:
+def _sharing_gains(seen: StreetObservation, values: Values, pairs: PairTable) -> Floats:
     """[pairs] what `advantages` misses where an order joins a route: the vehicle is busy for another time than the
     pick-up and the ride take, and if another rider gets out last, it comes free where it would have anyway."""
-    pairs, is_offered = seen.pairs, np.isfinite(values.worth)
+    is_offered = np.isfinite(values.worth)
     after = np.where(is_offered, values.worth - ride_profit(seen), 0) + values.per_min * seen.order_direct_min
     saved_min = pairs.pickup_min + seen.order_direct_min.take(pairs.order) - pairs.busy_min
     ends_as_before = pairs.slot < seen.plan.riders.take(pairs.vehicle)

@@ -1,0 +1,1 @@
+"""`dispatch` and `reposition` over HTTP. It needs the extra `serve`."""
