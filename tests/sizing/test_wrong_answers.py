@@ -226,3 +226,14 @@ def test_between_the_same_two_points_it_follows_from_the_duration():
     (day,) = place_trips(CITY, zoo.read_trips(trips))
     hop_km = np.hypot(*(CITY.grid.xy_km[1] - CITY.grid.xy_km[0]))
     assert day.cell_km == pytest.approx([0, hop_km / 2], rel=1e-3)
+
+
+def test_a_training_window_of_a_service_day_may_lie_after_midnight(town_city):
+    city, rng = zoo.load_city(town_city), np.random.default_rng(0)
+    days = evaluation_dataset({"path": trips_at(np.linspace(1400, 1520, 60))}, city, service_days=True).test
+    scenario = zoo.load_scenario("street", vehicles=2)
+    windows = [scenario.training_simulator(city, days, rng, 30) for _ in range(8)]
+    starts = [window.observe().minute - 1 for window in windows]
+    assert min(starts) < 1440 < max(starts)
+    for start, window in zip(starts, windows, strict=True):
+        assert window.orders.minute.tolist() == [x for x in days[0].minute if start <= x < start + 30] != []
