@@ -31,7 +31,7 @@ def row(name: str, trips: pd.DataFrame) -> str:
     later = trips.assign(**{column: trips[column] + pd.Timedelta(hours=12) for column in TIMES if column in trips})
     others = [vehicles(trips, seed=OTHER_SEED), vehicles(later)]
     others += [vehicles(trips, city=fit_city(trips, name, resolution + step)) for step in (-1, 1)]
-    changes = " | ".join(f"{size:,} ({size / usual - 1:+.1%})" for size in others)
+    changes = " | ".join(f"{size / usual - 1:+.1%}" for size in others)
     return f"| {name} | {resolution} | {usual:,} | {changes} |"
 
 
