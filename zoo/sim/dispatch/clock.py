@@ -1,6 +1,8 @@
 """The moment of a call, and other times as minutes before it."""
 
 import datetime as dt
+import re
+from collections import defaultdict
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -12,8 +14,8 @@ from zoo.city import DAY_MIN, City
 from zoo.errors import ZooError
 
 BUNDLED_ZONE = "America/New_York"
-NOT_A_TIME = "not a time"
-LONGEST_MARK = 32
+DATE_LENGTH = len("2024-05-06")
+ZONE_MARK = re.compile(r"|Z|[+-][\d:]+|in .*")
 MINUTE = np.timedelta64(1, "m")
 
 
@@ -24,13 +26,16 @@ def timestamp(value: Any) -> pd.Timestamp:
     return pd.Timestamp(value) if isinstance(value, dt.datetime | np.datetime64) else pd.NaT
 
 
-def _zone_mark(value: Any) -> str:
-    """The same for two values only if they are in one zone."""
-    if isinstance(value, str):
-        return value[len("2024-05-06") :].lstrip("T 0123456789:.,")[:LONGEST_MARK]
-    if isinstance(value, dt.datetime | np.datetime64):
-        return f"in {getattr(value, 'tzinfo', None)!r}"
-    return NOT_A_TIME
+def _zone_marks(values: list[Any]) -> list[str]:
+    """Two are the same only for values in one zone. Text is marked by what follows its time of day."""
+    return [
+        value.strip()[DATE_LENGTH:].lstrip("T 0123456789:.,") if isinstance(value, str) else _mark_of_object(value)
+        for value in values
+    ]
+
+
+def _mark_of_object(value: Any) -> str:
+    return f"in {getattr(value, 'tzinfo', None)!r}" if isinstance(value, dt.datetime | np.datetime64) else "no time"
 
 
 class Clock:
@@ -63,10 +68,13 @@ class Clock:
 
         Each zone is parsed apart, because pandas 2 gives a time without a zone that of the time before it.
         """
-        zones, minutes = np.array([_zone_mark(value) for value in values.tolist()]), np.full(len(values), np.nan)
-        for zone in set(zones.tolist()) - {NOT_A_TIME}:
-            times = pd.to_datetime(values[zones == zone], format="ISO8601", errors="coerce", cache=False)
-            minutes[zones == zone] = self.minutes_since(times.array)
+        minutes, rows_of_zone = np.full(len(values), np.nan), defaultdict(list)
+        for row, mark in enumerate(_zone_marks(values.tolist())):
+            rows_of_zone[mark].append(row)
+        for mark in filter(ZONE_MARK.fullmatch, rows_of_zone):
+            rows = np.array(rows_of_zone[mark])
+            times = pd.to_datetime(values[rows], format="ISO8601", errors="coerce", cache=False)
+            minutes[rows] = self.minutes_since(times.array)
         return minutes
 
     def _zone(self, given: dt.tzinfo) -> dt.tzinfo:

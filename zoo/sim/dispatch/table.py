@@ -154,11 +154,10 @@ class CallerTable:
         return ids
 
     def _parsed_minutes(self, name: str, column: np.ndarray, clock: Clock) -> Floats:
-        is_given, minutes = _is_given(column), np.full(len(self), np.nan)
-        if not is_given.any():
-            return minutes
-        minutes[is_given] = clock.minutes_since_each(column[is_given])
-        self.refuse(np.isnan(minutes) & is_given, f"{name} is neither a date and time nor ISO 8601 text")
+        minutes = clock.minutes_since_each(column)
+        if np.count_nonzero(is_unread := np.isnan(minutes)):
+            is_unread[is_unread] = _is_given(column[is_unread])
+            self.refuse(is_unread, f"{name} is neither a date and time nor ISO 8601 text")
         return minutes
 
     def _as_frame(self, rows: Any) -> pd.DataFrame:
@@ -170,7 +169,7 @@ class CallerTable:
             except pa.ArrowException as error:
                 advice = "Cast such a column, as of Int128 ids, to text"
                 raise ZooError(f"{self.name} has a type that pandas cannot read ({error}). {advice}.") from None
-        if isinstance(rows, Mapping) or (isinstance(rows, Sequence) and all(isinstance(x, Mapping) for x in rows)):
+        if isinstance(rows, Mapping) or _are_dicts(rows):
             try:
                 frame = pd.DataFrame(rows)
             except (ValueError, TypeError, OverflowError) as error:
@@ -191,6 +190,10 @@ class CallerTable:
     def _refuse_type(self, rows: Any) -> NoReturn:
         kinds = "a pandas, polars or Arrow table, or a list of dicts"
         raise ZooError(f"{self.name} must be {kinds}, not this {type(rows).__name__}.")
+
+
+def _are_dicts(rows: Any) -> bool:
+    return isinstance(rows, Sequence) and all(issubclass(kind, Mapping) for kind in set(map(type, rows)))
 
 
 def _index_in(texts: Any, known: Any) -> Ints:
