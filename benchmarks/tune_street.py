@@ -1,4 +1,6 @@
-"""Choose the constants of `planner`, `tval` and `polarb` on the street, by their profit on the validation day.
+"""Choose the constants of `planner`, `tval` and `polarb` on the street, by their mean gain over `nearest`.
+
+Half of that mean is Manhattan's validation day, and half is generated worlds that no model is trained on.
 
 python benchmarks/tune_street.py FOLDER_OF_THE_NEURADP_DAYS [RULE ...]
 """
@@ -10,26 +12,32 @@ from functools import cache
 import numpy as np
 
 from zoo.data.dataset import training_dataset
-from zoo.rules.planner import Planner
+from zoo.evaluation.compare import play
+from zoo.rules.planner import Caution, Planner
 from zoo.rules.street import StreetPolarB, StreetTVal
+from zoo.sim.pooling.policy import Nearest
 from zoo.sim.protocol import Policy
-from zoo.sim.rollout import rollout
 from zoo.sim.scenarios import load_scenario
 from zoo.sim.street.rebalancing import Rebalancing
 from zoo.sim.street.valued import Charges
+from zoo.sim.street.worlds import World, generate_world
 
+WORLDS = range(10_000, 10_024)
 SEED = 100  # apart from those of reported results
 # For each constant, its values in order and the one to start from.
 CHARGES = {
     "patience": ([0.0, 0.25, 0.5, 0.7, 0.85, 0.95], 0.85),
-    "bonus": ([0.0, 1.0, 2.0, 3.0, 4.5, 6.0, 8.0, 11.0, 15.0, 22.0, 35.0], 8.0),
-    "pickup": ([0.0, 0.25, 0.5, 0.8, 1.2, 1.7, 2.4], 0.5),
+    "bonus": ([0.0, 1.0, 2.0, 3.0, 4.5, 6.0, 8.0, 11.0, 14.0, 22.0, 35.0], 8.0),
+    "pickup": ([0.0, 0.25, 0.5, 0.8, 1.0, 1.2, 1.7, 2.4], 0.5),
 }
+CAUTION = {"busy": ([0.0, 0.3, 0.45, 0.65], 0.45), "remote": ([0.0, 0.05, 0.09, 0.2], 0.09)}
 GAMMA = {"gamma": ([0.9, 0.95, 0.97, 0.985, 0.993], 0.97)}
 RULES = {
     "planner": (
-        CHARGES | {"ahead_min": ([2, 5, 10, 20], 5)},
-        lambda city, scenario, ahead_min, **x: Planner(city, scenario, Charges(**x), Rebalancing(ahead_min)),
+        CHARGES | CAUTION | {"ahead_min": ([2, 5, 10, 15, 20], 15)},
+        lambda city, scenario, ahead_min, busy, remote, **x: Planner(
+            city, scenario, Charges(**x), Rebalancing(ahead_min), Caution(busy, remote)
+        ),
     ),
     "tval": (CHARGES | GAMMA, lambda city, scenario, gamma, **x: StreetTVal(city, scenario, gamma, Charges(**x))),
     "polarb": (
@@ -63,7 +71,7 @@ def tune(name: str, earned_by: Callable[[Callable[..., Policy], dict[str, float]
     profit = cache(lambda point: earned_by(make, settings(point)))
     best = climb(options, tuple(values.index(first) for values, first in constants.values()), profit)
     chosen = ", ".join(f"{key} {value}" for key, value in settings(best).items())
-    return f"| `{name}` | {chosen} | {profit(best):,.0f} | {profit.cache_info().currsize} |"
+    return f"| `{name}` | {chosen} | {profit(best):+.2%} | {profit.cache_info().currsize} |"
 
 
 def main() -> None:
@@ -74,11 +82,19 @@ def main() -> None:
     data = training_dataset({"source": "neuradp", "path": arguments.folder}, None)
     scenario = load_scenario("street").resolve(data.city)
 
-    def earned_by(make: Callable[..., Policy], settings: dict[str, float]) -> float:
-        simulator = scenario.simulator(data.city, data.validation[0], SEED)
-        return rollout(simulator, make(data.city, scenario, **settings), np.random.default_rng(0)).metrics["profit"]
+    worlds = [World(data.city, scenario, data.validation[0]), *map(generate_world, WORLDS)]
 
-    print("| Rule | Constants | Profit | Settings tried |\n|---|---|---|---|")
+    def profits(make: Callable[..., Policy], **settings: float) -> np.ndarray:
+        played = (play(make(city, rules, **settings), rules, city, day, SEED) for city, rules, day in worlds)
+        return np.array([outcome.metrics["profit"] for (outcome,) in played])
+
+    nearest = profits(lambda *_: Nearest())
+
+    def earned_by(make: Callable[..., Policy], settings: dict[str, float]) -> float:
+        gains = profits(make, **settings) / nearest - 1
+        return float(gains[0] + gains[1:].mean()) / 2
+
+    print("| Rule | Constants | Gain | Settings tried |\n|---|---|---|---|")
     for name in arguments.rules:
         print(tune(name, earned_by), flush=True)
 

@@ -13,5 +13,6 @@ city: null  # manhattan, manhattan-junctions, or a folder from fit-city; null: a
 episodes: 5  # seeds for each day
 seed: 0  # the first of them
 workers: null  # the most processes that play; null: one for each core, within OMP_NUM_THREADS and the memory
+stress: false  # on the street, also give the gains under each harder condition, and under all together
 animate: false  # also write replay.gif: the busiest hour under two of the policies, side by side on the map
 out: null  # a new folder; null: under outputs/

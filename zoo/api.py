@@ -17,6 +17,7 @@ from zoo.evaluation.display import make_console
 from zoo.evaluation.outputs import compare_into
 from zoo.evaluation.preparation import scenario_for
 from zoo.evaluation.results import Results
+from zoo.evaluation.stress import check_stress
 from zoo.hub.folder import read_description
 from zoo.hub.loading import BUILT_IN_TASKS, load, load_named
 from zoo.hub.published import published_folders
@@ -77,6 +78,7 @@ def evaluate(
     out: str | Path | None = None,
     workers: int | None = None,
     animate: bool = False,
+    stress: bool = False,
 ) -> Results:
     """Compare policies on the same days, orders and seeds.
 
@@ -86,7 +88,7 @@ def evaluate(
     drawn from the city. `out`: a new folder for the result files. `workers`: the most processes that play; by default,
     one for each core, as memory allows.
     Your own policy classes and rewards play in other processes only if it is given, and must then keep no state.
-    `animate`: also write `replay.gif` into `out`.
+    `animate`: also write `replay.gif` into `out`. `stress`: also give the gains under harder conditions.
     """
     numbers: list[Any] = [x.item() if isinstance(x, np.generic) else x for x in (episodes, seed, workers)]
     episodes, seed, workers = numbers
@@ -95,11 +97,13 @@ def evaluate(
     if animate and out is None:
         raise ZooError("animate=True writes replay.gif, so it needs a folder: give out.")
     plan = plan_comparison(policies, scenario, {}, data if isinstance(data, Mapping) else {"path": data}, city)
+    if stress:
+        check_stress(plan.scenario, plan.policies)
     folder = None if out is None else Path(out).expanduser()
     if folder is not None:
         settings = {"policies": list(plan.policies), "scenario": scenario_values(plan.scenario)}
         claim_folder(folder, settings | {"episodes": episodes, "seed": seed})
-    return compare_into(folder, plan.policies, plan.scenario, plan.dataset, seeds, workers=workers, animate=animate)
+    return compare_into(folder, plan.policies, plan.scenario, plan.dataset, seeds, (), workers, animate, stress)
 
 
 def plan_comparison(
@@ -142,7 +146,7 @@ def load_entries(entries: Sequence[Entry] | Mapping[str, Entry]) -> dict[str, Po
 
 def own_city(named: Mapping[str, Entry], scenario: Scenario) -> City | None:
     """That of the first policy which was made for a city."""
-    policy = next((x for x in named.values() if isinstance(x, Policy) and x.city is not None), None)
+    policy = next((x for x in named.values() if isinstance(x, Policy) and x.city and x.has_own_city), None)
     return None if policy is None else policy.city_for(scenario)
 
 
@@ -186,13 +190,15 @@ def _named(entries: Sequence[Entry] | Mapping[str, Entry]) -> dict[str, Entry]:
 
 
 def _published_for(scenario: Scenario, city: City) -> dict[str, Entry]:
-    """Those that can act here: a hailing model knows only its own cells."""
+    """Those that can act here: a hailing model knows only its own cells, and a street model is shown in its city."""
     fitting: dict[str, Entry] = {}
     models = task_named(scenario.task).default_models
     for name, folder in published_folders().items():
         description = read_description(folder)
         task = description["scenario"]["task"]
         if (task == scenario.task and description.get("model") in models) if models else scenario.accepts(task):
+            if task == "street" and description["settings"].get("has_own_city", True) and not city.is_bundled:
+                continue
             policy = load(name)
             with suppress(ZooError):
                 scenario.check_policy(name, policy, city)

@@ -129,7 +129,10 @@ def test_a_pages_examples_run(page, workspace, capsys):
     for file, text in blocks(page, "python"):
         if not file and "ridegym" not in text:  # that one needs the caller's own RideGym environment
             exec(text, names)
-            assert bool(capsys.readouterr().out) == ("print(" in text)
+            printed = capsys.readouterr().out
+            assert bool(printed) == ("print(" in text) and "Empty DataFrame" not in printed
+            for promised in re.findall(r"^print.*  # prints (.+)", text, re.M):
+                assert re.search(".*".join(map(re.escape, promised.split(", "))), printed), (promised, printed)
 
 
 @pytest.fixture

@@ -13,9 +13,10 @@ from tests.pooling.towns import street
 from tests.street.towns import decision, episode, orders_of, wait
 from zoo import load_scenario
 from zoo.city.drivers import Shifts
-from zoo.learners.street.policy import move_options
+from zoo.features.street import StreetStates
+from zoo.learners.street.moves import move_options
+from zoo.learners.street.policy import PRESENT
 from zoo.learners.street.targets import FREE_IN_MIN, best_actions
-from zoo.models.nondbrem.street.vae import trip_vectors
 from zoo.rules.street import StreetPolarB, StreetTVal
 from zoo.sim.fleet.records import Orders, Riders, Vehicles
 from zoo.sim.pooling.policy import Nearest
@@ -24,7 +25,6 @@ from zoo.sim.street.drivers_log import drivers_log
 from zoo.sim.street.log import MOVE, RIDE, WAIT, played_log
 from zoo.sim.street.observation import StreetObservation
 from zoo.sim.street.valued import Charges, Values, advantages, spread_profit
-from zoo.sim.street.zones import zones_of
 
 RNG = np.random.default_rng
 ROW = line_city(6, edge_min=2.0)  # each node is a zone
@@ -85,20 +85,22 @@ def test_a_log_of_real_drivers_holds_their_rides_and_their_empty_moves():
 
 @pytest.mark.parametrize("seed", range(10))
 def test_a_vehicles_target_lies_between_what_one_more_adds_and_what_one_fewer_loses(seed, tmp_path):
-    policy, rng = untrained(tmp_path, "model.charges.patience=0"), RNG(seed)
+    policy, rng = untrained(tmp_path), RNG(seed)
     with torch.no_grad():
         policy.network.value.range.fit(torch.randn(50, policy.network.value.range.figures.shape[1]))
     nodes = rng.integers(6, size=rng.integers(2, 9))
     orders = [(origin, rng.integers(6), rng.uniform(5, 25), 1) for origin in rng.permutation(6)[:5]]
-    state = policy.state_of(seen_in(ROW, nodes, orders, FREE_IN_MIN))
-    values = policy.values(state, np.arange(6))
+    present, now = seen_in(ROW, nodes, orders, FREE_IN_MIN), np.zeros(6, int)
+    states = StreetStates.of(present)
+    (values,) = policy.values(states, PRESENT, [present])
 
     def fleet_value(fleet):
         seen = seen_in(ROW, fleet, orders, FREE_IN_MIN)
         table = seen.pairs.dense(advantages(seen, values).clip(0))
         return table[linear_sum_assignment(table, maximize=True)].sum() + values.waiting[fleet].sum()
 
-    target, alone = (best_actions(policy, state, np.arange(6), False, priced, rng).q for priced in (True, False))
+    choice = policy, states, {0: present}, now, np.arange(6), np.zeros(6, bool)
+    target, alone = (best_actions(*choice, is_priced, 0.0, rng).q for is_priced in (True, False))
     for row, node in enumerate(nodes):
         one_more = fleet_value(np.append(nodes, node)) - fleet_value(nodes)
         one_fewer = fleet_value(nodes) - fleet_value(np.delete(nodes, row))
@@ -106,17 +108,18 @@ def test_a_vehicles_target_lies_between_what_one_more_adds_and_what_one_fewer_lo
     assert (alone >= target - 1e-3).all() and (alone > target + 0.1).any()
 
 
-def test_no_move_leads_where_the_log_knows_nothing():
-    options = move_options(zones_of(ROW), np.array([500, 19, 0, 40, 3, 0])).numpy()
+def test_no_move_leads_where_hardly_an_order_starts():
+    options = move_options(line_city(6, rates=[500, 3, 0, 40, 3, 0]))
     assert set(options.ravel()) == {0, 3} and options[:, 0].tolist() == [0, 0, 3, 3, 3, 3]
 
 
 def test_the_filter_drops_the_moves_that_are_least_like_the_generated_ones(tmp_path, monkeypatch):
     policy = untrained(tmp_path, "model.move_beta=0.5")
-    logged = torch.from_numpy(trip_vectors(ROW, np.array([2]), np.array([3]), np.zeros(1)))
+    states = StreetStates.of(seen_in(ROW, [2], []))
+    logged = torch.from_numpy(policy.vae.vectors(states, PRESENT, np.array([2]), np.array([3]), np.zeros(1)))
     monkeypatch.setattr(policy.vae, "decode", lambda condition, z: logged.expand(len(z), -1))
-    state = policy.state_of(seen_in(ROW, [2], []))
-    assert policy.similar_moves(state, np.array([2]), np.array([[2, 1, 3]]), RNG(0)).tolist() == [[True, False, True]]
+    kept = policy.similar_moves(states, PRESENT, np.array([2]), np.array([[2, 5, 3]]), RNG(0))
+    assert kept.tolist() == [[True, False, True]]
 
 
 def test_a_pairs_weight_on_paper():

@@ -1,42 +1,64 @@
-"""The data modules of the street's value methods: a fixed log, or one that the method's own play renews."""
+"""The data modules of the street's value methods: fixed logs, or ones that the method's own play renews."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import cycle, islice
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import torch
 
-from zoo.arrays import Ints
+from zoo.arrays import Ints, offsets_of, ranges
 from zoo.city import City, Day
 from zoo.datamodules.base import TupleSource
 from zoo.datamodules.saving import as_arrays, as_tensors
 from zoo.errors import ZooError
+from zoo.features.street import StreetStates
 from zoo.rules import make_rule
 from zoo.sim.protocol import Policy
 from zoo.sim.street.drivers_log import drivers_log
 from zoo.sim.street.log import Moments, StreetLog, Tuples, by_the_minute, played_log
+from zoo.sim.street.observation import StreetObservation
 from zoo.sim.street.scenario import StreetScenario
+from zoo.sim.street.worlds import World, generate_world
 
 MOST_LOGS = 30
+# A log with fewer tuples than this at each moment gives an epoch more moments, up to so many times as many.
+TUPLES_PER_MOMENT, MOST_MORE_MOMENTS = 100, 8
+OWN_CITY_EVERY = 6  # one generated world in so many lies in the run's own city
 
 
-class Arrivals(NamedTuple):
-    """The tuples of a log that share their next moment, and so their next action set."""
+@dataclass(frozen=True, eq=False)
+class LoggedWorld:
+    city: City
+    scenario: StreetScenario
+    log: StreetLog
 
-    moments: Moments
-    next_moment: int
+    @cached_property
+    def states(self) -> StreetStates:
+        moments, slack_min = self.log.moments, self.scenario.terms.fixed_approach_min
+        return StreetStates(self.city, self.scenario, moments.minute, moments.fleet, moments.counts, slack_min)
+
+    def observation(self, moment: int) -> StreetObservation:
+        return self.log.moments.offer(self.city, self.scenario, moment)
+
+
+class Sample(NamedTuple):
+    """The tuples of a log that end at some of its moments. Those that end together share their next action set."""
+
+    world: LoggedWorld
     tuples: Tuples
 
 
 class LoggedStreet(TupleSource):
-    """Tuples from a fixed log: the real drivers' where a day has logged shifts, and else a replay under `behaviour`.
+    """Tuples from fixed logs: the real drivers' where a day has logged shifts, and else a replay under `behaviour`.
 
     Each logged day has a multiple of the scenario's fleet, from `fleets` in turn, so that a model sees both scarcity
-    and plenty. There is one for each of `fleets`, and more until they hold `logged_orders`. An epoch draws its batches
-    from the tuples that end at `moments_per_epoch` random moments, so its cost does not grow with the log.
+    and plenty. There is one for each of `fleets`, and more until they hold `logged_orders`. Then come the logs of so
+    many generated `worlds`, which the ranks share out. An epoch draws its batches from the tuples that end at about
+    `moments_per_epoch` random moments, so its cost does not grow with the logs. Each log counts alike in a batch.
     """
 
     reads_drivers = True
@@ -53,50 +75,67 @@ class LoggedStreet(TupleSource):
         fleets: list[float],
         logged_orders: int,
         behaviour: Literal["nearest", "planner", "random"],
+        worlds: int = 0,
     ) -> None:
         super().__init__(batches_per_epoch)
-        if min(batch_size, moments_per_epoch) < 1 or not min(fleets, default=0) > 0:
+        if min(batch_size, moments_per_epoch) < 1 or not min(fleets, default=0) > 0 or worlds < 0:
             raise ZooError("datamodule.batch_size, moments_per_epoch and each of its fleets must be above 0.")
         self.city, self.scenario, self.days = city, by_the_minute(scenario), [day for day in days if len(day)]
         if not self.days:
             raise ZooError("The training days hold no order, so there is nothing to learn from.")
         self.batch_size, self.moments_per_epoch = batch_size, moments_per_epoch
-        self.fleets, self.logged_orders, self.behaviour = fleets, logged_orders, behaviour
-        self.logs: list[StreetLog] = []
+        self.fleets, self.logged_orders, self.behaviour, self.generated = fleets, logged_orders, behaviour, worlds
+        self.worlds: list[LoggedWorld] = []
 
     def setup(self, stage: str = "fit") -> None:
-        if self.logs:
+        if self.worlds:
             return
+        for number, (day, fleet) in enumerate(self._days_and_fleets()):
+            self.worlds.append(self._logged(day, self._with_fleet(fleet), np.random.default_rng(number)))
+        rank, ranks = (self.trainer.global_rank, self.trainer.world_size) if self.trainer else (0, 1)
+        for number in range(rank, self.generated, ranks):
+            world = generate_world(number, None if (number + 1) % OWN_CITY_EVERY else self.city)
+            self.worlds.append(self._played(world, None, np.random.default_rng(number)))
+        self.worlds = [world for world in self.worlds if len(world.log.busy_moments)]
+        if not self.worlds:
+            raise ZooError("No order meets a free vehicle on the training days, so there is nothing to learn from.")
+
+    def start_epoch(self, method: Any, rng: np.random.Generator) -> None:
+        super().start_epoch(method, rng)
+        samples = self.samples(rng)
+        self._first = offsets_of(np.array([len(sample.tuples.kind) for sample in samples]))
+        method.value_next_states(samples, rng)
+
+    def samples(self, rng: np.random.Generator) -> list[Sample]:
+        """One from each log."""
+        samples = []
+        for world in self.worlds:
+            log, busy = world.log, world.log.busy_moments
+            more = np.clip(TUPLES_PER_MOMENT * len(busy) / len(log.tuples.kind), 1, MOST_MORE_MOMENTS)
+            count = min(math.ceil(more * self.moments_per_epoch / len(self.worlds)), len(busy))
+            moments = np.sort(rng.choice(busy, count, replace=False))
+            first = log.first_arrival
+            samples.append(
+                Sample(world, log.tuples.select(ranges(first[moments], first[moments + 1] - first[moments])))
+            )
+        return samples
+
+    def draw(self) -> Ints:
+        """[tuples] positions among those that the method has valued for this epoch."""
+        sample = self.rng.integers(len(self._first) - 1, size=self.batch_size)
+        return self.rng.integers(self._first[sample], self._first[sample + 1])
+
+    def transfer_batch_to_device(self, batch: Any, device: torch.device, dataloader_idx: int) -> Any:
+        return batch  # a method moves the epoch's tuples once, and then only positions
+
+    def _days_and_fleets(self) -> list[tuple[Day, float]]:
         wanted = min(self.logged_orders / np.mean([len(day) for day in self.days]), len(self.days) * len(self.fleets))
         count = max(len(self.fleets), min(int(wanted), MOST_LOGS))
         days = [self.days[i] for i in np.linspace(0, len(self.days), min(count, len(self.days)), False, dtype=int)]
         # Before a day would meet a fleet for the second time, the fleets move on by one.
         period = math.lcm(len(days), len(self.fleets))
-        for number, day in enumerate(islice(cycle(days), count)):
-            fleet = self.fleets[(number + number // period) % len(self.fleets)]
-            self.logs.append(self._logged(day, self._with_fleet(fleet), np.random.default_rng(number)))
-        self.logs = [log for log in self.logs if len(log.busy_moments)]
-        if not self.logs:
-            raise ZooError("No order meets a free vehicle on the training days, so there is nothing to learn from.")
-
-    def start_epoch(self, method: Any, rng: np.random.Generator) -> None:
-        super().start_epoch(method, rng)
-        self._tuples = method.value_next_states(self.arrivals(self.moments_per_epoch, rng), rng)
-
-    def arrivals(self, count: int, rng: np.random.Generator) -> list[Arrivals]:
-        found = []
-        for number in rng.integers(len(self.logs), size=count):
-            log = self.logs[number]
-            moment = int(rng.choice(log.busy_moments))
-            found.append(Arrivals(log.moments, moment, log.tuples.select(slice(*log.first_arrival[moment:][:2]))))
-        return found
-
-    def draw(self) -> Ints:
-        """[tuples] positions among those that the method has valued for this epoch."""
-        return self.rng.integers(self._tuples, size=self.batch_size)
-
-    def transfer_batch_to_device(self, batch: Any, device: torch.device, dataloader_idx: int) -> Any:
-        return batch  # a method moves the epoch's tuples once, and then only positions
+        numbered = enumerate(islice(cycle(days), count))
+        return [(day, self.fleets[(number + number // period) % len(self.fleets)]) for number, day in numbered]
 
     def _with_fleet(self, factor: float) -> StreetScenario:
         scenario = self.scenario
@@ -104,13 +143,17 @@ class LoggedStreet(TupleSource):
             return replace(scenario, supply=factor * scenario.supply)
         return replace(scenario, vehicles=max(1, round(factor * scenario.vehicles)))
 
-    def _logged(self, day: Day, scenario: StreetScenario, rng: np.random.Generator) -> StreetLog:
+    def _logged(self, day: Day, scenario: StreetScenario, rng: np.random.Generator) -> LoggedWorld:
         if self.reads_drivers and day.shifts is not None and scenario.vehicles is None:
-            return drivers_log(self.city, scenario, day, scenario.supply, rng)
-        return self._played(day, scenario, make_rule(self.behaviour, self.city, scenario), rng)
+            return LoggedWorld(self.city, scenario, drivers_log(self.city, scenario, day, scenario.supply, rng))
+        return self._played(World(self.city, scenario, day), None, rng)
 
-    def _played(self, day: Day, scenario: StreetScenario, policy: Policy, rng: np.random.Generator) -> StreetLog:
-        return played_log(scenario.simulator(self.city, day, int(rng.integers(2**31))), policy, rng)[0]
+    def _played(self, world: World, policy: Policy | None, rng: np.random.Generator) -> LoggedWorld:
+        """By this policy, or else by `behaviour`."""
+        city, scenario, day = world
+        simulator = scenario.simulator(city, day, int(rng.integers(2**31)))
+        log, _ = played_log(simulator, policy or make_rule(self.behaviour, city, scenario), rng)
+        return LoggedWorld(city, scenario, log)
 
 
 class PlayedStreet(LoggedStreet):
@@ -131,10 +174,10 @@ class PlayedStreet(LoggedStreet):
         turn, since = divmod(method.current_epoch + 1, self.play_every)
         if not since:
             day, fleet = self.days[rng.integers(len(self.days))], self.fleets[turn % len(self.fleets)]
-            newest = self._played(day, self._with_fleet(fleet), method.explorer(), rng)
+            newest = self._played(World(self.city, self._with_fleet(fleet), day), method.explorer(), rng).log
             if len(newest.busy_moments):
-                self.played = [*self.played, newest][-len(self.logs) :]
-        self.logs[: len(self.played)] = self.played
+                self.played = [*self.played, newest][-len(self.worlds) :]
+        self.worlds[: len(self.played)] = [LoggedWorld(self.city, self.scenario, log) for log in self.played]
         super().start_epoch(method, rng)
 
     def state_dict(self) -> dict[str, Any]:

@@ -47,12 +47,13 @@ def show_comparison(
     seeds: Sequence[int],
     workers: int | None = None,
     animate: bool = False,
+    stress: bool = False,
 ) -> Results:
     windows = sum(1 for _ in scenario.simulators(dataset.city, dataset.test[0], seeds[0]))
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task("Comparing", total=len(policies) * len(dataset.test) * len(seeds) * windows)
         listeners = [lambda *_: bar.advance(task)]
-        results = compare_into(out, policies, scenario, dataset, seeds, listeners, workers, animate)
+        results = compare_into(out, policies, scenario, dataset, seeds, listeners, workers, animate, stress)
     console.print(*results.tables())
     console.print(f"Saved in {out}. Open {out / 'report.html'} for the report.", soft_wrap=True)
     return results

@@ -15,6 +15,7 @@ from zoo.evaluation.compare import Listener, compare
 from zoo.evaluation.fleet_check import FleetCheck
 from zoo.evaluation.report import Report
 from zoo.evaluation.results import Results
+from zoo.evaluation.stress import stress_gains
 from zoo.evaluation.uninformative import OrdersPlayed
 from zoo.sim.protocol import Outcome, Policy, Scenario
 from zoo.sim.tasks import task_named
@@ -30,6 +31,7 @@ def compare_into(
     listeners: Sequence[Listener] = (),
     workers: int | None = None,
     animate: bool = False,
+    stress: bool = False,
 ) -> Results:
     """Compare on the data set's test days. `results.json` comes last, so it marks a finished run."""
     fleet = FleetCheck(scenario, dataset.city, dataset.test)
@@ -45,6 +47,8 @@ def compare_into(
     results.data, results.fleet = dataset.summary, fleet.figures()
     results.limits = task_named(scenario.task).data_limits(dataset.test)
     results.warnings = played.warnings(seeds, results.bound)
+    if stress:
+        results.stress = stress_gains(results, policies, scenario, dataset, seeds, workers)
     if out is not None:
         try:
             report.write(out, results)

@@ -61,6 +61,7 @@ class Results:
     warnings: list[str] = field(default_factory=list)  # why the comparison says nothing, if it does
     # As `samples`, for shares and means: each value is scaled round the overall one by its part of the orders.
     weighted: dict[str, dict[str, list[Any]]] = field(default_factory=dict)
+    stress: dict[str, dict[str, Estimate]] = field(default_factory=dict)  # harder condition, policy: its gain
 
     def __getitem__(self, key: str) -> Any:
         return vars(self)[key]
@@ -109,22 +110,36 @@ class Results:
 
     def table(self) -> Table:
         headings, rows = self.cells()
-        table = Table(title=Text(self.title), caption=self.intervals, box=box.SIMPLE_HEAD, pad_edge=False)
-        for heading in headings:
-            table.add_column(Text(heading), justify="left" if heading == "policy" else "right", overflow="fold")
-        for row in rows:
-            table.add_row(*map(Text, row))
-        return table
+        return _table(self.title, self.intervals, headings, rows)
+
+    def stress_cells(self) -> tuple[list[str], dict[str, list[tuple[str, str]]]]:
+        """Headings, and for each condition the policies' gains and their intervals."""
+        rows = {name: [mean_and_reach(x, "+.1%") for x in gains.values()] for name, gains in self.stress.items()}
+        return ["condition", *next(iter(self.stress.values()))], rows
 
     def tables(self) -> list[Table | Text]:
         """All that is printed of a comparison, which ends with its warnings."""
         warnings = [Text(f"Warning: {warning}\n", style="bold yellow") for warning in self.warnings]
         fleet = [fleet_table(self.fleet, self.scenario["task"])] if self.fleet else []
-        return [self.table(), *fleet, *(Text(f"{limit}\n") for limit in self.limits), *warnings]
+        stress = []
+        if self.stress:
+            headings, cells = self.stress_cells()
+            rows = [[name, *(" ".join(cell).strip() for cell in row)] for name, row in cells.items()]
+            stress = [_table(f"Gain over {self.baseline} under harder conditions", None, headings, rows)]
+        return [self.table(), *stress, *fleet, *(Text(f"{limit}\n") for limit in self.limits), *warnings]
 
     def _cell(self, name: str, key: str, value: Estimate | None) -> str:
         mean, reach = mean_and_reach(None if (key, name) == ("gain", self.baseline) else value, COLUMNS[key][1])
         return f"{mean} {reach}" if key == "gain" and reach else mean
+
+
+def _table(title: str, caption: str | None, headings: list[str], rows: list[list[str]]) -> Table:
+    table = Table(title=Text(title), caption=caption, box=box.SIMPLE_HEAD, pad_edge=False)
+    for column, heading in enumerate(headings):
+        table.add_column(Text(heading), justify="right" if column else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*map(Text, row))
+    return table
 
 
 def shown_metrics(measured: Collection[str]) -> list[str]:

@@ -93,6 +93,7 @@ def model_folder(
 def _transfer(name: str, policy: Policy, city: City | str | Path | None, scenario: Scenario | str | None) -> None:
     """In another city, the sizes that the model's own city filled in are derived anew."""
     assert policy.city is not None and policy.scenario is not None
+    policy.has_own_city |= city is not None
     city = load_city(city) if isinstance(city, str | Path) else city or policy.city
     if scenario is None:
         scenario = reopened(policy.scenario, policy.city)

@@ -3,19 +3,18 @@
 import torch
 from torch import Tensor, nn
 
-from zoo.features.street import FEATURES
 from zoo.nets.mlp import mlp
 from zoo.nets.precision import full_precision
 
 
 class InputRange(nn.Module):
-    """Standardises features, and holds them within the log's range: beyond it a network's answer means nothing."""
+    """Standardises inputs, and holds them within the log's range: beyond it a network's answer means nothing."""
 
-    figures: Tensor  # [4, FEATURES] least, most, mean, spread
+    figures: Tensor  # [4, columns] least, most, mean, spread
 
-    def __init__(self) -> None:
+    def __init__(self, columns: int) -> None:
         super().__init__()
-        self.register_buffer("figures", torch.tensor([[-9.0], [9.0], [0.0], [0.0]]).repeat(1, FEATURES))
+        self.register_buffer("figures", torch.tensor([[-9.0], [9.0], [0.0], [0.0]]).repeat(1, columns))
 
     @property
     def is_fitted(self) -> bool:
@@ -29,23 +28,34 @@ class InputRange(nn.Module):
             self.figures[2:] = torch.stack([inputs.mean(dim=0), inputs.std(dim=0, correction=0).clamp(min=0.1)])
         self.figures[:2] = torch.stack([inputs.amin(dim=0), inputs.amax(dim=0)])
 
+    def is_far_outside(self, inputs: Tensor) -> Tensor:
+        """[rows] by two spreads in some column, and by at least 1, which in most is a factor of e."""
+        least, most, _, spread = self.figures
+        known = inputs[:, : len(least)]
+        return ((known - known.clamp(least, most)).abs() > (2 * spread).clamp(min=1)).any(dim=1)
+
     def forward(self, inputs: Tensor) -> Tensor:
         least, most, mean, spread = self.figures
         return (inputs.clamp(least, most) - mean) / spread.clamp(min=0.1)
 
 
 class VehicleValue(nn.Module):
-    """What a vehicle that comes free at a node will add to the fleet, in mean fares: `twins` trunks of `heads` each."""
+    """What a vehicle will add to the fleet once it is free, in mean fares: `twins` trunks of `heads` each."""
 
-    def __init__(self, nodes: int, embedding: int, hidden: list[int], twins: int, heads: int) -> None:
+    def __init__(self, columns: int, hidden: list[int], twins: int, heads: int) -> None:
         super().__init__()
-        self.range = InputRange()
-        self.places = nn.Parameter(torch.zeros(nodes, embedding))  # a place that the log never saw stays a usual one
-        self.trunks = nn.ModuleList(mlp(FEATURES + embedding, *hidden) for _ in range(twins))
+        self.range = InputRange(columns)
+        self.trunks = nn.ModuleList(mlp(columns, *hidden) for _ in range(twins))
         self.heads = nn.ModuleList(nn.Linear(hidden[-1], heads) for _ in range(twins))
 
-    def forward(self, inputs: Tensor, node: Tensor) -> Tensor:  # [rows, FEATURES], [rows] -> [rows, twins, heads]
-        inputs = torch.cat([self.range(inputs), self.places.index_select(0, node)], dim=1)
+    def fit_range(self, inputs: Tensor) -> None:
+        self.range.fit(inputs)
+
+    def prepared(self, inputs: Tensor) -> Tensor:
+        return self.range(inputs)
+
+    def forward(self, inputs: Tensor) -> Tensor:  # [rows, columns] -> [rows, twins, heads]
+        inputs = self.prepared(inputs)
         hidden = [trunk(inputs).relu_() for trunk in self.trunks]
         with full_precision(inputs):  # half precision cannot tell close values apart
-            return torch.stack([head(own.float()) for head, own in zip(self.heads, hidden, strict=True)], dim=1)
+            return torch.stack([head(x.float()) for head, x in zip(self.heads, hidden, strict=True)], dim=1)

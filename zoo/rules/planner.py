@@ -1,5 +1,6 @@
 """`planner`: a linear program moves the fleet through an average day, and its dual prices value each time and zone."""
 
+from dataclasses import dataclass
 from functools import lru_cache, partial
 
 import numpy as np
@@ -7,14 +8,16 @@ import numpy as np
 from zoo.arrays import Floats, Ints
 from zoo.city import DAY_MIN, City
 from zoo.city.days import hour_of
+from zoo.city.derived import derived
 from zoo.sim.fleet.insertion import Terms
 from zoo.sim.fleet.pairs import Assignment, Moves
+from zoo.sim.street.census import census
 from zoo.sim.street.observation import StreetObservation
 from zoo.sim.street.policy import StreetPolicy
 from zoo.sim.street.rebalancing import Rebalancing
-from zoo.sim.street.scales import average_day
+from zoo.sim.street.scales import average_day, usual_ride
 from zoo.sim.street.scenario import StreetScenario
-from zoo.sim.street.valued import Charges, Values, ride_profit
+from zoo.sim.street.valued import Charges, Values, ride_profit, unchanged_chance
 from zoo.sim.street.zones import Zones, zones_of
 
 PERIOD_MIN = 20
@@ -24,18 +27,35 @@ FETCH_MIN = 1.2  # that it adds to each ride, for the pick-up
 LONGEST_MIN = 79.0  # a rare longer ride counts as this, which keeps the program narrow
 # This share of the fleet is sprinkled over all times and zones. Where no vehicle can be, any high price would do.
 SPRINKLED = 1e-3
-# From `benchmarks/tune_street.py`.
-CHARGES = Charges(pickup=0.5, bonus=8.0, patience=0.95)
-MOVES = Rebalancing(ahead_min=5)
+
+
+@dataclass(frozen=True)
+class Caution:
+    """What the program misses, as it knows the day and fetches every order at once. In minutes of the mean fare."""
+
+    busy: float  # the least that a minute of a vehicle's time is worth
+    remote: float  # the cost of standing a minute farther from the hour's average order
+
+
+# Chosen on the worlds of `benchmarks/tune_street.py`.
+CHARGES = Charges(pickup=1.0, bonus=14.0, patience=0.95)
+CAUTION = Caution(busy=0.45, remote=0.09)
+MOVES = Rebalancing(ahead_min=15)
 
 
 class Planner(StreetPolicy):
     """A pair scores its profit, plus the vehicle's value after the ride, less its value now, with `charges`."""
 
     def __init__(
-        self, city: City, scenario: StreetScenario, charges: Charges = CHARGES, moves: Rebalancing = MOVES
+        self,
+        city: City,
+        scenario: StreetScenario,
+        charges: Charges = CHARGES,
+        moves: Rebalancing = MOVES,
+        caution: Caution = CAUTION,
     ) -> None:
         self.zones, self.charges, self.rebalancing = zones_of(city, MOST_ZONES), charges, moves
+        self.caution, self._end_minute = caution, scenario.end_minute
         fleet = tuple(scenario.usual_on_shift(city).reshape(PERIODS, -1).mean(axis=1).tolist())
         self._values_from = partial(_values_for, self.zones, fleet, scenario.demand or 1.0, scenario.terms)
         self._values = {0: self._values_from(0, scenario.end_minute)}  # by the minute at which the planned day begins
@@ -49,7 +69,16 @@ class Planner(StreetPolicy):
         values, minute = self._values[start_min], seen.minute - start_min + DAY_MIN * (seen.minute <= start_min)
         after, per_min = self._value(values, minute + seen.order_direct_min, seen.orders.destination)
         now, _ = self._value(values, np.full(1, minute), np.arange(len(seen.city.grid)))
-        return self.charges.weights(seen, Values(ride_profit(seen) + after, per_min, now))
+        unit, orders = usual_ride(seen.city).fare_per_min, seen.orders
+        shortfall = np.maximum(self.caution.busy * unit - per_min, 0)
+        remoteness = self.caution.remote * unit * _minutes_to_orders(seen.city)[seen.hour]
+        # Once the day is over, time is worth nothing.
+        left_min = max((DAY_MIN if start_min else self._end_minute) - minute, 0)
+        lost_min = np.minimum(seen.order_direct_min, left_min)
+        stranding = np.minimum(remoteness[orders.destination], self.caution.busy * unit * (left_min - lost_min))
+        worth = ride_profit(seen) + after - shortfall * lost_min - stranding
+        unchanged = unchanged_chance(seen.city, census(seen), orders.origin)
+        return self.charges.weights(seen, Values(worth, per_min + shortfall, now - remoteness, unchanged))
 
     def moves(self, observation: StreetObservation, assignment: Assignment, rng: np.random.Generator) -> Moves:
         return self.rebalancing.moves(observation, assignment)
@@ -62,7 +91,14 @@ class Planner(StreetPolicy):
         return earlier - (position - period) * fall, fall / PERIOD_MIN
 
 
-@lru_cache(maxsize=8)
+@derived
+def _minutes_to_orders(city: City) -> Floats:
+    """[hours, nodes] the mean drive to the origins of that hour's usual orders."""
+    rate = city.demand.origin_rate.reshape(24, -1, len(city.grid)).sum(axis=1) + np.float32(1e-9)
+    return rate / rate.sum(axis=1, keepdims=True) @ city.travel.drive_min.T
+
+
+@lru_cache(maxsize=32)
 def _values_for(
     zones: Zones, fleet: tuple[float, ...], demand: float, terms: Terms, start_min: int, length_min: int
 ) -> Floats:

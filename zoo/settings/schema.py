@@ -42,6 +42,7 @@ class Settings:
     workers: Count | None
     out: str | None
     animate: bool
+    stress: bool
     city: str | None
     resume: str | None
     init: str | None

@@ -124,6 +124,8 @@ class Policy(ABC, Generic[Observation, Assignment]):
     unfamiliar_share = 0.0  # of its network's inputs in the last decision, that lay far outside those of its training
     is_plain_rule = False  # loaded by name alone, so a comparison makes it anew for its own city
     takes_default_scenario = False  # a rule that was loaded without one, so a comparison chooses it
+    knows_one_city = True  # a street policy whose tables are those of its `city` plays in no other
+    has_own_city = True  # if not, its `city` only stands in until it is given one, and a comparison fits one
     # Set on policies that were made for one city or scenario.
     city: City | None = None
     scenario: Scenario | None = None
@@ -143,6 +145,8 @@ class Policy(ABC, Generic[Observation, Assignment]):
 
     def city_for(self, scenario: Scenario) -> City | None:
         """Its own. But a model of one bundled Manhattan plays the other's scenarios there, so that scores compare."""
+        if not self.has_own_city:
+            return None
         is_visiting = self.scenario is not None and self.scenario.bundled_city != scenario.bundled_city
         return load_city(scenario.bundled_city) if is_visiting and self.city and self.city.is_bundled else self.city
 

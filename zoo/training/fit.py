@@ -65,6 +65,7 @@ class Fit:
             raise ZooError(
                 f"init={name} has other layers or sizes than this model. Its settings: {policy.settings}"
             ) from None
+        self.validation.scores_start = True
 
     def fit(self) -> None:
         """Continues from `last.ckpt` if there is one. Afterwards the network holds its best weights."""

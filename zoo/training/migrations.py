@@ -91,6 +91,18 @@ def _mark_the_earlier_fit(checkpoint: dict[str, Any]) -> None:
     checkpoint["zoo"]["has_earlier_fit"] = True
 
 
+def keep_one_city_network(config: dict[str, Any]) -> None:
+    """Release 0.2's street networks had embeddings of one city's places."""
+    model = config["model"]
+    if name := ONE_CITY_METHODS.get(model["_target_"]):
+        model.update(_target_=f"zoo.models.stored.street_runs.{name}", has_own_city=True)
+        model.setdefault("served_anyway", model["charges"]["patience"])
+
+
+ONE_CITY_METHODS = {
+    "zoo.models.nondbrem.street.module.StreetNondBREM": "OneCityNondBREM",
+    "zoo.models.il.street.StreetIL": "OneCityIL",
+}
 MOVED_CLASSES: dict[str, str] = {}  # a `_target_` of an earlier release: today's
 CONFIG_MIGRATIONS: list[Migration] = [
     _drop_settings_without_effect,
@@ -99,6 +111,7 @@ CONFIG_MIGRATIONS: list[Migration] = [
     _name_the_stage_two,
     _test_on_every_core,
     _name_no_time_unit,
+    keep_one_city_network,
 ]
 CHECKPOINT_MIGRATIONS: list[Migration] = [
     _give_validation_its_own_state,

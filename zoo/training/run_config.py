@@ -13,7 +13,7 @@ from zoo.settings.schema import checked_config
 from zoo.sim.scenarios import chosen_scenario
 from zoo.training.building import checked_blocks
 from zoo.training.folder import Run, resumable_out
-from zoo.training.migrations import CONFIG_FORMAT
+from zoo.training.migrations import CONFIG_FORMAT, keep_one_city_network
 
 # With `workers`, the settings that say where a run computes and for how long. All others would make it another run.
 CHANGEABLE_ON_RESUME = "trainer."
@@ -61,8 +61,11 @@ def new_config(arguments: Sequence[str]) -> dict[str, Any]:
 
 
 def _keep_network_of_init(config: dict[str, Any], given: Sequence[str]) -> None:
-    """A pooling method has two kinds of network. A model is fine-tuned with its own, except for the `given` keys."""
+    """A method can have two kinds of network. A model is fine-tuned with its own, except for the `given` keys."""
     own, saved = config["model"].get("policy", {}), read_description(model_folder(config["init"]))["settings"]
+    if "embedding" in saved.get("value", {}) and "value" in config["model"]:
+        keep_one_city_network(config)
+        config["model"]["value"] = saved["value"]
     has_two_kinds = "dropoffs" in own.get("view", {}) or "dropoffs" in saved.get("view", {})
     if not has_two_kinds or own.get("actor", {}).keys() != saved.get("actor", {}).keys():
         return

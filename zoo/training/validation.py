@@ -33,7 +33,14 @@ class Validation(Callback):
         self.best: dict[str, Any] = {}  # gain, epoch, weights
         self.metrics: dict[str, float] = {}  # of this epoch, if it has been validated
         self.names: set[str] = set()  # all that were ever logged
+        self.scores_start = False  # the first weights are a saved model's, and stay unless an epoch does better
         self._baseline: list[dict[str, float]] = []
+
+    def on_train_start(self, trainer: Trainer, method: Any) -> None:
+        if self.scores_start and method.is_candidate:
+            method.network.eval()
+            self._score(trainer, method, epoch=0)
+            method.network.train()
 
     def on_train_epoch_start(self, trainer: Trainer, method: Any) -> None:
         self.metrics = {}
@@ -41,7 +48,13 @@ class Validation(Callback):
             trainer.check_val_every_n_epoch = 1  # the last epoch is validated, whatever its number
 
     def on_validation_epoch_end(self, trainer: Trainer, method: Any) -> None:
-        """Logs the metrics in the first scenario, and the gain."""
+        metrics = self._score(trainer, method, method.current_epoch + 1)
+        self.metrics = {f"validation/{name}": value for name, value in metrics.items()}
+        self.names.update(self.metrics)
+        method.log_epoch(self.metrics)
+
+    def _score(self, trainer: Trainer, method: Any, epoch: int) -> dict[str, float]:
+        """The metrics in the first scenario, and the gain. Keeps the weights if they are the best so far."""
         rank, ranks, task = trainer.global_rank, trainer.world_size, self.scenarios[0]
         self._baseline = self._baseline or self._play(make_rule(task.rules[0], self.city, task), rank, ranks)
         own = self._play(method.policy, rank, ranks)
@@ -49,10 +62,8 @@ class Validation(Callback):
         gain = float(np.mean([(mine - rule) / (abs(rule) or 1) for mine, rule in pairs]))
         if method.is_candidate and gain > self.best.get("gain", -np.inf):
             weights = {name: x.detach().cpu().clone() for name, x in method.network.state_dict().items()}
-            self.best = {"gain": gain, "epoch": method.current_epoch + 1, "weights": weights}
-        self.metrics = {f"validation/{name}": value for name, value in (own[0] | {"gain": gain}).items()}
-        self.names.update(self.metrics)
-        method.log_epoch(self.metrics)
+            self.best = {"gain": gain, "epoch": epoch, "weights": weights}
+        return own[0] | {"gain": gain}
 
     def run_if_stopping(self, trainer: Trainer, method: Any) -> None:
         """A limit on steps or time can end training between two of Lightning's validations."""

@@ -2,11 +2,13 @@
 # Double DQN on the street, from its own play. It has all of nondbrem's settings that are not the paper's ideas.
 model:
   _target_: zoo.models.il.street.StreetIL
-  value: {embedding: 8, hidden: [64, 64], twins: 1, heads: 1}
-  gamma: 0.97
-  charges: {pickup: 0.15, bonus: 0.6, patience: 0.3}
+  value: {hidden: [96, 64], twins: 1, heads: 1}
+  gamma: 0.945
+  charges: {pickup: 0.3, bonus: 1.5, patience: 0.45}
   moving: {margin: 1.0, rate: 0.3, rebalances: true}
+  has_own_city: true
   priced: true
+  served_anyway: 0.8
   move_every: 5
   tau: 0.8  # below 1, so that the network that values differs from the one that chooses
   eta: 0.0
@@ -21,6 +23,7 @@ datamodule:
   fleets: [1.0, 0.75, 1.25, 1.0, 0.5, 1.5]
   logged_orders: 1_500_000
   behaviour: nearest
+  worlds: 0
   play_every: 4
 
 trainer:

@@ -2,11 +2,13 @@
 # NondBREM on the street. `StreetNondBREMConfig` and `LoggedStreet` explain the settings.
 model:
   _target_: zoo.models.nondbrem.street.module.StreetNondBREM
-  value: {embedding: 8, hidden: [64, 64], twins: 1, heads: 4}
-  gamma: 0.97
-  charges: {pickup: 0.15, bonus: 1.2, patience: 0.3}
+  value: {hidden: [96, 64], twins: 1, heads: 4}
+  gamma: 0.945
+  charges: {pickup: 0.3, bonus: 1.5, patience: 0.45}
   moving: {margin: 1.0, rate: 0.3, rebalances: true}
+  has_own_city: true
   priced: true
+  served_anyway: 0.8
   move_every: 5
   tau: 1.0
   eta: 0.001
@@ -26,7 +28,8 @@ datamodule:
   moments_per_epoch: 300
   fleets: [1.0, 0.75, 1.25, 1.0, 0.5, 1.5]
   logged_orders: 1_500_000
-  behaviour: planner
+  behaviour: nearest
+  worlds: 0
 
 trainer:
   max_epochs: 50

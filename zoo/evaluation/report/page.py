@@ -10,7 +10,7 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from zoo.data.summary import summary_lines
 from zoo.evaluation.report.canvas import WIDTH, Plot
 from zoo.evaluation.report.opening import Opening
-from zoo.evaluation.report.tables import page_fleet_table, page_tables
+from zoo.evaluation.report.tables import PageTable, page_fleet_table, page_tables
 from zoo.evaluation.report.trust import Point
 from zoo.evaluation.results import Results
 from zoo.sim.tasks import task_named
@@ -31,6 +31,7 @@ def write_page(
         town=town,
         main=main,
         others=others,
+        stress=PageTable(*results.stress_cells()) if results.stress else None,
         fleet=page_fleet_table(results),
         fleet_sentence=results.fleet and _fleet_in_words(results, opening.winner),
         fleet_caption=task_named(results.scenario["task"]).fleet_caption,

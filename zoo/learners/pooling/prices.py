@@ -6,18 +6,20 @@ from zoo.arrays import Floats, Ints
 from zoo.sim.jit import kernel
 
 
-def order_prices(vehicle: Ints, order: Ints, score: Floats, best: Ints, shape: tuple[int, int]) -> Floats:
+def order_prices(
+    vehicle: Ints, order: Ints, score: Floats, best: Ints, shape: tuple[int, int], height: float = 0.5
+) -> Floats:
     """[orders] prices at which every vehicle likes its part in the matching `best` most; 0 for unmatched orders.
 
     At the lowest such prices, a pair's score less its price is what the fleet would lose without that vehicle. At the
-    highest, it is what the fleet would gain from a copy of it. We take the middle.
+    highest, it is what the fleet would gain from a copy of it. `height` runs from the first, 0, to the second, 1.
     """
     vehicles, orders = shape
     score = score.astype(np.float64)
     lowest = _lowest_prices(vehicle, order, score, best, vehicles, orders)
     highest = np.zeros(orders)
     highest[order[best]] = score[best] - _lowest_prices(order, vehicle, score, best, orders, vehicles)[vehicle[best]]
-    return ((lowest + highest) / 2).astype(np.float32)
+    return ((1 - height) * lowest + height * highest).astype(np.float32)
 
 
 def lowest_order_prices(vehicle: Ints, order: Ints, score: Floats, best: Ints, shape: tuple[int, int]) -> Floats:

@@ -16,9 +16,11 @@ from zoo.sim.street.scenario import StreetScenario
 class StreetIL(StreetQ):
     """With an `eta` above 0 this is `kl`."""
 
+    policy_class = ValuePolicy
+
     def __init__(self, city: City, scenario: StreetScenario, **settings: Unpack[StreetQConfig]) -> None:  # type: ignore[misc]
         config = StreetQConfig(**settings)
-        super().__init__(ValuePolicy(city, scenario, **config.policy), config, [])
+        super().__init__(self.policy_class(city, scenario, **config.policy), config, [])
 
     def training_step(self, batch: Ints, index: int) -> Tensor:
         values, targets = self.values_and_targets(*send(self.device, batch))

@@ -1,11 +1,11 @@
 """For each node, the nodes from which it can be reached in time, and the vehicles that stand on them."""
 
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from zoo.arrays import Floats, Ints, offsets_of
+from zoo.city.derived import derived
 from zoo.city.travel import Travel
 from zoo.sim.fleet.observation import check_pair_count
 from zoo.sim.jit import kernel
@@ -19,7 +19,7 @@ class Approaches(NamedTuple):
     drive_min: Floats  # [entries] before the hour's factor
 
 
-@lru_cache(maxsize=8)
+@derived
 def approaches_within(travel: Travel, longest_min: float) -> Approaches:
     """Those that take at most this long in the fastest hour."""
     to_min, limit = travel.inbound_min.T, longest_min / float(travel.hour_factor.min())

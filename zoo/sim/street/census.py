@@ -11,6 +11,7 @@ from zoo.sim.street.zones import zones_of
 # moves that end in the zone less those now in it, the orders that were passed over for a minute, and the vehicles
 # that come free later.
 BALANCE, MOVING, OVERDUE, SOON, LATER, LATEST = range(COUNTS := 6)
+COUNT_NAMES = ("balance", "moving", "overdue", "soon", "later", "latest")
 HORIZONS_MIN = (1.0, 6.0, 12.0, 24.0)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from zoo.city import City, Day, draw_days
 from zoo.city.days import SIZING_DAY
+from zoo.city.derived import derived
 from zoo.city.grid import FINEST_RESOLUTION
 from zoo.sim.street.points import local_pace
 
@@ -32,7 +33,7 @@ def average_day(city: City) -> tuple[Day, float]:
     return draw_days(city, [SIZING_DAY], 1 / weight)[0], weight
 
 
-@lru_cache(maxsize=16)
+@derived
 def usual_ride(city: City) -> UsualRide:
     day, _ = average_day(city)
     minutes = city.travel.minutes(day.origin, day.destination, (day.minute // 60).astype(np.int64))

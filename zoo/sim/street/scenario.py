@@ -86,7 +86,7 @@ class StreetScenario(StreetRules):
         super().check_policy(name, policy, city)
         if policy.task == "hailing" and isinstance(policy.scenario, HailingScenario):
             policy.scenario.check_policy(name, policy, city)
-        if policy.task == "street" and policy.city is not None and policy.city.sha256 != city.sha256:
+        if policy.task == "street" and policy.knows_one_city and policy.city and policy.city.sha256 != city.sha256:
             raise ZooError(f"{name} knows only the places of the city that it was made for, {policy.city.name!r}.")
 
     def simulators(self, city: City, day: Day, seed: int) -> Iterator[StreetSimulator]:

@@ -5,22 +5,28 @@ from typing import NamedTuple
 
 import numpy as np
 
-from zoo.arrays import Floats
+from zoo.arrays import Floats, Ints
+from zoo.city import City
+from zoo.city.derived import derived
 from zoo.sim.fleet.pairs import PairTable
+from zoo.sim.street.census import HORIZONS_MIN, SOON
 from zoo.sim.street.observation import StreetObservation
 from zoo.sim.street.scales import usual_ride
+from zoo.sim.street.zones import zones_of
 
 # An idle vehicle takes an order even at a loss. Such pairs keep their ranking, in at most this many minutes' fare.
 RELUCTANT_MIN = 0.01
 USUAL_PICKUP_MIN = 1.5
-# The chance that an order finds no better vehicle in one more minute.
+# The chance that an order finds no better vehicle in one more minute, where many come free round it.
 UNCHANGED_CHANCE = 0.3
+NEARBY_MIN = 4.0  # over which a vehicle's chance to be the better one fades
 
 
 class Values(NamedTuple):
     worth: Floats  # [orders] the ride's profit and the vehicle's value after it, if the pick-up took no time
     per_min: Floats  # [orders] what each minute until the pick-up takes off that
     waiting: Floats  # [nodes] a vehicle's value if it gets no order; needed where vehicles and orders are
+    unchanged: Floats | float = UNCHANGED_CHANCE  # [orders] that chance
 
     @classmethod
     def discounted(cls, seen: StreetObservation, gamma: float, after: Floats, waiting: Floats) -> "Values":
@@ -42,8 +48,9 @@ class Charges:
         pickup_min = USUAL_PICKUP_MIN + seen.terms.fixed_approach_min
         surplus = values.worth - pickup_min * values.per_min - values.waiting[orders.origin]
         minutes_left = np.floor(seen.scenario.max_wait_min - orders.age_min + 1e-6).clip(0)
-        kept = self.patience * (1 - UNCHANGED_CHANCE**minutes_left) * np.maximum(surplus, 0)
-        return Values(values.worth + unit * self.bonus - kept, values.per_min + unit * self.pickup, values.waiting)
+        kept = self.patience * (1 - values.unchanged**minutes_left) * np.maximum(surplus, 0)
+        worth = values.worth + unit * self.bonus - kept
+        return values._replace(worth=worth, per_min=values.per_min + unit * self.pickup)
 
     def weights(self, seen: StreetObservation, values: Values) -> Floats:
         """[pairs] for the matching. Those of idle vehicles are above 0, so that no order is lost beside one."""
@@ -69,6 +76,17 @@ class Charges:
         if seen.fetches_several:
             end_value += _sharing_gains(seen, values, pairs)
         return profit - pairs.reward + per_min * pairs.pickup_min, np.where(is_offered, end_value, 0)
+
+
+def unchanged_chance(city: City, counts: Ints, origin: Ints) -> Floats:
+    """[orders] by the census: that no vehicle comes free near each in a minute. In a thin fleet, few do."""
+    arriving = _nearby(city) @ counts[:, SOON].astype(np.float32) / (HORIZONS_MIN[1] - HORIZONS_MIN[0])
+    return np.maximum(np.exp(-arriving), UNCHANGED_CHANCE)[zones_of(city).of_node[origin]]
+
+
+@derived
+def _nearby(city: City) -> Floats:  # [to, from] zones
+    return np.exp(-zones_of(city).drive_min.T / NEARBY_MIN)
 
 
 def advantages(seen: StreetObservation, values: Values) -> Floats:

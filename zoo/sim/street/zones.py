@@ -1,13 +1,14 @@
 """A city's nodes in hexagons about a kilometre wide, between which idle vehicles are moved."""
 
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 
 from zoo.arrays import Floats, Ints
 from zoo.city import DAY_MIN, City
 from zoo.city.demand import SLOT_MIN
+from zoo.city.derived import derived
 from zoo.city.grid import Grid
 
 RESOLUTION = 8
@@ -60,7 +61,7 @@ class Zones:
         return np.vstack([np.zeros(len(self)), by_minute.cumsum(axis=0)])
 
 
-@lru_cache(maxsize=8)
+@derived
 def zones_of(city: City, most: int = MOST_ZONES) -> Zones:
     resolution = min(city.grid.resolution, RESOLUTION)
     while len((coarse := city.grid.coarsen(resolution))[0]) > most:

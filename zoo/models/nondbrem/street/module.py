@@ -9,19 +9,17 @@ from torch import Tensor
 
 from zoo.arrays import Ints
 from zoo.city import City
-from zoo.datamodules.street import Arrivals
+from zoo.datamodules.street import Sample
 from zoo.errors import ZooError
 from zoo.learners.street.learning import StreetQ, StreetQConfig
 from zoo.models.nondbrem.losses import mix_heads, mix_twins, td_loss, vae_loss
 from zoo.models.nondbrem.street.policy import StreetNondBREMPolicy
-from zoo.models.nondbrem.street.vae import state_vectors, trip_vectors
 from zoo.nets.devices import send
-from zoo.sim.street.census import BALANCE
 from zoo.sim.street.log import MOVE, WAIT
 from zoo.sim.street.scenario import StreetScenario
-from zoo.sim.street.zones import zones_of
 
 VAE_BATCH = 256
+VAE_TRIPS = 2000  # from each log in an epoch
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,20 +50,21 @@ class StreetNondBREMConfig(StreetQConfig):
 class StreetNondBREM(StreetQ):
     policy: StreetNondBREMPolicy
     config: StreetNondBREMConfig
+    policy_class = StreetNondBREMPolicy
 
     def __init__(self, city: City, scenario: StreetScenario, **settings: Unpack[StreetNondBREMConfig]) -> None:  # type: ignore[misc]
         config = StreetNondBREMConfig(**settings)
-        own = config.vae, config.beta_floor, config.move_beta, config.filter_samples
-        super().__init__(StreetNondBREMPolicy(city, scenario, *own, **config.policy), config, ["vae_loss"])
+        the_filter = config.vae, config.beta_floor, config.move_beta, config.filter_samples
+        super().__init__(self.policy_class(city, scenario, *the_filter, **config.policy), config, ["vae_loss"])
 
     def training_step(self, batch: Ints, index: int) -> Tensor:
         config, vae = self.config, self.policy.vae
         rows, trips = send(self.device, batch, self.source.rng.choice(self._trip_rows, VAE_BATCH))
 
         # Lines 3 and 4: the VAE learns the logged actions.
-        zone, states, vectors = (column.index_select(0, trips) for column in self._trips)
+        conditions, vectors = (column.index_select(0, trips) for column in self._trips)
         noise = torch.randn(len(trips), vae.latent, device=self.device)
-        generator_loss = vae_loss(vectors, *vae(vae.condition(zone, states), vectors, noise)).mean()
+        generator_loss = vae_loss(vectors, *vae(vae.prepared(conditions), vectors, noise)).mean()
 
         # Equations 9 to 11, at a random point of the simplex.
         uniform = torch.rand(config.value["heads"], device=self.device) + 1e-6
@@ -75,19 +74,18 @@ class StreetNondBREM(StreetQ):
         self.record(td_loss=loss, vae_loss=generator_loss, kl=kl, value=values.mean())
         return generator_loss + loss + config.eta * kl
 
-    def value_next_states(self, arrivals: list[Arrivals], rng: np.random.Generator) -> int:
-        """Also sets the trips that the VAE learns from: as many moves as rides, where the log has both."""
-        tuples = super().value_next_states(arrivals, rng)
-        city, zone_of = self.policy.city, zones_of(self.policy.city).of_node
-        minute = np.concatenate([own.moments.minute[own.tuples.moment] for own in arrivals])
-        balance = [own.moments.counts[own.tuples.moment, zone_of[own.tuples.node], BALANCE] for own in arrivals]
-        kind, node, next_node, price = (
-            np.concatenate([getattr(own.tuples, name) for own in arrivals])
-            for name in ("kind", "node", "next_node", "price")
-        )
-        states = state_vectors(city, zone_of[node], minute, np.concatenate(balance), kind == MOVE)
-        vectors = send(self.device, states, trip_vectors(city, node, next_node, price), dtype=np.float32)
-        self._trips = *send(self.device, zone_of[node]), *vectors
-        kinds = [np.flatnonzero(kind == each) for each in np.setdiff1d(kind, WAIT)] or [np.arange(tuples)]
-        self._trip_rows = np.concatenate([rng.choice(rows, max(map(len, kinds))) for rows in kinds])
-        return tuples
+    def value_next_states(self, samples: list[Sample], rng: np.random.Generator) -> None:
+        """Also sets the trips that the VAE learns from: as many moves as rides, where the logs have both."""
+        super().value_next_states(samples, rng)
+        conditions, vectors, kinds = [], [], []
+        for world, tuples in samples:
+            trips = tuples.select(rng.permutation(np.flatnonzero(tuples.kind != WAIT))[:VAE_TRIPS])
+            trips = trips if len(trips.kind) else tuples
+            start, end, moment = (x.astype(np.int64) for x in (trips.node, trips.next_node, trips.moment))
+            conditions.append(self.policy.vae.conditions(world.states, moment, start, trips.kind == MOVE))
+            vectors.append(self.policy.vae.vectors(world.states, moment, start, end, trips.price))
+            kinds.append(trips.kind)
+        self._trips = send(self.device, np.concatenate(conditions), np.concatenate(vectors), dtype=np.float32)
+        kind = np.concatenate(kinds)
+        groups = [np.flatnonzero(kind == each) for each in np.unique(kind)]
+        self._trip_rows = np.concatenate([rng.choice(rows, max(map(len, groups))) for rows in groups])

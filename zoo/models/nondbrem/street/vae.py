@@ -1,44 +1,42 @@
-"""The conditional VAE that generates rides and moves like the logged ones."""
+"""The conditional VAE that generates rides and moves like the logged ones, in any city."""
 
 import numpy as np
-import torch
-from torch import Tensor, nn
+from torch import Tensor
 
-from zoo.arrays import Floats, Ints
-from zoo.city import DAY_MIN, City
+from zoo.arrays import Bools, Floats, Ints
+from zoo.features.street import StreetStates, usual_density
 from zoo.models.nondbrem.vae import ConditionalVAE
 from zoo.nets.mlp import mlp
+from zoo.sim.street.census import BALANCE
 from zoo.sim.street.scales import usual_ride
 from zoo.sim.street.zones import zones_of
 
-EMBEDDING = 6
-STATE = 6  # position, time of day, the vehicles in the zone less its orders, and whether the action is a move
-ACTION = 7  # destination, direction, minutes, price and a constant, with which the cosine falls with the distance
-
 
 class TripVAE(ConditionalVAE):
-    def __init__(self, city: City, hidden: int, latent: int) -> None:
+    condition_width = 4
+    vector_width = 5
+
+    def __init__(self, hidden: int, latent: int) -> None:
         super().__init__()
         self.latent = latent
-        self.zones = nn.Parameter(0.1 * torch.randn(len(zones_of(city)), EMBEDDING))
-        self.encoder = mlp(EMBEDDING + STATE + ACTION, hidden, 2 * latent)
-        self.decoder = mlp(EMBEDDING + STATE + latent, hidden, ACTION)
+        self.encoder = mlp(self.condition_width + self.vector_width, hidden, 2 * latent)
+        self.decoder = mlp(self.condition_width + latent, hidden, self.vector_width)
 
-    def condition(self, zone: Tensor, states: Tensor) -> Tensor:  # [trips], [trips, STATE] -> [trips, width]
-        return torch.cat([self.zones.index_select(0, zone), states], dim=1)
+    def conditions(self, states: StreetStates, moment: Ints, start: Ints, is_move: Bools) -> Floats:
+        """[trips, width] the usual demand near the start, its vehicles less its orders, and the kind of trip."""
+        balance = states.counts[moment, zones_of(states.city).of_node[start], BALANCE]
+        columns = usual_density(states, moment, start) / 3 + 1, np.arcsinh(balance) / 3, is_move
+        return np.column_stack(columns).astype(np.float32)
 
+    def vectors(self, states: StreetStates, moment: Ints, start: Ints, end: Ints, price: Floats) -> Floats:
+        """[trips, width] how much busier the end is than the start, the minutes and the price, which is 0 for a move.
 
-def state_vectors(city: City, zone: Ints, minute: Floats | float, balance: Ints, is_move: np.ndarray | bool) -> Floats:
-    """[trips, STATE]. `balance` is the zone's count of that name in the census."""
-    angle = 2 * np.pi * np.asarray(minute) / DAY_MIN
-    columns = *zones_of(city).grid.unit_xy[zone].T, np.sin(angle), np.cos(angle), np.arcsinh(balance) / 3, is_move
-    return np.stack(np.broadcast_arrays(*columns), axis=1, dtype=np.float32)
+        Last comes a constant, with which the cosine of two vectors falls with their distance.
+        """
+        ride, travel = usual_ride(states.city), states.city.travel
+        busier = usual_density(states, moment, end) - usual_density(states, moment, start)
+        minutes = np.log((travel.drive_min[start, end] + travel.boarding_min + 0.1) / ride.minutes)
+        return np.column_stack([busier, minutes, np.log1p(price / ride.fare), np.ones(len(end))]).astype(np.float32)
 
-
-def trip_vectors(city: City, start: Ints, end: Ints, price: Floats) -> Floats:
-    """[trips, ACTION] of about unit size. A move has the price 0."""
-    ride, way = usual_ride(city), city.grid.xy_km[end] - city.grid.xy_km[start]
-    direction = 2 * way / (np.hypot(*way.T)[:, None] + city.grid.spacing_km / 2)
-    minutes = np.log((city.travel.drive_min[start, end] + city.travel.boarding_min + 0.1) / ride.minutes)
-    columns = *city.grid.unit_xy[end].T, *direction.T, minutes, np.log1p(price / ride.fare), np.ones(len(end))
-    return np.stack(columns, axis=1, dtype=np.float32)
+    def prepared(self, conditions: Tensor) -> Tensor:
+        return conditions
