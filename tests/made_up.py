@@ -45,3 +45,20 @@ def town_trips(days=4, per_day=1500, seed=0):
     for name, (east, north) in {"origin": start, "destination": end}.items():
         trips |= {f"{name}_lat": CENTRE[0] + north / 111.2, f"{name}_lon": CENTRE[1] + east / 73.2}
     return pd.DataFrame(trips)[request < pd.Timestamp("2024-03-01") + pd.Timedelta(days=days)]
+
+
+def platform_log(requests, wait_min, seed=0):
+    """A day of the town in which every rider waits alike, for the vehicle that has been free the longest."""
+    log = town_trips(1, requests, seed)
+    log["request_time"] += pd.to_timedelta(np.arange(len(log)) % 60, "s")
+    log = log.sort_values("request_time", ignore_index=True)
+    ride = log["dropoff_time"] - log["pickup_time"]
+    log["pickup_time"] = log["request_time"] + pd.Timedelta(minutes=wait_min)
+    log["dropoff_time"] = log["pickup_time"] + ride
+    free_at, vehicles = [], []
+    for requested, ended in zip(log["request_time"], log["dropoff_time"], strict=True):
+        if not free_at or min(free_at) > requested:
+            free_at.append(requested)
+        vehicles.append(free_at.index(min(free_at)))
+        free_at[vehicles[-1]] = ended
+    return log.assign(vehicle_id=[f"car-{vehicle}" for vehicle in vehicles])

@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from zoo.trips import GpsLog
 
 READING_OPTIONS = (
-    "columns", "keep", "occupied", "date", "time_unit", "date_order", "timezone", "clock", "decimal_mark",
-    "encoding", "start", "end", "borough", "bbox",
+    "columns", "keep", "occupied", "completed", "date", "time_unit", "date_order", "timezone", "clock",
+    "decimal_mark", "encoding", "start", "end", "borough", "bbox",
 )  # fmt: skip
 OTHER_SETTINGS = ("path", "source", "orders", "kind", "month", "split", "test_days", "validation_days")
 SOURCES = ("trips", "neuradp", "tlc", "gps")

@@ -15,7 +15,7 @@ from zoo.errors import ZooError
 
 PATHS = ("data.path", "data.orders", "roads.nodes", "roads.edges", "out", "resume", "init", "city", "run", "results")
 # These hold the words of the user's own files, which Hydra's grammar would refuse in most languages.
-FREE_TEXT = ("data.columns", "data.keep", "data.occupied", "data.date")
+FREE_TEXT = ("data.columns", "data.keep", "data.occupied", "data.completed", "data.date")
 # Keys under these need not be in the config file.
 OPEN = ("trainer.", "logger.", "scenario.", "study.")
 _TOKEN = re.compile(r"""\s*(?:("(?:\\.|[^"\\])*")|'([^']*)'|([][{},:])|([^][{},:]+))""")

@@ -86,6 +86,10 @@ def _name_no_time_unit(config: dict[str, Any]) -> None:
     config["data"].setdefault("time_unit", None)
 
 
+def _name_no_completed_statuses(config: dict[str, Any]) -> None:
+    config["data"].setdefault("completed", None)
+
+
 def _mark_the_earlier_fit(checkpoint: dict[str, Any]) -> None:
     """The same trips now give another city, since round trips are left out of its fit."""
     checkpoint["zoo"]["has_earlier_fit"] = True
@@ -112,6 +116,7 @@ CONFIG_MIGRATIONS: list[Migration] = [
     _test_on_every_core,
     _name_no_time_unit,
     keep_one_city_network,
+    _name_no_completed_statuses,
 ]
 CHECKPOINT_MIGRATIONS: list[Migration] = [
     _give_validation_its_own_state,

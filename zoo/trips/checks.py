@@ -16,8 +16,9 @@ from numpy.typing import ArrayLike
 from zoo.earth import degrees_east, straight_km
 from zoo.errors import ZooError
 from zoo.trips import cleaning, zones
-from zoo.trips.layouts import TIMES, ZONES
+from zoo.trips.layouts import MILESTONES, TIMES, ZONES
 from zoo.trips.options import Options
+from zoo.trips.outcomes import EARLIEST, misplaced_milestones, repeated_requests, unserved_orders
 from zoo.trips.repeats import find_repeats
 from zoo.trips.rows import FILTERED, Rows
 from zoo.trips.undated import NAME_THE_UNIT
@@ -28,7 +29,6 @@ EACH_FILE, ALL_FILES, REBUILT = "each file", "all files together", "trips rebuil
 TOP_SPEED_KMH = 200.0
 MOST_PASSENGERS = 20
 BOOKED_LEAD_MIN = 10
-_EARLIEST = np.datetime64("1990-01-01")
 _MINUTE, _HOUR, _DAY = (np.timedelta64(1, unit) for unit in ("m", "h", "D"))
 _WALKING_KMH = 3.0  # in a straight line
 _HOURS_1_TO_12 = "hours run only from 1 to 12, as on a 12-hour clock that has lost its AM and PM"
@@ -44,27 +44,11 @@ def run(stage: str, rows: Rows, options: Options) -> None:
 # The clock
 
 
-def unserved_orders(rows: Rows, options: Options) -> None:
-    """Databases fill in the times of a ride that never took place with 1970, 1900 or the like."""
-    ride = [name for name in ("pickup_time", "dropoff_time") if name in rows.columns]
-    if not ride:
-        return
-    is_unserved = rows[ride[0]] < _EARLIEST
-    if len(ride) == 2:
-        is_unserved |= np.isnat(rows["pickup_time"]) & (rows["dropoff_time"] < _EARLIEST)
-    is_unserved &= rows.times >= _EARLIEST
-    if rows.note_count(is_unserved, "Orders with a ride dated 1970 or the like are requests without a ride: {}."):
-        for name in ride:
-            rows.overwrite(name, is_unserved, pd.NaT)
-        if "vehicle_id" in rows.columns:
-            rows.columns["vehicle_id"] = rows.columns["vehicle_id"].convert_dtypes().mask(is_unserved)
-
-
 def twelve_hour_clock(rows: Rows, options: Options) -> None:
     """A morning's extract looks the same, so `clock` lets it pass, unless rides end half a day before they begin."""
     sample = rows.sieve.sample()
     times = np.concatenate([rows[name][sample] for name in TIMES if name in rows.used & set(rows.columns)])
-    times = times[times >= _EARLIEST]
+    times = times[times >= EARLIEST]
     if len(sample) < 30 or not len(times):
         return
     hours = pd.DatetimeIndex(times).tz_localize(rows.zone, ambiguous="NaT", nonexistent="NaT")
@@ -100,12 +84,17 @@ def booked_ahead(rows: Rows, options: Options) -> None:
     """Demand arises at the request, but never after the pick-up nor long before it."""
     request, pickup = rows["request_time"], rows["pickup_time"]
     wait = pickup - request
-    is_mostly_booked = np.mean(wait[rows.sieve.sample()] > 30 * _MINUTE) > 0.25
+    sample = wait[rows.sieve.sample()]
+    over_15, over_30, over_120 = (np.mean(sample > minutes * _MINUTE) for minutes in (15, 30, 120))
+    # A slow service's long waits are the tail of its others. Bookings lie apart from those, or spread over hours.
+    is_mostly_booked = over_30 > 0.25 and (over_15 - over_30 < over_30 / 4 or over_120 > 0.1)
     is_booked = wait > (30 * _MINUTE if is_mostly_booked else 2 * _HOUR)  # on a bad night, some do wait over an hour
     request = np.fmin(request, pickup)
     note = f"Trips that were booked ahead count as requested {BOOKED_LEAD_MIN} minutes before their pick-up: {{}}."
     if rows.note_count(is_booked, note):
         request[is_booked] = pickup[is_booked] - BOOKED_LEAD_MIN * _MINUTE
+        for name in set(MILESTONES) & set(rows.columns):
+            rows.overwrite(name, is_booked, pd.NaT)
     rows.columns["request_time"] = pd.Series(request, copy=False)
     if options.start is not None:  # the query let through any trip with either time among the chosen dates
         rows.sieve.drop(FILTERED, request < options.start.to_datetime64())
@@ -122,7 +111,7 @@ def impossible_years(rows: Rows, options: Options) -> None:
     middle, latest = sample[(len(sample) - 1) // 2], np.datetime64(dt.date.today()) + 366 * _DAY
     if sample[0] > latest and middle < np.datetime64("2060"):  # a forecast or a simulation, set in the future
         latest = middle + 366 * _DAY
-    rows.sieve.drop("impossible year", (rows.times < _EARLIEST) | (rows.times > latest))
+    rows.sieve.drop("impossible year", (rows.times < EARLIEST) | (rows.times > latest))
     for name in {"pickup_time", "dropoff_time"} & set(rows.columns):
         rows.sieve.drop("impossible year", rows[name] > latest)
 
@@ -368,6 +357,7 @@ CHECKS: list[tuple[Callable[[Rows, Options], None], set[str], str]] = [
     (unserved_orders, {EACH_FILE}, "request_time"),
     (twelve_hour_clock, {EACH_FILE}, ""),
     (booked_ahead, {EACH_FILE}, "pickup_time"),
+    (misplaced_milestones, {EACH_FILE}, "request_time"),
     (missing_times, {EACH_FILE}, ""),
     (impossible_years, {EACH_FILE}, ""),
     (stray_days, {EACH_FILE}, ""),
@@ -386,6 +376,7 @@ CHECKS: list[tuple[Callable[[Rows, Options], None], set[str], str]] = [
     (far_places, {ALL_FILES}, ""),
     (other_occupancy_codes, {ALL_FILES}, "occupied"),
     (repeated_trips, {ALL_FILES}, "request_time"),
+    (repeated_requests, {ALL_FILES}, "status"),
     (shared_vehicle_ids, {ALL_FILES}, "request_time vehicle_id"),
     (absurd_fares, {ALL_FILES}, "price"),
     (absurd_passengers, {ALL_FILES}, "passengers"),

@@ -8,10 +8,18 @@ ENDS = ("origin", "destination")
 COORDINATES = ("origin_lat", "origin_lon", "destination_lat", "destination_lon")
 DEGREES = (*COORDINATES, "lat", "lon")
 ZONES = ("origin_zone", "destination_zone")
-TIMES = ("request_time", "pickup_time", "dropoff_time", "time")
+MILESTONES = ("assigned_time", "arrival_time", "cancel_time")  # of a request's wait; the arrival is at the kerb
+PLATFORM_COLUMNS = (*MILESTONES, "status")
+TIMES = ("request_time", "pickup_time", "dropoff_time", *MILESTONES, "time")
+# A status is its position here until the table is made. The last code is for a word that says none of these.
+STATUSES = ("completed", "cancelled", "lost")
+COMPLETED, CANCELLED, LOST, OTHER_STATUS = range(4)
 # Where each time's date stands, if the time itself has none.
 DATE_OF = {
     "request_time": "request_date",
+    "assigned_time": "assigned_date",
+    "arrival_time": "arrival_date",
+    "cancel_time": "cancel_date",
     "pickup_time": "pickup_date",
     "dropoff_time": "dropoff_date",
     "time": "fix_date",
@@ -19,6 +27,7 @@ DATE_OF = {
 IDS = ("order_id", "vehicle_id")
 TRIP_COLUMNS = (
     "request_time", *COORDINATES, "order_id", "pickup_time", "dropoff_time", "price", "passengers", "vehicle_id",
+    *PLATFORM_COLUMNS,
 )  # fmt: skip
 FIX_COLUMNS = ("vehicle_id", "time", "lat", "lon")
 
@@ -47,6 +56,7 @@ _TLC = {
     "price": f"fare_amount fare_amt {UPFRONT_PRICE}",
     "passengers": "passenger_count",
     "seconds": "",
+    **dict.fromkeys(PLATFORM_COLUMNS, ""),
 }
 _TLC_COORDINATES = {
     "origin_lat": "pickup_latitude start_lat",
@@ -85,7 +95,7 @@ _PORTO = {
     "has_gaps": "missing_data",
     "price": "price",
 }
-_OWN = {name: name for name in (*TRIP_COLUMNS, "seconds", "pickup_date", "dropoff_date")}
+_OWN = {name: name for name in (*TRIP_COLUMNS, "seconds", *DATE_OF.values()) if name != "fix_date"}
 
 OWN = Layout("trips", _OWN | {"request_date": "request_date trip_date date"}, ("request_time", *COORDINATES))
 GPS = Layout("GPS log", _GPS, FIX_COLUMNS)

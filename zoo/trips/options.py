@@ -12,7 +12,7 @@ import pandas as pd
 
 from zoo.errors import ZooError
 from zoo.trips import zones
-from zoo.trips.layouts import ROLES, plain
+from zoo.trips.layouts import PLATFORM_COLUMNS, ROLES, plain
 
 Day = str | dt.date
 Code = str | float | bool
@@ -40,6 +40,7 @@ class Keywords(TypedDict, total=False):
     columns: Mapping[str, str] | Sequence[str | None] | None
     keep: Mapping[str, Code | Sequence[Code]] | None
     occupied: Code | Sequence[Code] | None
+    completed: Code | Sequence[Code] | None
     date: Day | None
     time_unit: str | None
     date_order: str | None
@@ -59,6 +60,7 @@ class Options:
     header: tuple[str, ...] | None = None  # names by position, in place of the file's own; "" skips a column
     keep: dict[str, tuple[Code, ...]] = field(default_factory=dict)  # the file's name -> values
     occupied: tuple[Code, ...] | None = None
+    completed: tuple[Code, ...] | None = None
     date: pd.Timestamp | None = None
     time_unit: str | None = None
     date_order: str | None = None
@@ -88,6 +90,7 @@ def check_options(keywords: Keywords) -> Options:
         header=_header(list(columns), keep) if is_list else None,
         keep=keep,
         occupied=_codes(given["occupied"], "data.occupied") if "occupied" in given else None,
+        completed=_codes(given["completed"], "data.completed") if "completed" in given else None,
         date=_day(given.get("date"), "date"),
         time_unit=_choice(given, "time_unit", _UNIT_NAMES),
         date_order=_choice(given, "date_order", _DATE_ORDERS),
@@ -114,6 +117,8 @@ def refuse_unused(options: Options, used: set[str]) -> None:
         raise ZooError(
             "data.occupied needs a GPS log's column of codes. Name it, as in data.columns={occupied: status}."
         )
+    if options.completed and "status" not in used:
+        raise ZooError("data.completed needs a column of statuses. Name it, as in data.columns={status: state}.")
     if options.date and "date" not in used:
         raise ZooError(
             "data.date is for files with only times of day, and no column of dates. "
@@ -127,7 +132,11 @@ def refuse_unused(options: Options, used: set[str]) -> None:
 
 def _columns(columns: object) -> dict[str, str]:
     if isinstance(columns, Mapping) and all(isinstance(name, str | int) for pair in columns.items() for name in pair):
-        if all(role in ROLES for role in columns):
+        # In {status: occupied} and {arrival_time: dropoff_time}, the first name is the file's.
+        is_reversed = any(
+            key in PLATFORM_COLUMNS and x in ROLES and x not in PLATFORM_COLUMNS for key, x in columns.items()
+        )
+        if all(role in ROLES for role in columns) and not (is_reversed and set(columns.values()) <= set(ROLES)):
             return {role: str(name) for role, name in columns.items()}
         if all(role in ROLES for role in columns.values()):  # the direction of DataFrame.rename
             return {role: str(name) for name, role in columns.items()}

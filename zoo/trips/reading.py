@@ -20,6 +20,7 @@ def read_trips(source: Source, **keywords: Unpack[Keywords]) -> pd.DataFrame:
             file with no header, a list of our names by position, in which None skips a column.
         keep: Keep only the rows with these values, as in `{"status": ["completed"]}`.
         occupied: The codes of a GPS log that mean a rider is aboard, as in `[6]`.
+        completed: The values of `status` that mean a finished ride, as in `[1]`. Other rows are requests without one.
         date: The day of a file that has only times of day, or times that count from midnight or from 1970-01-01.
         time_unit: `milliseconds`, `seconds`, `minutes`, `hours` or `days`, for times that count from midnight.
         date_order: `day_first`, `month_first` or `year_first`, for files in which no date shows it.
@@ -34,8 +35,9 @@ def read_trips(source: Source, **keywords: Unpack[Keywords]) -> pd.DataFrame:
 
     Returns:
         `request_time, origin_lat, origin_lon, destination_lat, destination_lon`, and where known `order_id,
-        pickup_time, dropoff_time, price, passengers, vehicle_id`. `attrs["dropped"]` counts the rows left out by
-        reason, and `attrs["estimated"]` says what was estimated, converted or repaired, and what looks wrong.
+        pickup_time, dropoff_time, price, passengers, vehicle_id, assigned_time, arrival_time, cancel_time, status`.
+        `attrs["dropped"]` counts the rows left out by reason, and
+        `attrs["estimated"]` says what was estimated, converted or repaired, and what looks wrong.
         `attrs["timezone"]` is the city's, where it is known.
     """
     options = check_options(keywords)

@@ -12,7 +12,7 @@ import pandas as pd
 from zoo.errors import ZooError
 from zoo.trips import cleaning, zones
 from zoo.trips.cleaning import Sieve
-from zoo.trips.layouts import ENDS, IDS, OWN, TRIP_COLUMNS, ZONES, Layout
+from zoo.trips.layouts import ENDS, IDS, MILESTONES, OWN, STATUSES, TRIP_COLUMNS, ZONES, Layout
 
 log = logging.getLogger(__name__)
 
@@ -87,7 +87,7 @@ class Rows:
 
     def to_trips(self) -> pd.DataFrame:
         """The kept rows in time order. Gives up its columns one by one, so that the data is never held twice."""
-        for name in ("pickup_time", "dropoff_time", *IDS):
+        for name in ("pickup_time", "dropoff_time", *MILESTONES, *IDS):
             if name in self.columns and self.columns[name].isna().all():
                 del self.columns[name]
         order = cleaning.time_order(self["request_time"], self.sieve.kept)
@@ -113,7 +113,9 @@ class Rows:
 
 
 def _placed(name: str, values: Any) -> dict[str, Any]:
-    """A column of zones becomes their centres; any other stays."""
+    """A column of zones becomes their centres, and one of statuses their words; any other stays."""
+    if name == "status":  # a file without one holds rides
+        return {name: pd.Categorical.from_codes(np.nan_to_num(np.asarray(values)).astype(np.int8), list(STATUSES))}
     if name not in ZONES:
         return {name: values}
     end, zone = name.removesuffix("_zone"), np.asarray(values)

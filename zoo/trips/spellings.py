@@ -10,6 +10,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from zoo.trips.layouts import CANCELLED, COMPLETED, LOST, OTHER_STATUS
+
 _BLANKS = ("", "na", "n/a", "#n/a", "nan", "nat", "<na>", "null", "none", "-")
 _EPOCH = r"\d{9,10}([.,]\d+)?|\d{12,13}(\.0*)?|\d{16}|\d{19}"
 _NO_TIME = r"0([.,]0*)?|0000-00-00.*"  # as databases write one
@@ -27,6 +29,10 @@ _CURRENCY_WORDS = (
 _CURRENCY = rf"(?:(?i:{_CURRENCY_WORDS.replace(' ', '|')})|[A-Z]{{3}})\.?"
 _UNITS = {"price": rf"^{_CURRENCY}|([.,]-)?({_CURRENCY})?$", "seconds": "(?i:s|secs?|seconds)$"}
 _YES, _NO = ("1", "true", "t", "yes", "y", "occupied"), ("0", "false", "f", "no", "n", "vacant")
+# Statuses, in lower case and with nothing but their letters.
+_COMPLETED = "(ride|trip|order)?(completed?|finished|fulfilled|served|droppedoff|dropoff|done)"
+_CANCELLED = "cancel|noshow"
+_LOST = "no(driver|vehicle|car|taxi)|un(served|fulfilled|matched|assigned)|expired|timed?out|^lost$"
 _POLYLINE_STEP_S = 15
 
 NUMERIC_DATE = r"^(?:[A-Za-z]{3,9},? )?(\d\d?)([/.-]) ?(\d\d?)[/.-] ?(\d\d(?:\d\d)?)"
@@ -96,6 +102,15 @@ def is_one_of(cell: str, kind: str, codes: Sequence[object]) -> str:
     words = rf"trim(regexp_replace(nfc_normalize({cell}::varchar), '[\s\p{{Zs}}]+', ' ', 'g'))"
     text = rf"regexp_replace(lower({words}), '^(-?\d+)[.,]0+$', '\1')"
     return f"{text} in ({', '.join(map(literal, sorted(texts)))})"
+
+
+def status(cell: str, kind: str, completed: Sequence[object] | None) -> str:
+    """Its code, or null if it is blank. Beside the user's list of `completed` ones, no word means a ride."""
+    word = f"regexp_replace(lower({cell}::varchar), '[^a-z]', '', 'g')"
+    is_ride = is_one_of(cell, kind, completed) if completed else f"regexp_full_match({word}, '{_COMPLETED}')"
+    return f"""case when {tidy(f"{cell}::varchar")} is null then null when {is_ride} then {COMPLETED}
+        when regexp_matches({word}, '{_LOST}') then {LOST} when regexp_matches({word}, '{_CANCELLED}') then {CANCELLED}
+        else {LOST if completed else OTHER_STATUS} end"""
 
 
 def without_units(cell: str, role: str = "") -> str:

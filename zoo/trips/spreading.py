@@ -5,7 +5,7 @@ import pandas as pd
 
 from zoo.trips import zones
 from zoo.trips.cleaning import time_order
-from zoo.trips.layouts import ENDS
+from zoo.trips.layouts import ENDS, TIMES
 
 
 def spread(trips: pd.DataFrame, seed: int) -> pd.DataFrame:
@@ -60,11 +60,7 @@ def _spread_times(trips: pd.DataFrame, minutes: int, random: np.random.Generator
         rows = rows[np.lexsort((duration[rows], start[rows], vehicle[rows]))]
         window = start[rows] + earliest[rows], start[rows] + latest[rows]
         shift[rows] = _starts_in_turn(vehicle[rows], *window, duration[rows], random) - start[rows]
-    return {
-        name: trips[name].to_numpy() + shift.astype("timedelta64[s]")
-        for name in ("request_time", "pickup_time", "dropoff_time")
-        if name in trips
-    }
+    return {name: trips[name].to_numpy() + shift.astype("timedelta64[s]") for name in TIMES if name in trips}
 
 
 def _seconds(times: pd.Series) -> np.ndarray:

@@ -54,7 +54,7 @@ class TypedView:
         return bool(self._table.db.sql(f"select 1 from {self._source} where {condition} limit 1").fetchall())
 
     def _apply_date_and_codes(self) -> None:
-        """Create `dated`, in which every time has a date, and the user's codes of occupancy have become 0 and 1."""
+        """Create `dated`, in which every time has a date, and the user's codes of occupancy and status are ours."""
         table, options = self._table, self._options
         types = {role: kind for role, kind in table.types("raw").items() if role not in DATE_OF.values()}
         columns = {role: f"{role}::varchar" if kind.startswith("ENUM") else role for role, kind in types.items()}
@@ -68,6 +68,8 @@ class TypedView:
                 f"{table.name}: by its name, {table.names['occupied']} is 1 while a vehicle is vacant. "
                 "If so, set data.occupied=[0]; if not, data.occupied=[1]."
             )
+        if "status" in types:
+            columns["status"] = spellings.status("status", types["status"], options.completed)
         selection = ", ".join(f"{sql} as {role}" for role, sql in columns.items())
         table.db.execute(f"create view dated as select {selection} from raw")
 
