@@ -15,13 +15,15 @@ import pandas as pd
 import zoo
 from zoo.city.fit import fit_city
 from zoo.data.sources import read_data
+from zoo.trips.layouts import PLATFORM_COLUMNS
 
 TIMES = ("request_time", "pickup_time", "dropoff_time")
+BARE = {"kerb_min": 0}  # the bare travel times, with no range
 OTHER_SEED = 10  # far enough from 0 that two searches share none
 
 
 def vehicles(trips: pd.DataFrame, **settings: Any) -> int:
-    found = zoo.size_fleet(trips, fleet="all_day", check_days=0, workers=1, **settings).vehicles
+    found = zoo.size_fleet(trips, fleet="all_day", scenario=BARE, check_days=0, workers=1, **settings).vehicles
     assert found is not None, "no fleet meets the target"
     return found
 
@@ -46,7 +48,7 @@ def main() -> None:
     for path in options.files:
         trips, _ = read_data({"path": path, "start": options.start, "end": options.end})
         assert trips is not None
-        print(row(path.stem, trips), flush=True)
+        print(row(path.stem, trips.drop(columns=list(PLATFORM_COLUMNS), errors="ignore")), flush=True)
 
 
 if __name__ == "__main__":

@@ -36,6 +36,7 @@ CHANGES = [
 
 
 def answers(name: str, data: dict[str, Any], seeds: tuple[int, ...] = SEEDS, **settings: Any) -> None:
+    settings["scenario"] = settings.get("scenario", {}) | {"kerb_min": 0}  # the bare travel times, with no range
     for seed in seeds:
         started = time.process_time()
         sizing = zoo.size_fleet(data, seed=seed, workers=1, **settings)

@@ -17,6 +17,7 @@ MODELS += [f"{name} scenario={task}" for task in ("street", "pooling_day") for n
 def run_of(arguments, city, scenario, train, validation, out):
     config = read_config("train", arguments) | {"out": str(out)}
     config["seed"] += int(os.environ.get("ZOO_TEST_SEED", "0"))
+    scenario = scenario.with_figures_of(city) if scenario.task == "street" else scenario
     return build_fit(config, Dataset(city, train, validation, [], {}), scenario, make_console(quiet=True))
 
 

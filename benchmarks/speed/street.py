@@ -62,7 +62,7 @@ def street_like(pooled: PoolingSimulator) -> StreetSimulator:
 
 def street_ridegym(quick: bool) -> Iterator[Table]:
     table = Table("street_ridegym", "Vehicles", "Measure", "ride-gym", "Ours", "Times faster")
-    solo = partial(window, capacity=1, max_pickup_min=load_scenario("street").max_pickup_min)
+    solo = partial(window, capacity=1, max_pickup_min=load_scenario("street").resolve(CITY).max_pickup_min)
     network = city_network(CITY, solo(0.02).hour)
     play(street_like(solo(0.02)), Nearest())
     for scale in (0.02,) if quick else (1, 3):

@@ -16,11 +16,23 @@ step_s: 60 # between decisions, from 5
 start_minute: 0
 minutes: 1440
 
+# From here on, null takes the figure that the city has from a platform's log, or else the one in brackets.
+# A pick-up takes (pickup_pace * pickup_stretch * road time + fixed_pickup_min + kerb_min) * a random factor.
+pickup_pace: null # (1)
+pickup_stretch: null # as real drivers come from farther than the nearest free one; `dispatch` leaves it out (1)
+least_pickup_min: 0.5 # of the drive
+fixed_pickup_min: null # setting off and finding the rider (the drive within a cell, where cells are coarser than resolution 9)
+kerb_min: null # waiting for the rider to get in (0)
+pickup_noise: null # the sigma of that factor, which is log-normal with a mean of 1 (0)
+
+# Riders
+patience_min: null # half of them give up if no vehicle is assigned for so long (none do)
+patience_shape: null # of that Weibull time: the higher, the more alike riders are (1)
+unanswered: null # the share of requests that no driver takes up, however many are free (0)
+
 # Limits
-max_wait_min: 5 # for a vehicle to be assigned
-max_pickup_min: 8
-least_pickup_min: 0.5
-fixed_pickup_min: null # added to a pick-up's drive; null: the drive within a cell, where cells are coarser than resolution 9
+max_wait_min: null # for a vehicle to be assigned (5)
+max_pickup_min: null # (8)
 max_detour_min: 5 # that sharing may add to a rider's time aboard
 recorded_durations: true # a ride takes as long as it did in the data, where that is recorded and nobody shares it
 
@@ -30,10 +42,10 @@ km_cost: null # null: `cost_share` of the city's mean fare per km
 cost_share: 0.08
 
 # A rider cancels on assignment with probability cancel_base exp(cancel_per_km km), up to `cancel_flat_km` of pick-up.
-cancellation: false
-cancel_base: 0.029
-cancel_per_km: 0.75
-cancel_flat_km: 2.0
+cancellation: null # (false)
+cancel_base: null # (0.029)
+cancel_per_km: null # (0.75)
+cancel_flat_km: null # (2)
 
 # Harder conditions, of which no policy is told. `stress=true` plays each of them.
 pickup_delay_min: 0.0 # added to every pick-up

@@ -220,7 +220,7 @@ def test_no_key_of_a_command_ends_in_a_traceback(command, town_file, town_city, 
     def stop(*_):
         raise ZooError("The work would begin.")
 
-    starts = "cli.eval.show_comparison", "cli.publish.publish", "cli.fit_city.fit_city", "cli.size_fleet.size_into"
+    starts = "cli.eval.show_comparison", "cli.publish.publish", "cli.fit_city.city_of", "cli.size_fleet.size_into"
     for start in ("training.fit.Fit.fit", "service.server.bound_socket", *starts):
         monkeypatch.setattr(f"zoo.{start}", stop)
     monkeypatch.chdir(tmp_path)

@@ -104,9 +104,9 @@ def test_a_move_ends_at_its_node_or_with_the_shift_or_the_day(options, km):
 
 
 def test_the_cancellation_curve():
-    km, rules = np.array([0, 1, 2, 7]), load_scenario("street", cancellation=True)
+    km, rules = np.array([0, 1, 2, 7]), load_scenario("street", cancellation=True).resolve(ROW)
     np.testing.assert_allclose(rules.cancel_probability(km), [0.029, 0.06139, 0.12997, 0.12997], atol=1e-5)
-    assert not load_scenario("street").cancel_probability(km).any()
+    assert not load_scenario("street").resolve(ROW).cancel_probability(km).any()
 
 
 def test_a_cancelled_order_is_gone_and_its_vehicle_stays():
@@ -180,7 +180,7 @@ def test_given_times_decide_who_may_fetch_a_rider_and_when_they_arrive(minutes):
 )
 def test_a_bad_field_is_refused(fields):
     with pytest.raises(ZooError, match=f"scenario.{next(iter(fields))}"):
-        load_scenario("street", **fields)
+        load_scenario("street", **fields).resolve(ROW)
 
 
 def test_a_node_that_the_city_lacks_is_refused_in_an_episode_and_in_a_changed_observation():

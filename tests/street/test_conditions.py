@@ -77,7 +77,7 @@ def test_noise_is_log_normal_and_the_same_for_every_policy():
 
 def test_a_rejected_pair_is_not_offered_again():
     simulator = episode(ROW, orders_of((0, 2, 5)), [2, 0], rejection=0.5)
-    simulator._luck.rejections[:] = 1
+    simulator.luck.rejections[:] = 1
     assert simulator.step(decision([(0, 0)])).tolist() == [0]
     assert simulator.observe().pairs.vehicle.tolist() == [1]
     with pytest.raises(ZooError, match="excluded"):

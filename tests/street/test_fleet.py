@@ -88,7 +88,7 @@ def test_a_shift_that_is_under_way_starts_where_its_vehicle_was_last_seen(tmp_pa
 
 
 def test_vehicles_come_before_shifts_and_supply_thins_or_multiplies_them(tmp_path):
-    (day,) = ride_days(tmp_path, [(f"cab {cab}", 100 + 7 * cab, 0, 150 + 7 * cab, 1) for cab in range(20)])
+    (day,) = ride_days(tmp_path, [(f"cab {cab}", 100 + 7 * cab, 0, 130 + 7 * cab, 1) for cab in range(20)])
     logged = set(shifts_of(day))
     assert len(logged) == 20 and roster_of(day, vehicles=3).end_min.tolist() == [1440] * 3
     half, other_half = (set(shifts_of(day, supply=0.5, seed=seed)) for seed in (0, 1))

@@ -25,6 +25,7 @@ def orders_of(*rows, ride_min=None):
 def episode(city, day, nodes, shifts=None, idle=None, luck=None, **fields):
     """Vehicles that stand at `nodes`, with a start and an end each in `shifts`. A km costs 0.5."""
     scenario = load_scenario("street", **{"km_cost": 0.5, "minutes": 60, "cancellation": luck is not None} | fields)
+    scenario = scenario.with_figures_of(city)
     start, end = np.array([(0, 1440)] * len(nodes) if shifts is None else shifts, float).T
     fate = replace(draw_luck(scenario, len(day), np.random.default_rng(0)), cancellation=np.array(luck))
     return StreetSimulator(city, scenario, day, Roster(np.array(nodes), start, end), idle, fate)

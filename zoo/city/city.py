@@ -13,6 +13,7 @@ from safetensors.numpy import load, save
 from zoo.city.demand import Demand
 from zoo.city.drivers import Fleet
 from zoo.city.grid import Grid
+from zoo.city.platform import Platform
 from zoo.city.tariff import Tariff
 from zoo.city.travel import CachedTravel, Travel
 from zoo.errors import ZooError
@@ -34,6 +35,7 @@ class City:
     facts: dict[str, Any] = field(default_factory=dict)  # how the fit went, for people
     fleet: Fleet | None = None  # only from a GPS log
     timezone: str | None = None  # its IANA name, if the trips told it
+    platform: Platform | None = None  # only from a platform's own log
 
     @cached_property
     def sha256(self) -> str:
@@ -60,6 +62,7 @@ class City:
     def _figures(self) -> bytes:
         names = ["grid", "travel", "tariff", "demand", *(["fleet"] if self.fleet else [])]
         parts = {part: asdict(getattr(self, part)) for part in names}
+        parts |= {"platform": self.platform.figures()} if self.platform else {}
         return save({f"{part}.{key}": np.asarray(x, order="C") for part in parts for key, x in parts[part].items()})
 
 
@@ -94,7 +97,8 @@ def _read(folder: Path, travel: type[Travel] = Travel) -> City:
 
     parts = Grid(**part("grid")), travel(**part("travel")), Tariff(**part("tariff")), Demand(**part("demand"))
     fleet = Fleet(**part("fleet")) if part("fleet") else None
-    city = City(manifest["name"], *parts, manifest["facts"], fleet, manifest.get("timezone"))
+    platform = Platform(**part("platform")) if part("platform") else None
+    city = City(manifest["name"], *parts, manifest["facts"], fleet, manifest.get("timezone"), platform)
     # The stored hash stays the city's name even if a later safetensors lays the bytes out differently.
     vars(city)["sha256"] = manifest["sha256"]
     return city

@@ -21,7 +21,10 @@ if TYPE_CHECKING:
 FIRST_SIMULATED_DATE = np.datetime64("2000-01-01")
 # The first of the simulated days that size a scenario, apart from any that train or test.
 SIZING_DAY = 9000
-PER_ORDER = ("order_id", "minute", "origin", "destination", "price", "passengers", "ride_min", "quote", "cell_km")
+PER_ORDER = (
+    "order_id", "minute", "origin", "destination", "price", "passengers", "ride_min", "quote", "cell_km",
+    "logged_wait_min", "logged_status",
+)  # fmt: skip
 # A longer ride is a meter that was left running.
 LONGEST_RIDE_MIN = 180
 
@@ -46,6 +49,8 @@ class Day:
     cell_km: Floats | None = None  # [orders] the length of a trip within one cell, and 0 for the others
     start_min: int = 0  # a full hour, like the next
     end_min: int = DAY_MIN  # under two days
+    logged_wait_min: Floats | None = None  # [orders] from the request to the real pick-up, NaN where there is none
+    logged_status: NDArray[np.str_] | None = None  # [orders] completed, cancelled or lost, where some had no ride
 
     def __len__(self) -> int:
         return len(self.minute)
@@ -137,6 +142,14 @@ def _place_day(city: City, trips: "pd.DataFrame", span: Span) -> Day:
     ride_min = _recorded_min(trips)
     if ride_min is not None:
         day = replace(day, ride_min=ride_min[inside])
+    if "pickup_time" in trips:
+        wait_min = (trips["pickup_time"].to_numpy() - trips["request_time"].to_numpy())[inside] / MINUTE
+        if np.count_nonzero(wait_min > 0) > np.count_nonzero(
+            wait_min == 0
+        ):  # else the pick-up stands in for the request
+            day = replace(day, logged_wait_min=wait_min.astype(np.float32))
+    if "status" in trips:
+        day = replace(day, logged_status=trips["status"].to_numpy(str)[inside])
     if (is_within := origin == destination).any():
         day = replace(day, cell_km=km_within_cells(trips[inside], is_within, day.ride_min, city.grid.spacing_km))
     return day

@@ -10,6 +10,7 @@ from zoo.arrays import Bools, Floats, Ints
 from zoo.city.city import City
 from zoo.city.days import dates_and_minutes, locate_ends
 from zoo.city.demand import Demand, fit_demand
+from zoo.city.fit_platform import fit_platform
 from zoo.city.fit_travel import STATED_KMH, fit_travel, stated_travel
 from zoo.city.gps_days import fit_fleet
 from zoo.city.grid import FINEST_RESOLUTION, OUTSIDE, Grid, cells_at, parents_of
@@ -52,7 +53,8 @@ def fit_city(
     travel, tariff, facts = fit_travel_and_tariff(grid, trips, roads)
     facts["dates"] = [str(date) for date in own_dates(trips["request_time"].to_numpy())[[0, -1]]]
     fleet = None if shifts is None else fit_fleet(shifts, np.unique(trips["request_time"].to_numpy().astype("M8[D]")))
-    return City(name, grid, travel, tariff, fit_demand_of(grid, trips), facts, fleet, trips.attrs.get("timezone"))
+    city = City(name, grid, travel, tariff, fit_demand_of(grid, trips), facts, fleet, trips.attrs.get("timezone"))
+    return replace(city, platform=fit_platform(city, trips))
 
 
 def choose_grid(trips: pd.DataFrame, resolution: int | None) -> Grid:

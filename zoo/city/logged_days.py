@@ -8,9 +8,11 @@ import pandas as pd
 
 from zoo.arrays import Floats, Ints
 from zoo.city.city import City
-from zoo.city.days import DAY_MIN, LONGEST_RIDE_MIN, Day, locate_ends
+from zoo.city.days import DAY_MIN, LONGEST_RIDE_MIN, Day, hour_of, locate_ends
 from zoo.city.drivers import UNSERVED, Shifts
 from zoo.city.grid import OUTSIDE
+from zoo.city.logged_requests import is_platform_log, logged_requests
+from zoo.city.platform import Platform
 from zoo.city.service_days import MINUTE
 
 # Where only rides are logged, a longer break between two ends a shift, and a shift begins this long before its first.
@@ -26,13 +28,15 @@ def with_shifts_of_rides(city: City, days: Sequence[Day], trips: pd.DataFrame) -
     """`days` were placed from `trips`. They stay as they are unless the trips name their vehicles."""
     if "vehicle_id" not in trips:
         return list(days)
+    if "status" in trips:  # a cancelled request names the driver who never fetched it
+        trips = trips.assign(vehicle_id=trips["vehicle_id"].convert_dtypes().where(trips["status"] == "completed"))
     pickup, dropoff = ride_times(city, trips)
     has_id = trips["vehicle_id"].notna()
     was_ridden = has_id | trips["dropoff_time"].notna() if "dropoff_time" in trips else has_id
     if not has_id.any() or has_id.sum() < LEAST_SHARE_WITH_IDS * was_ridden.sum():
         return list(days)
     trips = trips.assign(pickup_time=pickup, dropoff_time=dropoff)
-    shifts, placed = _shifts_of(trips[has_id]), []
+    shifts, placed = _shifts_of(city, trips[has_id]), []
     for day in days:
         own = trips_of_day(city, trips, day)
         served_by, ids = pd.factorize(own["vehicle_id"])
@@ -102,16 +106,35 @@ def day_shifts(
     if not len(kept):
         return None
     node = seen_node[in_time[first[kept]]].astype(np.int32)
+    if "node" in shifts:  # one that began the day before is where it is first seen today
+        begun_at = shifts["node"].to_numpy()[today[kept]]
+        node = np.where((begun_at != OUTSIDE) & (start[kept] > day.start_min), begun_at, node).astype(np.int32)
     return Shifts(vehicle_ids.to_numpy(), vehicle[kept], start[kept], end[kept], node, served_by, pickup, dropoff, *km)
 
 
-def _shifts_of(rides: pd.DataFrame) -> pd.DataFrame:
-    """`vehicle_id, start, end`."""
-    rides = rides[["vehicle_id", "pickup_time", "dropoff_time"]].sort_values(["vehicle_id", "pickup_time"])
+def _shifts_of(city: City, rides: pd.DataFrame) -> pd.DataFrame:
+    """`vehicle_id, start, end`, and in a platform's log the `node` at which each begins."""
+    rides = rides.sort_values(["vehicle_id", "pickup_time"])
     by_vehicle = rides.groupby("vehicle_id", observed=True, sort=False)
     free_since = by_vehicle["dropoff_time"].cummax().groupby(by_vehicle.ngroup()).shift()
-    shift = (~(rides["pickup_time"] - free_since <= SHIFT_BREAK)).cumsum()
-    shifts = rides.groupby(shift).agg(
-        vehicle_id=("vehicle_id", "first"), start=("pickup_time", "min"), end=("dropoff_time", "max")
+    is_first = ~(rides["pickup_time"] - free_since <= SHIFT_BREAK)
+    first = rides[is_first].reset_index(drop=True)
+    shifts = first[["vehicle_id"]].assign(
+        start=np.minimum(first["pickup_time"] - SHIFT_LEAD, first["request_time"]),
+        end=rides["dropoff_time"].groupby(is_first.cumsum()).max().to_numpy(),
     )
-    return shifts.assign(start=shifts["start"] - SHIFT_LEAD)
+    if city.platform is None or city.platform.pickup_pace is None or not is_platform_log(rides):
+        return shifts
+    accepted = first.get("assigned_time", first["request_time"]).fillna(first["request_time"])
+    return shifts.assign(start=accepted, node=_setting_off_from(city, city.platform, first))
+
+
+def _setting_off_from(city: City, platform: Platform, rides: pd.DataFrame) -> Ints:
+    """[rides] a node that is as far from each rider as the logged pick-up was long."""
+    log = logged_requests(city, rides)
+    at_kerb = np.where(np.isnan(log.arrived), log.picked_up - (platform.kerb_min or 0), log.arrived)
+    drive_min = (at_kerb - log.assigned - (platform.fixed_pickup_min or 0)) / (platform.pickup_pace or 1)
+    drive_min = np.nan_to_num(drive_min) / city.travel.hour_factor[hour_of(log.requested)]
+    inbound_min = city.travel.inbound_min
+    node = [np.abs(inbound_min[:, to] - own).argmin() for to, own in zip(log.origin, drive_min, strict=True)]
+    return np.where(log.origin == OUTSIDE, OUTSIDE, node)

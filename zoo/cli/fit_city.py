@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from zoo.city.fit import fit_city
 from zoo.city.roads import read_roads
+from zoo.data.dataset import city_of
 from zoo.data.sources import hours_of_days, read_data, without_thin_days
 from zoo.data.summary import dropped_text
 from zoo.errors import ZooError
@@ -27,7 +27,7 @@ def run(arguments: list[str]) -> None:
     if trips is None:
         raise ZooError("fit-city needs trips: give data.path=FILE.")
     name, trips = str(config["name"] or out.resolve().name), without_thin_days(trips, hours_of_days(trips))
-    city = fit_city(trips, name, config["resolution"], roads, None if log is None else log.shifts)
+    city = city_of(trips, log, name, config["resolution"], roads)
     city.save(out)
     facts, tariff = city.facts, city.tariff
     print(f"{len(trips):,} trips kept. Dropped: {dropped_text(trips.attrs['dropped'])}")
@@ -42,4 +42,10 @@ def run(arguments: list[str]) -> None:
     if city.fleet is not None:
         on_shift = city.fleet.on_shift
         print(f"Shifts: {on_shift.mean():,.0f} vehicles on average, {on_shift.max():,.0f} at the peak")
+    if city.platform is not None:
+        from zoo.sim.scenarios import load_scenario
+        from zoo.sim.street.logged import service_in_words
+
+        for label, line in service_in_words(load_scenario("street").resolve(city)).items():
+            print(f"{label}: {line}")
     print(*trips.attrs["estimated"], *facts["estimated"], f"Saved in {out}. Use it with city={out}", sep="\n")

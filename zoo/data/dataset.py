@@ -22,6 +22,7 @@ from zoo.errors import ZooError
 if TYPE_CHECKING:
     import pandas as pd
 
+    from zoo.city.roads import RoadNetwork
     from zoo.trips import GpsLog
 
 MIN_DAYS_TO_SPLIT = 3
@@ -175,11 +176,27 @@ def _default_city(data: Mapping[str, Any], trips: "pd.DataFrame | None", bundled
 
 
 def _fit(trips: "pd.DataFrame", log: "GpsLog | None", data: Mapping[str, Any]) -> City:
-    from zoo.city.fit import fit_city
-
     path = data.get("path")
     name = Path(path).name.split(".")[0].strip("*") if isinstance(path, str | Path) else ""
-    return fit_city(trips, name or "your city", shifts=None if log is None else log.shifts)
+    return city_of(trips, log, name or "your city")
+
+
+def city_of(
+    trips: "pd.DataFrame",
+    log: "GpsLog | None",
+    name: str,
+    resolution: int | None = None,
+    roads: "RoadNetwork | None" = None,
+) -> City:
+    """As `fit_city`. A platform's is then calibrated on the street."""
+    from zoo.city.fit import fit_city
+
+    city = fit_city(trips, name, resolution, roads, None if log is None else log.shifts)
+    if city.platform is None:
+        return city
+    from zoo.data.calibration import calibrated
+
+    return calibrated(city, _place(city, trips, hours_of_days(trips), log))
 
 
 def _fit_for(parts: "dict[str, pd.DataFrame]", log: "GpsLog | None", data: Mapping[str, Any]) -> City:

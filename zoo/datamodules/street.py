@@ -38,7 +38,7 @@ class LoggedWorld:
 
     @cached_property
     def states(self) -> StreetStates:
-        moments, slack_min = self.log.moments, self.scenario.terms.fixed_approach_min
+        moments, slack_min = self.log.moments, self.scenario.terms.usual_slack_min
         return StreetStates(self.city, self.scenario, moments.minute, moments.fleet, moments.counts, slack_min)
 
     def observation(self, moment: int) -> StreetObservation:

@@ -13,6 +13,7 @@ from zoo.evaluation.outputs import compare_into
 from zoo.evaluation.results import Results
 from zoo.sim.protocol import Policy, Scenario
 from zoo.sim.scenarios import scenario_values
+from zoo.sim.street.rules import StreetRules
 
 WIDTH_OF_LOGS = 140
 
@@ -26,7 +27,9 @@ def make_console(quiet: bool = False) -> Console:
 
 
 def show_set_up(console: Console, dataset: Dataset, asked: Scenario, resolved: Scenario) -> None:
-    before, after = scenario_values(asked), scenario_values(resolved)
+    # What a platform's log fills in has lines of its own, and the usual figures need none.
+    filled = asked.with_figures_of(dataset.city) if isinstance(asked, StreetRules) else asked
+    before, after = scenario_values(filled), scenario_values(resolved)
     choices = ", ".join(f"{key}={value}" for key, value in after.items() if value != before[key])
     show_summary(console, dataset, ("Scenario", f"{resolved.name}-v{resolved.version} {choices}"))
 

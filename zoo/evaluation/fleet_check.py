@@ -15,11 +15,21 @@ from zoo.sim.tasks import LoggedDay, task_named
 
 Figures = dict[str, float]
 COLUMNS = {
-    "vehicles": ("on shift", ",.0f"),
-    "orders_served": ("orders a day", ",.0f"),
-    "income": ("income a day", ",.0f"),
-    "occupancy": ("occupancy", ".1%"),
-    "empty_share": ("empty km", ".1%"),
+    "fleet": {
+        "vehicles": ("on shift", ",.0f"),
+        "orders_served": ("orders a day", ",.0f"),
+        "income": ("income a day", ",.0f"),
+        "occupancy": ("occupancy", ".1%"),
+        "empty_share": ("empty km", ".1%"),
+    },
+    "riders": {
+        "wait_min": ("wait min", ".1f"),
+        "wait_sd_min": ("wait sd", ".1f"),
+        "wait_p95_min": ("wait p95", ".1f"),
+        "service_rate": ("served", ".1%"),
+        "lost_rate": ("lost", ".1%"),
+        "cancel_rate": ("cancelled", ".1%"),
+    },
 }
 
 
@@ -53,24 +63,32 @@ class FleetCheck:
         return {"logged": _figures(self.logged), "simulated": simulated}
 
 
-def fleet_cells(fleet: Mapping[str, Mapping]) -> tuple[list[str], dict[str, list[str]]]:
-    """Headings, and each fleet's figures as text: the logged one above the simulated ones."""
+def fleet_cells(fleet: Mapping[str, Mapping]) -> list[tuple[list[str], dict[str, list[str]]]]:
+    """For the vehicles and for the riders, if known: headings, and as text the logged figures above the simulated."""
     fleets = {"logged": fleet["logged"]} | {f"simulated, {name}": own for name, own in fleet["simulated"].items()}
-    shown = {key: column for key, column in COLUMNS.items() if all(key in own for own in fleets.values())}
-    rows = {name: [format(own[key], style) for key, (_, style) in shown.items()] for name, own in fleets.items()}
-    return ["fleet", *(heading for heading, _ in shown.values())], rows
+    tables = []
+    for subject, columns in COLUMNS.items():
+        if shown := {key: column for key, column in columns.items() if all(key in own for own in fleets.values())}:
+            rows = {
+                name: [format(own[key], style) for key, (_, style) in shown.items()] for name, own in fleets.items()
+            }
+            tables.append(([subject, *(heading for heading, _ in shown.values())], rows))
+    return tables
 
 
-def fleet_table(fleet: Mapping[str, Mapping], task: str) -> Table:
-    caption = task_named(task).fleet_caption
-    table = Table(title="The logged fleet and the simulated one", caption=caption, box=box.SIMPLE_HEAD, pad_edge=False)
-    (first, *headings), rows = fleet_cells(fleet)
-    table.add_column(first, overflow="fold")
-    for heading in headings:
-        table.add_column(heading, justify="right")
-    for name, cells in rows.items():
-        table.add_row(Text(name), *cells)
-    return table
+def fleet_tables(fleet: Mapping[str, Mapping], task: str) -> list[Table]:
+    tables = []
+    for (subject, *headings), rows in fleet_cells(fleet):
+        table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+        table.add_column(subject, overflow="fold")
+        for heading in headings:
+            table.add_column(heading, justify="right")
+        for name, cells in rows.items():
+            table.add_row(Text(name), *cells)
+        tables.append(table)
+    tables[0].title = "The logged fleet and the simulated one"
+    tables[-1].caption = task_named(task).fleet_caption
+    return tables
 
 
 def _totals(

@@ -17,6 +17,7 @@ from zoo.evaluation.report import Report
 from zoo.evaluation.results import Results
 from zoo.evaluation.stress import stress_gains
 from zoo.evaluation.uninformative import OrdersPlayed
+from zoo.evaluation.wait_check import WaitCheck
 from zoo.sim.protocol import Outcome, Policy, Scenario
 from zoo.sim.tasks import task_named
 from zoo.storage import atomic, write_json
@@ -36,7 +37,8 @@ def compare_into(
     """Compare on the data set's test days. `results.json` comes last, so it marks a finished run."""
     fleet = FleetCheck(scenario, dataset.city, dataset.test)
     played = OrdersPlayed()
-    recorders, listeners = None, [*listeners, played, fleet] if fleet.logged else [*listeners, played]
+    waits = WaitCheck()
+    recorders, listeners = None, [*listeners, played, waits, *([fleet] if fleet.logged else [])]
     with ExitStack() as stack:
         if out is not None:
             report = Report(policies, scenario, dataset, animate)
@@ -44,7 +46,7 @@ def compare_into(
             orders = _OrderWriter(stack.enter_context(atomic(out / "orders.parquet")), fleet.names_vehicles)
             listeners = [*listeners, report.listen, stack.enter_context(orders)]
         results = compare(policies, scenario, dataset.city, dataset.test, seeds, listeners, recorders, workers)
-    results.data, results.fleet = dataset.summary, fleet.figures()
+    results.data, results.fleet = dataset.summary, waits.added_to(fleet.figures(), results.baseline)
     results.limits = task_named(scenario.task).data_limits(dataset.test)
     results.warnings = played.warnings(seeds, results.bound)
     if stress:

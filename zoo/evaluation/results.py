@@ -11,7 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from zoo.arrays import Floats
-from zoo.evaluation.fleet_check import fleet_table
+from zoo.evaluation.fleet_check import fleet_tables
 from zoo.evaluation.intervals import Estimate, mean_and_reach
 
 if TYPE_CHECKING:
@@ -119,8 +119,9 @@ class Results:
 
     def tables(self) -> list[Table | Text]:
         """All that is printed of a comparison, which ends with its warnings."""
-        warnings = [Text(f"Warning: {warning}\n", style="bold yellow") for warning in self.warnings]
-        fleet = [fleet_table(self.fleet, self.scenario["task"])] if self.fleet else []
+        doubts = filter(None, [self.fleet.get("mismatch"), *self.warnings])
+        warnings = [Text(f"Warning: {doubt}\n", style="bold yellow") for doubt in doubts]
+        fleet = fleet_tables(self.fleet, self.scenario["task"]) if self.fleet else []
         stress = []
         if self.stress:
             headings, cells = self.stress_cells()

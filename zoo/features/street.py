@@ -60,7 +60,7 @@ class StreetStates:
 def pickup_slack_min(observation: StreetObservation) -> float:
     """Read from a sample of the pairs where the caller times them, so that its `eta` tells of slow pick-ups too."""
     if observation.pickup_times is None or not len(pairs := observation.pairs):
-        return observation.terms.fixed_approach_min
+        return observation.terms.usual_slack_min
     sample = slice(None, None, 1 + len(pairs) // PICKUPS_COMPARED)
     vehicle, origin = pairs.vehicle[sample], observation.orders.origin[pairs.order[sample]]
     openings, roads = observation.openings, observation.roads

@@ -111,7 +111,7 @@ def _values_for(
         start * size + zones.of_node[day.destination], return_inverse=True, return_counts=True
     )
     minutes = city.travel.minutes(day.origin, day.destination, day.hour) + FETCH_MIN
-    minutes = (minutes + terms.fixed_approach_min).clip(max=LONGEST_MIN)
+    minutes = (minutes + terms.usual_slack_min).clip(max=LONGEST_MIN)
     profit = day.price - km_cost * city.travel.km[day.origin, day.destination]
     rides = *np.divmod(kinds, size), *(np.bincount(kind, x) / count for x in (minutes, profit)), demand * weight * count
 

@@ -52,7 +52,7 @@ class StreetTVal(StreetPolicy):
         self, city: City, scenario: StreetScenario, gamma: float = TVAL_GAMMA, charges: Charges = TVAL_CHARGES
     ) -> None:
         self.gamma, self.charges, self.zone_of = gamma, charges, zones_of(city).of_node
-        self.values, self.values_overnight = _swept_values(city, by_the_minute(scenario), gamma)
+        self.values, self.values_overnight = _swept_values(city, by_the_minute(scenario.with_figures_of(city)), gamma)
 
     def score(self, observation: StreetObservation, rng: np.random.Generator) -> Floats:  # type: ignore[override]
         seen = observation

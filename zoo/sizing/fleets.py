@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from zoo.city import City, Day
+from zoo.city.platform import LIMITS, USUAL
 from zoo.errors import ZooError
 from zoo.sim.fleet.sizing import busiest_hours_vehicles
 from zoo.sim.scenarios import with_changes
@@ -58,16 +59,22 @@ def _most_on_shift(day: Day) -> int:
 
 
 def rules_for(named: Any, changes: Mapping[str, Any], within_min: float) -> StreetScenario:
-    """Limits that the user leaves alone are widened to the promise, or they would lose requests that it allows."""
     if not isinstance(named, StreetScenario):
         raise ZooError(f"A fleet is sized on the street, not in {named.name}. For shared rides, give seats=4.")
     if fixed := [key for key in ("vehicles", "supply") if key in changes]:
         raise ZooError(f"scenario.{fixed[0]} is what size-fleet finds. To play a given fleet, use eval.")
-    widened = {key: max(getattr(named, key), within_min) for key in ("max_wait_min", "max_pickup_min")}
-    rules: Any = with_changes(named, widened | dict(changes))
+    rules: Any = with_changes(named, changes)
     if within_min < rules.least_pickup_min:
         raise ZooError(
             f"No fleet picks anyone up within {within_min:g} minutes: a pick-up takes at least "
             f"{rules.least_pickup_min:g} (scenario.least_pickup_min)."
         )
     return rules
+
+
+def with_wide_limits(rules: StreetScenario, city: City, within_min: float) -> StreetScenario:
+    """Limits that no setting or log gives are widened to the promise, so as to lose nothing that it allows."""
+    logged = city.platform.figures() if city.platform else {}
+    unknown = [name for name in LIMITS if getattr(rules, name) is None and logged.get(name, USUAL[name]) == USUAL[name]]
+    widened: dict[str, Any] = {name: max(USUAL[name], within_min) for name in unknown}
+    return replace(rules, **widened)

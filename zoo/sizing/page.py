@@ -37,12 +37,15 @@ def write_page(out: Path, sizing: Sizing) -> None:
 
 
 def _curves(sizing: Sizing) -> Plot:
+    options = {words.label(sizing, option): option for option in sizing.options}
+    if sizing.with_delays is not None:
+        options[f"{words.label(sizing, sizing.with_delays)}, real delays"] = sizing.with_delays
     looks: Looks = {
-        words.label(sizing, option): {"color": COLOURS[rank % len(COLOURS)], "linestyle": DASHES[rank % len(DASHES)]}
-        for rank, option in enumerate(sizing.options)
+        label: {"color": COLOURS[rank % len(COLOURS)], "linestyle": DASHES[rank % len(DASHES)]}
+        for rank, label in enumerate(options)
     }
     figure, (axes,) = canvas.panels(1, 1, 2.3, left=0.6, legend=looks if len(looks) > 1 else None)
-    for rank, (option, look) in enumerate(zip(sizing.options, looks.values(), strict=True)):
+    for rank, (option, look) in enumerate(zip(options.values(), looks.values(), strict=True)):
         axes.plot(*np.transpose([(x.vehicles, x.on_time) for x in option.curve]), marker="o", markersize=2.5, **look)
         if option.vehicles is not None:
             point, ink = (option.vehicles, option.chosen.on_time), {"color": look["color"]}
@@ -50,7 +53,7 @@ def _curves(sizing: Sizing) -> Plot:
             text = f"{option.vehicles:,}" + ("" if option.supply is None else f" ({option.supply:.1%} of the shifts)")
             shift, side = ((7, -14), "left") if rank % 2 else ((-7, 7), "right")
             axes.annotate(text, point, shift, textcoords="offset points", ha=side, weight="bold", **ink)
-    sizes = [service.vehicles for option in sizing.options for service in option.curve]
+    sizes = [service.vehicles for option in options.values() for service in option.curve]
     if max(sizes) > WIDEST_LINEAR_AXIS * min(sizes):
         axes.set_xscale("log")
         axes.xaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), minor_formatter=NullFormatter())

@@ -73,6 +73,8 @@ class Sizing:
     city: dict[str, str]
     data: dict[str, Any]  # the data summary
     left_out: dict[str, int] = field(default_factory=dict)  # its dropped rows that are real trips, by reason
+    with_delays: Option | None = None  # the best option with a real platform's delays, where the data's are not known
+    logged_wait_min: float | None = None  # the mean of the real riders, where the data has it
 
     def __getitem__(self, key: str) -> Any:
         return vars(self)[key]

@@ -22,11 +22,12 @@ from zoo.settings.arguments import plain_value
 from zoo.settings.schema import checked_config
 from zoo.sim.protocol import Policy, Scenario
 from zoo.sim.scenarios import changed_fields, load_scenario, scenario_values
-from zoo.sim.street.logged import reach_in_words
+from zoo.sim.street.logged import reach_in_words, service_in_words
 from zoo.sim.street.rules import MAX_CAPACITY
 from zoo.sim.street.scenario import StreetScenario
 from zoo.sizing import words
-from zoo.sizing.fleets import Sizes, rules_for, sizes_for
+from zoo.sizing.delays import are_pickups_known, with_real_delays
+from zoo.sizing.fleets import Sizes, rules_for, sizes_for, with_wide_limits
 from zoo.sizing.misses import causes_of_misses
 from zoo.sizing.outputs import write_outputs
 from zoo.sizing.results import Option, Service, Sizing, Target
@@ -49,6 +50,7 @@ class SizingPlan:
     sizes: Sizes
     dataset: Dataset
     config: dict[str, Any]  # the checked settings, as plain values
+    knows_pickups: bool  # else the answer is a range
 
 
 def size_fleet(
@@ -122,12 +124,15 @@ def plan_sizing(
     if not any(_requests(asked, dataset)):
         raise ZooError("No request falls in the hours that are played. Widen scenario.start_minute and .minutes.")
     sizes = sizes_for(dataset.city, dataset.train, dataset.test, config["fleet"])
+    asked = with_wide_limits(asked, dataset.city, target.within_min)
     # With a fleet given, `for_days` fills in only the cost of a km and the demand.
     resolved = replace(replace(asked, vehicles=1).for_days(dataset.city, dataset.train), vehicles=None)
     check_policies(policies, resolved, dataset, "They are among the check days, so the check flatters it.")
+    if dataset.city.platform is not None:
+        dataset.summary["set_up"] = service_in_words(resolved)
     rules = [replace(resolved, capacity=count) for count in dict.fromkeys(seats)]
     config = config | {"policies": list(policies), "scenario": scenario_values(resolved)}
-    return SizingPlan(target, policies, rules, sizes, dataset, config)
+    return SizingPlan(target, policies, rules, sizes, dataset, config, are_pickups_known(dataset.city, changes))
 
 
 def size_into(out: Path | None, plan: SizingPlan, progress: Progress = lambda *_: None) -> Sizing:
@@ -137,8 +142,14 @@ def size_into(out: Path | None, plan: SizingPlan, progress: Progress = lambda *_
     later_jobs = LATER_SIZES * (len(dataset.train) - 1)
     with JobRunner(city, [*dataset.train, *dataset.test], plan.config["workers"], later_jobs) as runner:
         options = [_size(plan, name, rules, runner, progress) for name in plan.policies for rules in plan.rules]
-    options.sort(key=lambda option: (option.vehicles is None, option.vehicles or 0, -option.chosen.on_time))
-    best = options[0]
+        options.sort(key=lambda option: (option.vehicles is None, option.vehicles or 0, -option.chosen.on_time))
+        best, with_delays = options[0], None
+        if not plan.knows_pickups and best.vehicles is not None:
+            delayed = with_real_delays(replace(plan.rules[0], capacity=best.seats), plan.target.within_min)
+            from_best = replace(plan, sizes=replace(plan.sizes, first=best.vehicles))
+            # One seed will do, as these delays are themselves a guess.
+            from_best = replace(from_best, config=plan.config | {"episodes": plan.config["episodes"] or 1})
+            with_delays = _size(from_best, best.policy, delayed, runner, progress)
     sizing = Sizing(
         vehicles=best.vehicles,
         supply=best.supply,
@@ -153,6 +164,8 @@ def size_into(out: Path | None, plan: SizingPlan, progress: Progress = lambda *_
         city={"name": city.name, "sha256": city.sha256},
         data=dataset.summary,
         left_out=left_out(dataset.summary),
+        with_delays=with_delays,
+        logged_wait_min=_logged_wait_min(dataset),
     )
     sizing = replace(sizing, answer=words.answer(sizing))
     if out is not None:
@@ -186,6 +199,11 @@ def _size(plan: SizingPlan, name: str, rules: StreetScenario, runner: JobRunner,
         reach=reach_in_words(scenario, dataset.city, dataset.train),
         settings=changed_fields(scenario, dataset.city),
     )
+
+
+def _logged_wait_min(dataset: Dataset) -> float | None:
+    waits = [day.logged_wait_min for day in dataset.train if day.logged_wait_min is not None]
+    return float(np.nanmean(np.concatenate(waits))) if waits else None
 
 
 def _requests(rules: StreetScenario, dataset: Dataset) -> list[int]:

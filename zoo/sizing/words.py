@@ -6,6 +6,7 @@ from dataclasses import replace
 from zoo.data.left_out import LARGE_SHARE, left_out_share, left_out_text
 from zoo.data.summary import dropped_text
 from zoo.evaluation.wording import counted
+from zoo.sizing.delays import REAL_DELAYS
 from zoo.sizing.results import Option, Service, Sizing
 
 # Later days may fall this far short of the target before the answer is said not to hold.
@@ -15,6 +16,10 @@ LOOSE = 0.05
 MOST_CAUSES = 3
 CAUSES = {
     "cancelled": "are cancelled by the rider (scenario.cancellation)",
+    "unanswered": "get no driver however many are free, as in your log (scenario.unanswered)",
+    "gave_up": "are given up before the first decision (scenario.patience_min)",
+    "slow_pickup": "have a vehicle near enough, but its pick-up runs late (scenario.pickup_noise, and the minutes of "
+    "scenario.fixed_pickup_min and .kerb_min; try a longer within_min)",
     "party_too_large": "are parties with more passengers than a vehicle has seats (raise seats)",
     "between_decisions": "run out of time before the next decision (lower scenario.step_s from {step_s})",
     "nobody_on_shift": "come when no logged vehicle is on shift (try fleet=all_day)",
@@ -43,7 +48,8 @@ def answer(sizing: Sizing) -> list[str]:
         reasons = [_why_not(sizing, option) for option in sizing.options]
         return [f"No fleet picks up {promise(sizing)}.", *reasons, *_not_played(sizing, best)]
     picks = "pick" if best.supply is not None or best.vehicles > 1 else "picks"
-    sentences = [f"{fleet_size(best.chosen)} {picks} up {promise(sizing)}.", _what_was_played(sizing, best)]
+    sentences = [f"{fleet_size(best.chosen)} {picks} up {promise(sizing)}.", *_range(sizing, best)]
+    sentences += [_what_was_played(sizing, best)]
     sentences += _not_played(sizing, best)
     if best.reach:
         sentences.append(f"{best.reach} A longer within_min, or a smaller area with data.bbox, would take fewer.")
@@ -70,8 +76,13 @@ def cautions(sizing: Sizing) -> list[str]:
         f" In the worst hour, from {hour:02d}:00, it is {floored_percent(hours[hour])}." if len(hours) > 1 else ""
     )
     points.append(f"The share is over all requests together.{worst_hour}{worst_day}")
+    if sizing.logged_wait_min is not None and best.chosen.wait_min is not None:
+        points.append(
+            f"Your riders waited {sizing.logged_wait_min:.1f} minutes on average, and this fleet's wait "
+            f"{best.chosen.wait_min:.1f}."
+        )
     points.append(
-        "Pick-up times are estimated from the city's rides. Had every pick-up come a minute later, the share would be "
+        "Pick-up times are estimates. Had every pick-up come a minute later, the share would be "
         f"{floored_percent(best.chosen.on_time_if_slower)}. They also depend on the size of the city's cells, so "
         "compare fleets only in one city."
     )
@@ -122,6 +133,23 @@ def curve_cells(sizing: Sizing, option: Option) -> Cells:
         for service in option.curve
     ]
     return [heading for heading, _ in columns.values()], rows
+
+
+def _range(sizing: Sizing, bare: Option) -> list[str]:
+    if (delayed := sizing.with_delays) is None:
+        return []
+    why = "That is with the bare travel times, as the data does not show how pick-ups go."
+    minutes = REAL_DELAYS["kerb_min"] + max(REAL_DELAYS["fixed_pickup_min"], sizing.scenario["fixed_pickup_min"])
+    delays = (
+        f"With a real platform's delays, about {minutes:.1f} minutes to set off, find the rider and wait at the kerb,"
+    )
+    same = next(service for service in delayed.curve if service.vehicles == bare.vehicles)
+    delays += f" that fleet reaches {floored_percent(same.on_time)}, and"
+    if delayed.vehicles is None:
+        reached = f"{fleet_size(delayed.chosen)} reached {floored_percent(delayed.chosen.on_time)}"
+        return [f"{why} {delays} none meets the target: {reached}."]
+    span = " to ".join(f"{size:,}" for size in sorted((bare.chosen.vehicles, delayed.vehicles)))
+    return [f"{why} {delays} the target takes {fleet_size(delayed.chosen)}. So plan for {span}."]
 
 
 def _what_was_played(sizing: Sizing, option: Option) -> str:

@@ -39,7 +39,7 @@ class Report:
 
     def write(self, out: Path, results: Results) -> None:
         # matplotlib takes a second to import.
-        from zoo.evaluation.report import basemap, canvas, charts, maps, opening, page, replay, trust
+        from zoo.evaluation.report import basemap, canvas, charts, maps, opening, page, real_waits, replay, trust
 
         task, city, seeds = self.task, self.dataset.city, len(results.seeds)
         rules = {name for name, policy in self.policies.items() if name in self.references or policy.name in RULES}
@@ -56,6 +56,7 @@ class Report:
                 charts.gains(results, looks),
                 charts.status(self._statuses(results, standings), task),
                 charts.waits(tallies, looks, task),
+                real_waits.real_waits(results, looks),
                 charts.service(tallies, looks, task, results),
                 maps.demand_and_losses(pair, base, task, results),
                 maps.moves(pair, base, task, results),

@@ -10,7 +10,7 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from zoo.data.summary import summary_lines
 from zoo.evaluation.report.canvas import WIDTH, Plot
 from zoo.evaluation.report.opening import Opening
-from zoo.evaluation.report.tables import PageTable, page_fleet_table, page_tables
+from zoo.evaluation.report.tables import PageTable, page_fleet_tables, page_tables
 from zoo.evaluation.report.trust import Point
 from zoo.evaluation.results import Results
 from zoo.sim.tasks import task_named
@@ -32,7 +32,7 @@ def write_page(
         main=main,
         others=others,
         stress=PageTable(*results.stress_cells()) if results.stress else None,
-        fleet=page_fleet_table(results),
+        fleet=page_fleet_tables(results),
         fleet_sentence=results.fleet and _fleet_in_words(results, opening.winner),
         fleet_caption=task_named(results.scenario["task"]).fleet_caption,
         data=summary_lines(results.data),
@@ -61,6 +61,8 @@ def _image(plot: Plot, folder: Path) -> dict[str, str] | None:
 
 def _fleet_in_words(results: Results, name: str) -> str:
     def did(figures: Mapping[str, float]) -> str:
+        if "vehicles" not in figures:
+            return f"served {figures['service_rate']:.0%} of the requests"
         empty = f", and drove {figures['empty_share']:.0%} of its km empty" if "empty_share" in figures else ""
         return f"served {figures['orders_served']:,.0f} orders a day with {figures['vehicles']:,.0f} vehicles{empty}"
 

@@ -47,11 +47,11 @@ def page_tables(results: Results) -> tuple[PageTable, PageTable]:
     return _table(results, main), _table(results, [key for key in metrics if key not in shown])
 
 
-def page_fleet_table(results: Results) -> PageTable | None:
-    if not results.fleet:
-        return None
-    headings, rows = fleet_cells(results.fleet)
-    return PageTable(headings, {name: [(cell, "") for cell in cells] for name, cells in rows.items()})
+def page_fleet_tables(results: Results) -> list[PageTable]:
+    return [
+        PageTable(headings, {name: [(cell, "") for cell in cells] for name, cells in rows.items()})
+        for headings, rows in (fleet_cells(results.fleet) if results.fleet else [])
+    ]
 
 
 def write_csv(path: Path, results: Results) -> None:

@@ -85,7 +85,7 @@ def _best_orders(observation: StreetObservation, values: Values, nodes: Ints, is
     ranked = np.lexsort((worth - USUAL_PICKUP_MIN * values.per_min, origin))
     order = ranked[np.diff(origin[ranked], append=-1) != 0]  # the best of each origin
     drive_min, km = (table[np.ix_(nodes, origin[order])] for table in (roads.drive_min, roads.km))
-    pickup_min = np.maximum(np.float32(roads.factor) * drive_min, terms.least_approach_min)
+    pickup_min = np.maximum(np.float32(observation.approach_factor) * drive_min, terms.least_approach_min)
     pickup_min += FREE_IN_MIN + terms.fixed_approach_min
     q = worth[order].astype(np.float32) - values.per_min[order].astype(np.float32) * pickup_min
     q -= terms.approach_km_cost * km

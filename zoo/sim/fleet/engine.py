@@ -83,7 +83,9 @@ class Engine:
         self._lines.append(self._line(taken.vehicle, now))
         openings, by_road = seen.openings, np.full(len(taken), np.nan)
         approach_min, least_min, fixed_min = by_road, seen.terms.least_approach_min, seen.terms.fixed_approach_min
-        if not seen.fetches_several and (seen.pickup_times is not None or least_min or fixed_min):
+        if not seen.fetches_several and (
+            seen.pickup_times is not None or least_min or fixed_min or seen.terms.approach_pace != 1
+        ):
             promised = seen.pickup_min(taken.vehicle.copy(), taken.order.copy())
             approach_min = np.maximum(promised - openings.in_min.take(taken.vehicle), 0.0)
         driving_min = by_road if driving_min is None else driving_min
@@ -96,7 +98,8 @@ class Engine:
         if seen.fetches_several and (least_min or fixed_min):  # as `drive` does between stops
             vehicle, origin = taken.vehicle[places[0] == 0], self.bookings.origin[order[places[0] == 0]]
             road_min = seen.roads.factor * seen.roads.drive_min[self.routes.node[vehicle], origin].astype(np.float64)
-            self.routes.ready[vehicle] += np.maximum(least_min - road_min, 0) + fixed_min * seen.is_empty(vehicle)
+            standing_min = fixed_min * seen.is_empty(vehicle) * (lateness.pace[places[0] == 0] if lateness else 1)
+            self.routes.ready[vehicle] += np.maximum(least_min - road_min, 0) + standing_min
         self.vehicle.put(order, taken.vehicle)
         self.is_open[order] = False
 

@@ -11,6 +11,7 @@ from zoo.sim.jit import kernel
 # Travel times are float32, so two routes of equal length can differ by rounding. That must decide nothing.
 ROUNDING_MIN = 1e-3
 ALLOWED, UNAVAILABLE, NO_SEATS, TOO_FAR, DETOUR = range(5)
+USUAL_APPROACH_MIN = 2.0  # by the roads
 AS_THE_ROADS = np.zeros(0)  # for `Requests.extra_min`
 
 
@@ -29,6 +30,12 @@ class Terms(NamedTuple):
     excess_after_min: float = np.inf
     max_delay_min: float = np.inf  # of a drop-off, beyond a direct trip begun at the assignment; general insertion only
     fixed_approach_min: float = 0.0  # added to a pick-up that begins a route or follows a drop-off
+    approach_pace: float = 1.0  # multiplies the roads' time to a pick-up; not under general insertion
+
+    @property
+    def usual_slack_min(self) -> float:
+        """By which a usual pick-up takes longer than the drive between its nodes."""
+        return max(self.fixed_approach_min + (self.approach_pace - 1) * USUAL_APPROACH_MIN, 0.0)
 
 
 class Openings(NamedTuple):

@@ -68,6 +68,11 @@ class FleetObservation(ABC):
         return routes.roads_of(self.city.travel, self.hour)
 
     @cached_property
+    def approach_factor(self) -> float:
+        """Multiplies `roads.drive_min` on the way to a pick-up."""
+        return self.roads.factor * self.terms.approach_pace
+
+    @cached_property
     def schedule(self) -> Schedule:
         return schedule_of(self.roads, self.terms, self.vehicles, self.riders, self._stops)
 
@@ -181,7 +186,8 @@ class FleetObservation(ABC):
 
     def _road_pickup_min(self, vehicle: Ints, order: Ints) -> Floats:
         start = self.terms.least_approach_min, self.openings.node, self.openings.in_min
-        return insertion.road_pickup_min(self.roads, *start, self.orders.origin, vehicle, order)
+        roads = self.roads._replace(factor=self.approach_factor)
+        return insertion.road_pickup_min(roads, *start, self.orders.origin, vehicle, order)
 
     def _table(self, columns: insertion.Columns) -> PairTable:
         return PairTable((len(self.vehicles), len(self.orders)), *read_only(columns))

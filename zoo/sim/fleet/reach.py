@@ -28,7 +28,7 @@ def candidates(
     standing = group_by_node(takers, openings.node, nodes)
     starting = group_by_node(orders, origin, nodes)
     roads = nodes_by_approach(seen.city.travel)
-    limits = seen.roads.factor, seen.terms.least_approach_min, seen.terms.max_pickup_min
+    limits = seen.approach_factor, seen.terms.least_approach_min, seen.terms.max_pickup_min
     count = _list_pairs(*roads, *limits, *standing, openings.in_min, *starting, nearest, vehicle, order)
     return vehicle[:count], order[:count]
 

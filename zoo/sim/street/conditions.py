@@ -1,4 +1,4 @@
-"""Harder conditions, of which no policy is told. Each draw depends on the seed, the day and the order alone."""
+"""Chance and harder conditions, of which no policy is told. A draw depends on the seed, day and order alone."""
 
 from dataclasses import dataclass, replace
 
@@ -20,16 +20,28 @@ class Luck:
     rejections: Ints  # [orders] offers that drivers turn down before one accepts
     pickup_pace: Floats  # [orders] multiplies the drive to the pick-up
     ride_pace: Floats  # [orders] and the ride
+    patience_min: Floats | None = None  # [orders] how long each is on offer, where that is not `max_wait_min` for all
 
 
 def draw_luck(rules: StreetRules, orders: int, rng: np.random.Generator) -> Luck:
     """Each kind has its own stream, so that one condition does not change the draws of another."""
-    for_cancelling, for_rejecting, for_noise = rng.spawn(3)
+    for_cancelling, for_rejecting, for_noise, for_patience = rng.spawn(4)
     paces = np.broadcast_to(rules.slowdown, (2, orders))
-    if rules.noise:  # with a mean of 1, so that noise alone slows nothing on average
-        paces = paces * for_noise.lognormal(-(rules.noise**2) / 2, rules.noise, (2, orders))
+    if rules.noise or rules.pickup_noise:  # with a mean of 1, so that noise alone slows nothing on average
+        sigma = np.array([[np.hypot(rules.noise, rules.pickup_noise)], [rules.noise]])
+        paces = paces * for_noise.lognormal(-(sigma**2) / 2, sigma, (2, orders))
     rejections = for_rejecting.geometric(1 - rules.rejection, orders * bool(rules.rejection)) - 1
-    return Luck(for_cancelling.random(orders * rules.cancellation), rejections, *paces)
+    cancellation = for_cancelling.random(orders * rules.cancellation)
+    return Luck(cancellation, rejections, paces[0], paces[1], _draw_patience(rules, orders, for_patience))
+
+
+def _draw_patience(rules: StreetRules, orders: int, rng: np.random.Generator) -> Floats | None:
+    if rules.patience_min is None and not rules.unanswered:
+        return None
+    patience_min = (rules.patience_min or np.inf) * (rng.exponential(size=orders) / np.log(2)) ** (
+        1 / rules.patience_shape
+    )
+    return np.where(rng.random(orders) < rules.unanswered, 0, patience_min)
 
 
 def with_more_orders(day: Day, share: float, rng: np.random.Generator) -> Day:

@@ -8,6 +8,7 @@ import numpy as np
 
 from zoo.arrays import Floats, Ints
 from zoo.city import DAY_MIN, City
+from zoo.city.platform import USUAL
 from zoo.sim.dispatch.decision import STOPS, Call, Decision, Dispatcher, Matches, ScoreParts, checked_matches
 from zoo.sim.dispatch.insertion import decide_by_insertion
 from zoo.sim.dispatch.observation import riders_in_slots
@@ -125,8 +126,10 @@ def _usual_street() -> StreetScenario:
 @lru_cache(maxsize=256)
 def _reaching_across(scenario: StreetScenario, city: City, spacing_km: float, hour: int) -> StreetScenario:
     """Its simulator lets a policy serve any order in a vehicle's own hexagon, so the usual limit spans one."""
-    scenario = replace(scenario, fixed_pickup_min=0.0).resolve(city)  # the coordinates measure the way within a cell
-    if scenario.max_pickup_min != _usual_street().max_pickup_min:
+    if city.platform is None or city.platform.fixed_pickup_min is None:
+        scenario = replace(scenario, fixed_pickup_min=0.0)  # the coordinates measure the way within a cell
+    scenario = replace(scenario, pickup_stretch=1.0).resolve(city)  # the vehicle that is matched is the one that comes
+    if scenario.max_pickup_min != USUAL["max_pickup_min"]:
         return scenario
     corner_to_corner_km = 2 * spacing_km / 3**0.5
     across_min = float(corner_to_corner_km * np.median(local_pace(city)) * city.travel.hour_factor[hour])

@@ -56,7 +56,9 @@ class Located(ServiceObservation):
 
     def _road_pickup_min(self, vehicle: Ints, order: Ints) -> Floats:
         drive_min = measured(drive_minutes(self.city), self.starts, self._origins, vehicle, order)
-        return _pickup_min(self.openings.in_min, vehicle, drive_min, self.roads.factor, self.terms.least_approach_min)
+        return _pickup_min(
+            self.openings.in_min, vehicle, drive_min, self.approach_factor, self.terms.least_approach_min
+        )
 
     def _searched_by_coordinates(self) -> Ints:
         return np.arange(len(self.orders))

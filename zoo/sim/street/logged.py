@@ -9,7 +9,7 @@ from zoo.city import City, Day
 from zoo.city.drivers import UNSERVED
 from zoo.sim.fleet.sizing import most_rides_at_once
 from zoo.sim.protocol import Outcome
-from zoo.sim.street.scenario import SERVED, StreetScenario, is_benchmark_day
+from zoo.sim.street.scenario import StreetScenario, is_benchmark_day, share_to_serve
 from zoo.sim.street.sharing import overlaps
 from zoo.sim.tasks import LoggedDay
 
@@ -68,10 +68,33 @@ def set_up(asked: StreetScenario, scenario: StreetScenario, city: City, days: Se
         lines["Fleet"] += f". {reach}"
     if too_large := sum(np.count_nonzero(scenario.seats_needed(day) > scenario.capacity) for day in days):
         lines["Parties"] = f"{too_large:,} orders have more passengers than {scenario.capacity} seats, and are lost"
-    if scenario.fixed_pickup_min:
+    if city.platform is not None:
+        lines |= service_in_words(scenario)
+    elif scenario.fixed_pickup_min:
         source = "for the drive within one" if asked.fixed_pickup_min is None else "as scenario.fixed_pickup_min says"
         lines["Pick-ups"] = f"{scenario.fixed_pickup_min:g} minutes besides the drive between cells, {source}"
     return lines
+
+
+def service_in_words(scenario: StreetScenario) -> dict[str, str]:
+    """The fields that a platform's log may have filled, as labelled lines."""
+    pickups = (
+        f"{scenario.pickup_pace:g} times the roads' time, {scenario.fixed_pickup_min:g} minutes besides, and "
+        f"{scenario.kerb_min:g} at the kerb, with a spread of {scenario.pickup_noise:.0%}; "
+        f"from up to {scenario.max_pickup_min:g} minutes away"
+    )
+    if scenario.pickup_stretch != 1:
+        pickups += f". Drives are {scenario.pickup_stretch:g} times those of the nearest free vehicle"
+    riders = [f"wait up to {scenario.max_wait_min:g} minutes for a vehicle"]
+    if scenario.patience_min is not None:
+        riders.append(f"half would give up within {scenario.patience_min:g}")
+    if scenario.unanswered:
+        riders.append(f"{scenario.unanswered:.1%} get no driver, however many are free")
+    if scenario.cancellation:
+        near, far = scenario.cancel_probability(np.array([0, scenario.cancel_flat_km]))
+        rise = f" from nearby, and {far:.1%} from {scenario.cancel_flat_km:g} km" if far > near else ""
+        riders.append(f"{near:.1%} cancel a pick-up{rise}")
+    return {"Pick-ups": pickups, "Riders": "; ".join(riders)}
 
 
 def reach_in_words(scenario: StreetScenario, city: City, days: Sequence[Day]) -> str | None:
@@ -95,7 +118,10 @@ def _fleet_in_words(asked: StreetScenario, scenario: StreetScenario, city: City,
     times = "" if asked.supply == 1 else f"{asked.supply:g} times "
     if asked.vehicles is not None:
         return f"{asked.vehicles:,} vehicles all day, as scenario.vehicles says"
-    rng, sized = np.random.default_rng(0), f"as many as nearest needs to serve about {SERVED:.0%} of the orders"
+    rng, sized = (
+        np.random.default_rng(0),
+        f"as many as nearest needs to serve about {share_to_serve(city):.0%} of the orders",
+    )
     logged = [day for day in days if day.shifts is not None]
     if not logged:
         source = "the benchmark's fleet" if any(is_benchmark_day(city, day) for day in days) else sized

@@ -34,6 +34,11 @@ class StreetObservation(FleetObservation):
     cell_km: Floats | None = field(default=None, kw_only=True)  # [orders] the length of a trip within one cell
     wants_moves: bool = field(default=False, kw_only=True)  # in a call of `reposition`, whose matches are not made
 
+    def __post_init__(self, is_simulated: bool) -> None:
+        super().__post_init__(is_simulated)
+        if not is_simulated:
+            object.__setattr__(self, "scenario", self.scenario.with_figures_of(self.city))
+
     @cached_property
     def order_km(self) -> Floats:
         km = super().order_km

@@ -29,7 +29,7 @@ from zoo.sim.street.simulator import IdleRule, StreetSimulator
 
 BENCHMARK_VEHICLES = 3000
 MAX_SUPPLY = 100
-# Without logged shifts, a fleet is sized so that `nearest` serves about this share of the orders.
+# Without logged shifts, a fleet is sized so that `nearest` serves about this share of the orders, or the logged one.
 SERVED = 0.9
 # Days whose orders are within this factor of the city's average count as usual ones.
 USUAL_DEMAND = 1.25
@@ -58,6 +58,8 @@ class StreetScenario(StreetRules):
             raise ZooError("scenario.vehicles fixes the fleet, so scenario.supply cannot change it. Give one of them.")
 
     def resolve(self, city: City) -> Self:
+        if (filled := self.with_figures_of(city)) is not self:
+            return filled.resolve(city)
         if self.fixed_pickup_min is None:
             return replace(self, fixed_pickup_min=driving_within_cells_min(city)).resolve(city)
         if self.km_cost is not None:
@@ -101,7 +103,7 @@ class StreetScenario(StreetRules):
         idle: IdleRule | None = None
         if self.idle != "park":
             idle = Rebalancing() if self.idle == "rebalance" else Cruising(city, day, len(roster), rng)
-        return StreetSimulator(city, scenario, orders, roster, idle, draw_luck(self, len(orders), for_luck))
+        return StreetSimulator(city, scenario, orders, roster, idle, draw_luck(scenario, len(orders), for_luck))
 
     def training_simulator(
         self, city: City, days: Sequence[Day], rng: np.random.Generator, minutes: int | None = None
@@ -127,6 +129,11 @@ def usual_fleet(city: City) -> int:
     return BENCHMARK_VEHICLES if city.is_benchmark else _size_for(city, draw_days(city, [SIZING_DAY])[0])
 
 
+def share_to_serve(city: City) -> float:
+    """By a fleet that is sized from the data."""
+    return (city.platform and city.platform.served) or SERVED
+
+
 def is_benchmark_day(city: City, day: Day) -> bool:
     return city.is_benchmark and (day.is_simulated or day.is_benchmark)
 
@@ -143,10 +150,10 @@ def _unusual_demand(city: City, days: Sequence[Day]) -> float | None:
 
 @lru_cache(maxsize=16)
 def _size_for(city: City, *days: Day) -> int:
-    """The fleet with which `nearest` serves about `SERVED` under the standard rules, or the most that more would."""
+    """The fleet with which `nearest` serves about `share_to_serve` by the usual rules, or the most that any does."""
     if not any(days):
         return 1
-    standard, typical = load_scenario("street", demand=_unusual_demand(city, days)), typical_days(days)
+    standard, typical = load_scenario("street", demand=_unusual_demand(city, days)).resolve(city), typical_days(days)
 
     def share_served(size: int, day: Day) -> float:
         # Nothing is decided once the last order has run out of patience.
@@ -155,4 +162,4 @@ def _size_for(city: City, *days: Day) -> int:
         return rollout(simulator, Nearest(), np.random.default_rng(0)).metrics["service_rate"]
 
     first = busiest_hours_vehicles(city, max(typical, key=typical.__getitem__))
-    return size_that_serves(SERVED, share_served, typical, first, MAX_VEHICLES)
+    return size_that_serves(share_to_serve(city), share_served, typical, first, MAX_VEHICLES)

@@ -37,7 +37,7 @@ class StreetSimulator(Simulator):
     ) -> None:
         """`idle` moves vehicles for a policy that does not."""
         self.city, self.scenario, self.orders, self.roster = city, scenario, orders, roster
-        self._idle, self._luck = idle, luck
+        self._idle, self.luck = idle, luck
         seats = scenario.seats_needed(orders)
         self._engine = Engine(
             city, orders, seats, roster.node, scenario.slots, scenario.slots if scenario.is_pooled else 1
@@ -95,7 +95,7 @@ class StreetSimulator(Simulator):
             taken, order, rewards = taken.select(holds), order[holds], np.where(holds, rewards, 0)
         lateness = None
         if self.scenario.runs_late:
-            lateness = Lateness(self._luck.pickup_pace[order], self.scenario.pickup_delay_min)
+            lateness = Lateness(self.luck.pickup_pace[order], self.scenario.pickup_delay_min)
         self._engine.book(seen, taken, order, seen.minute, self._driving_min(seen, taken, order), lateness)
         if self.orders.cell_km is not None:
             self._engine.routes.km[taken.vehicle, DROPOFF] += self.orders.cell_km[order]
@@ -131,11 +131,11 @@ class StreetSimulator(Simulator):
         holds = np.ones(len(order), np.bool_)
         if self.scenario.rejection:
             self._offers[order] += 1
-            holds = self._offers[order] > self._luck.rejections[order]
+            holds = self._offers[order] > self.luck.rejections[order]
             self._rejected = np.hstack([self._rejected, [taken.vehicle[~holds], order[~holds]]])
         if self.scenario.cancellation:
             risk = self.scenario.cancel_probability(seen.approach_km(taken.vehicle, taken.order))
-            cancels = holds & (self._luck.cancellation[order] < risk)
+            cancels = holds & (self.luck.cancellation[order] < risk)
             self._cancelled[order[cancels]] = True
             self._engine.is_open[order[cancels]] = False
             holds &= ~cancels
@@ -155,7 +155,7 @@ class StreetSimulator(Simulator):
         ride_min = self.orders.ride_min[order].astype(float) if is_recorded else np.full(len(order), np.nan)  # type: ignore[index]
         if self.scenario.runs_late:
             ride_min = np.where(np.isnan(ride_min), seen.order_direct_min[taken.order], ride_min)
-            ride_min *= self._luck.ride_pace[order]
+            ride_min *= self.luck.ride_pace[order]
         if self.scenario.is_pooled:
             ride_min[seen.schedule.free_seats[taken.vehicle, seen.places(taken)[0]] < self.scenario.capacity] = np.nan
         return np.maximum(ride_min - self.scenario.slowdown * seen.roads.boarding_min, 0)
@@ -178,6 +178,8 @@ class StreetSimulator(Simulator):
         if self._observed is None:
             now, scenario, roster = self._now, self.scenario, self.roster
             waiting = self._engine.waiting(now, scenario.max_wait_min)
+            if (patience_min := self.luck.patience_min) is not None:
+                waiting = waiting[now - self.orders.minute[waiting] <= patience_min[waiting]]
             capacity = self._all_seats
             if not self._all_work[0] <= now <= self._all_work[1]:
                 capacity = capacity * ((roster.start_min <= now) & (min(now, self._end_min) <= roster.end_min))
