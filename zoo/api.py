@@ -197,7 +197,7 @@ def _published_for(scenario: Scenario, city: City) -> dict[str, Entry]:
         description = read_description(folder)
         task = description["scenario"]["task"]
         if (task == scenario.task and description.get("model") in models) if models else scenario.accepts(task):
-            if task == "street" and description["settings"].get("has_own_city", True) and not city.is_bundled:
+            if task == "street" and not city.is_bundled and description["settings"].get("has_own_city", True):
                 continue
             policy = load(name)
             with suppress(ZooError):

@@ -19,7 +19,7 @@ from tests.dispatch.random_calls import random_call
 from tests.dispatch.snapshot import snapshot
 from tests.service.running import as_reply, connect, post, running
 
-MODEL = "nondbrem-base" if "nondbrem-base" in zoo.list_models() else "nondbrem-manhattan-street"
+MODEL = "nondbrem-base"
 # Vehicles, demand, calls, and the limits in ms on the median and the 99th percentile.
 SIZES = ((CALLED_FLEET, CALLED_LOAD["street"], 1000, (10, 25)), (LARGE_CALLED_FLEET, 1.0, 20, (500, 500)))
 CLIENTS, CALLS, STAGES, DIFFERENT_CALLS = 8, 10_000, 5, 90

@@ -16,6 +16,7 @@ study:
     - tval
     - polarb
     - nondbrem-manhattan
+    - nondbrem-base
     - {name: nondbrem, train: model=nondbrem, seeds: [0, 1, 2]}
     - {name: nondbcq, train: model=nondbcq}
     - {name: il, train: model=il}

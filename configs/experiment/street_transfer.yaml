@@ -11,4 +11,4 @@ study:
     4,500 vehicles: scenario.vehicles=4500
     steps of 10 s: scenario.step_s=10
     cancellation: scenario.cancellation=true
-  rows: [nearest, planner, nondbrem-manhattan-street]
+  rows: [nearest, planner, nondbrem-manhattan-street, nondbrem-base]

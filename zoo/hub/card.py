@@ -10,6 +10,7 @@ from zoo.evaluation.results import COLUMNS, shown_metrics
 from zoo.sim.tasks import task_named
 
 FRONT_MATTER = "---\nlibrary_name: dispatch-zoo\npipeline_tag: reinforcement-learning\n---"
+GENERATED = "generated cities and the bundled Manhattan"
 UNRECORDED = "Not recorded."
 
 
@@ -17,14 +18,17 @@ def model_card(name: str, source: str, description: Mapping[str, Any]) -> str:
     """`source` is what `zoo.load` takes."""
     scenario, check = description["scenario"], description["check"]
     command = description.get("command")
+    where, given = (description["city"]["name"], "") if _has_own_city(description) else (GENERATED, ", city=city")
     blocks = [
         FRONT_MATTER,
         f"# {_text(name)}",
         _text(
             f"A {description.get('model', description['kind'])} model of Dispatch Zoo, trained for "
-            f"{scenario['name']}-v{scenario['version']} in {description['city']['name']}."
+            f"{scenario['name']}-v{scenario['version']} in {where}."
         ),
-        _code(["import zoo", f"policy = zoo.load({source!r})", "matches = policy.dispatch(vehicles, orders, now)"]),
+        _code(
+            ["import zoo", f"policy = zoo.load({source!r}{given})", "matches = policy.dispatch(vehicles, orders, now)"]
+        ),
         "## Command",
         UNRECORDED if command is None else _code([shlex.join(["dispatch-zoo", "train", *command])]),
         "## Data",
@@ -83,7 +87,12 @@ def _limits(description: Mapping[str, Any]) -> list[str]:
     scenario, city = description["scenario"], description["city"]["name"]
     left_out = "drivers who refuse" if scenario.get("cancellation") else "cancellations or drivers who refuse"
     shared = f"The scores come from a simulator with fitted travel times, and no {left_out}."
-    return [shared, *task_named(scenario["task"]).model_limits(scenario, city)]
+    where = city if _has_own_city(description) else GENERATED
+    return [shared, *task_named(scenario["task"]).model_limits(scenario, where)]
+
+
+def _has_own_city(description: Mapping[str, Any]) -> bool:
+    return description["settings"].get("has_own_city", True)
 
 
 def _list(lines: Iterable[str]) -> str:

@@ -27,7 +27,7 @@ datamodule:
   play_every: 4
 
 trainer:
-  max_epochs: 50
+  max_epochs: 40
 
 validation:
   every: 10

@@ -32,7 +32,7 @@ datamodule:
   worlds: 0
 
 trainer:
-  max_epochs: 50
+  max_epochs: 30
 
 validation:
   every: 10

@@ -49,7 +49,7 @@ def model_limits(scenario: Mapping[str, Any], city: str) -> list[str]:
     seats = scenario["capacity"]
     load = "one order at a time, and fetches it" if seats == 1 else f"up to {seats} orders at a time, and fetches each"
     return [
-        f"It knows only the places and the usual demand of {city}. Another city needs its own model.",
+        f"It was trained in {city}. Before you rely on it in another city, back-test it there with stress=true.",
         f"A vehicle carries {load} from at most {scenario['max_pickup_min']} minutes away, by the fitted travel times.",
         "It is trained for the fleet's profit. When vehicles are short it passes over some orders, so it does not "
         "serve all parts of the city evenly.",
