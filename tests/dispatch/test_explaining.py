@@ -33,9 +33,9 @@ def test_the_parts_of_a_score_worked_by_hand(capacity):
     assert matches.attrs["score_parts"] == {"a": pytest.approx(wanted, abs=0.01)}
 
 
-@pytest.mark.parametrize(("name", "capacity"), [("planner", 1), ("planner", 4), ("nondbrem-manhattan-street", 1)])
+@pytest.mark.parametrize(("name", "capacity"), [("planner", 1), ("planner", 4), ("nondbrem-base", 1)])
 def test_without_a_bonus_or_patience_the_named_parts_make_the_whole_score(name, capacity):
-    policy = zoo.load(name, None if "manhattan" in name else CITY, zoo.load_scenario("street", capacity=capacity))
+    policy = zoo.load(name, CITY, zoo.load_scenario("street", capacity=capacity))
     policy.charges = Charges(pickup=0.3)
     matches = policy.dispatch(**random_call(policy.city, seed=1))
     parts = [matches.attrs["score_parts"][key] for key in matches["order_id"]]

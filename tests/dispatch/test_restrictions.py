@@ -157,7 +157,7 @@ def test_the_matching_is_the_best_of_all_that_keep_to_both(seed):
     [
         ("planner", "street", {}),
         ("planner", "street", {"capacity": 4}),
-        ("nondbrem-manhattan-street", "street", {}),
+        ("nondbrem-base", "street", {}),
         ("first_come", "street", {}),
         ("triple_bert-manhattan", "street", {"capacity": 4}),
         ("myopic", "pooling", {}),

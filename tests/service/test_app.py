@@ -36,7 +36,6 @@ def metrics_of(client):
         ("planner", 1),
         ("planner", 4),
         ("random", 1),
-        ("nondbrem-manhattan-street", 1),
         ("triple_bert-manhattan", 4),
         ("triple_bert-manhattan", None),
         *((name, seats) for name in zoo.list_models() if name.endswith("-base") for seats in (1, 4)),
