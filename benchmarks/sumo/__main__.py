@@ -22,8 +22,8 @@ from zoo.evaluation.intervals import gain, mean_and_reach
 from zoo.trips import spread
 
 HOURS, SHARES = (18, 19), 10
-POLICIES = ["planner", "nondbrem-manhattan-street", "nondbrem-base"]
-SUMOS_OWN = "greedyClosest"
+POLICIES = ["planner", "nondbrem-manhattan-street", "nondbrem-base", "greedy"]
+SUMOS_OWN = ("greedy", "greedyClosest")  # they route every pair, which takes minutes, so they play one seed
 
 
 def evening_of(path: str, **options: str) -> pd.DataFrame:
@@ -58,14 +58,17 @@ def main() -> None:
         roads = build_roads(evening_of(options.yellow), Path(folder))
         for cars in options.cars:
             scenario = zoo.load_scenario("street", vehicles=cars, demand=1 / SHARES).resolve(zoo.load_city("manhattan"))
-            profits = {}
-            for name in ("nearest", SUMOS_OWN, *options.policies):
-                policy = name if name == SUMOS_OWN else zoo.load(name, "manhattan", scenario)
-                fleets = (Taxis(roads, requests_on(roads, trips, seed), cars, seed) for seed in range(options.seeds))
+            nearest = None
+            for name in ("nearest", *options.policies):
+                is_sumos = name in SUMOS_OWN
+                policy = name if is_sumos else zoo.load(name, "manhattan", scenario)
+                seeds = range(1 if is_sumos else options.seeds)
+                fleets = (Taxis(roads, requests_on(roads, trips, seed), cars, seed) for seed in seeds)
                 played = np.array([x.play(policy, 60 * len(HOURS), scenario.km_cost, options.eta) for x in fleets])
-                profits[name], (profit, served, wait_min) = played[None, :, 0], played.mean(axis=0)
-                over = " ".join(mean_and_reach(gain(profits[name], profits["nearest"]), "+.1%")) * (name != "nearest")
-                label = f"SUMO's `{name}`" if name == SUMOS_OWN else f"`{name}`"
+                profits, (profit, served, wait_min) = played[None, :, 0], played.mean(axis=0)
+                over = "" if nearest is None else " ".join(mean_and_reach(gain(profits, nearest[:, seeds]), "+.1%"))
+                nearest = profits if nearest is None else nearest
+                label = f"SUMO's `{name}`" if is_sumos else f"`{name}`"
                 print(f"| {cars} | {label} | {profit:,.0f} | {over} | {served:.1%} | {wait_min:.1f} |", flush=True)
 
 
