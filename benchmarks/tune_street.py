@@ -7,6 +7,7 @@ python benchmarks/tune_street.py FOLDER_OF_THE_NEURADP_DAYS [RULE ...]
 
 import argparse
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -18,7 +19,7 @@ from zoo.rules.street import StreetPolarB, StreetTVal
 from zoo.sim.pooling.policy import Nearest
 from zoo.sim.protocol import Policy
 from zoo.sim.scenarios import load_scenario
-from zoo.sim.street.rebalancing import Rebalancing
+from zoo.sim.street.rebalancing import FAR_SIGHTED
 from zoo.sim.street.valued import Charges
 from zoo.sim.street.worlds import World, generate_world
 
@@ -36,7 +37,7 @@ RULES = {
     "planner": (
         CHARGES | CAUTION | {"ahead_min": ([2, 5, 10, 15, 20], 15)},
         lambda city, scenario, ahead_min, busy, remote, **x: Planner(
-            city, scenario, Charges(**x), Rebalancing(ahead_min), Caution(busy, remote)
+            city, scenario, Charges(**x), replace(FAR_SIGHTED, ahead_min=ahead_min), Caution(busy, remote)
         ),
     ),
     "tval": (CHARGES | GAMMA, lambda city, scenario, gamma, **x: StreetTVal(city, scenario, gamma, Charges(**x))),

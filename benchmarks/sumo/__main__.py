@@ -48,7 +48,7 @@ def main() -> None:
     parser.add_argument("policies", nargs="*", default=POLICIES)
     parser.add_argument("--day", default="2016-01-08", help="the date that NeurADP's test day is read as")
     parser.add_argument("--cars", type=int, nargs="+", default=[300, 500])
-    parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--seeds", type=int, default=10, help="at most 10, which is every request once")
     parser.add_argument("--eta", action="store_true", help="give each policy the pick-up times of SUMO's roads")
     options = parser.parse_args()
 

@@ -18,6 +18,8 @@ from zoo.datamodules.street import LoggedStreet
 from zoo.evaluation.compare import play
 from zoo.features.street import COLUMNS, StreetStates, street_inputs
 from zoo.sim.fleet.records import PickupTimes
+from zoo.sim.rollout import rollout
+from zoo.sim.street.rebalancing import Rebalancing
 from zoo.sim.street.worlds import generate_world
 
 ROW = line_city(6, edge_min=2.0)
@@ -143,3 +145,12 @@ def test_stress_gives_the_gain_under_each_condition(town_file, tmp_path):
     assert "a rainy day" in str(results) and "a rainy day" in (tmp_path / "out/report.html").read_text()
     with pytest.raises(zoo.ZooError, match="another task"):
         zoo.evaluate(["myopic", "nearest"], "pooling", stress=True)
+
+
+@pytest.mark.parametrize(("name", "is_recalled"), [("nearest", False), ("planner", True), ("nondbrem-base", True)])
+def test_a_vehicle_is_recalled_from_an_hour_away(name, is_recalled):
+    city = line_city(2, edge_min=60.0, rates=[5, 0])
+    orders = orders_of(*[(minute, 0, 0) for minute in range(0, 90, 2)])
+    simulator = episode(city, orders, [1], idle=Rebalancing(), vehicles=1, minutes=90, fixed_pickup_min=0)
+    policy = zoo.load(name, city, simulator.scenario)
+    assert (rollout(simulator, policy, np.random.default_rng(0)).metrics["service_rate"] > 0) == is_recalled

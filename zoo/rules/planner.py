@@ -1,6 +1,6 @@
 """`planner`: a linear program moves the fleet through an average day, and its dual prices value each time and zone."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 
 import numpy as np
@@ -14,7 +14,7 @@ from zoo.sim.fleet.pairs import Assignment, Moves
 from zoo.sim.street.census import census
 from zoo.sim.street.observation import StreetObservation
 from zoo.sim.street.policy import StreetPolicy
-from zoo.sim.street.rebalancing import Rebalancing
+from zoo.sim.street.rebalancing import FAR_SIGHTED, Rebalancing
 from zoo.sim.street.scales import average_day, usual_ride
 from zoo.sim.street.scenario import StreetScenario
 from zoo.sim.street.valued import Charges, Values, ride_profit, unchanged_chance
@@ -40,7 +40,7 @@ class Caution:
 # Chosen on the worlds of `benchmarks/tune_street.py`.
 CHARGES = Charges(pickup=1.0, bonus=14.0, patience=0.95)
 CAUTION = Caution(busy=0.45, remote=0.09)
-MOVES = Rebalancing(ahead_min=15)
+MOVES = replace(FAR_SIGHTED, ahead_min=15)
 
 
 class Planner(StreetPolicy):

@@ -20,7 +20,7 @@ from zoo.sim.fleet.pairs import Assignment, Moves
 from zoo.sim.street.log import StreetLog
 from zoo.sim.street.observation import StreetObservation
 from zoo.sim.street.policy import StreetPolicy
-from zoo.sim.street.rebalancing import NO_MOVES, Rebalancing
+from zoo.sim.street.rebalancing import FAR_SIGHTED, NO_MOVES
 from zoo.sim.street.scales import usual_ride
 from zoo.sim.street.scenario import StreetScenario
 from zoo.sim.street.valued import USUAL_PICKUP_MIN, Charges, Values, unchanged_chance
@@ -44,6 +44,7 @@ class ValuePolicy(StreetPolicy, LearnedPolicy):
     columns: tuple[str, ...] = COLUMNS
     network: Any
     scenario: StreetScenario
+    rebalancing = FAR_SIGHTED
     noise = 0.0  # in mean fares
     _last_inputs: Tensor | None = None
 
@@ -187,7 +188,7 @@ class ValuePolicy(StreetPolicy, LearnedPolicy):
     ) -> Moves:
         if not observation.is_due(WAIT_MIN) or not len(parked := observation.parked(chosen)):
             return NO_MOVES
-        sent = Rebalancing().moves(observation, chosen) if self.moving.rebalances else NO_MOVES
+        sent = self.rebalancing.moves(observation, chosen) if self.moving.rebalances else NO_MOVES
         parked = np.setdiff1d(parked, sent.vehicle, assume_unique=True)
         if not len(parked) or not self.moving.rate:
             return sent

@@ -18,6 +18,7 @@ from zoo.models.stored.street_features import FEATURES, street_features
 from zoo.nets.street import InputRange, VehicleValue
 from zoo.sim.street.census import BALANCE
 from zoo.sim.street.log import RIDE, StreetLog
+from zoo.sim.street.rebalancing import Rebalancing
 from zoo.sim.street.scales import usual_ride
 from zoo.sim.street.zones import Zones, zones_of
 
@@ -69,6 +70,7 @@ class OneCityValuePolicy(ValuePolicy):
     kind = "street_values"
     knows_one_city = True
     columns = ()
+    rebalancing = Rebalancing()
 
     def new_network(self, value: dict[str, Any]) -> nn.Module:
         network, zones = nn.ModuleDict({"value": OneCityValue(len(self.city.grid), **value)}), zones_of(self.city)

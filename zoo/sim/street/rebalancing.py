@@ -67,6 +67,10 @@ class Rebalancing:
         _shortest_first(*roads, longest_min, of_node, first, standing, spare, wanted, target, heading)
 
 
+# That of `planner` and the models. It also recalls vehicles from where the scenario's rule would leave them all day.
+FAR_SIGHTED = Rebalancing(longest_min=180.0)
+
+
 @kernel
 def _shortest_first(
     by_approach: Ints,
