@@ -22,7 +22,7 @@ from zoo.sim.street.zones import zones_of
 
 PERIOD_MIN = 10  # TVal pools what vehicles did within this long
 LOGGED_ORDERS, MOST_LOGGED_DAYS = 500_000, 6
-# From `benchmarks/tune_street.py`.
+# Chosen on Manhattan's validation day.
 TVAL_GAMMA, TVAL_CHARGES = 0.97, Charges(pickup=0.5, bonus=11.0, patience=0.95)
 POLARB_GAMMA, POLARB_STEP, POLARB_CHARGES = 0.985, 0.35, Charges(pickup=0.8, bonus=22.0, patience=0.95)
 SQUARES, SQUARE_KM = 5, 1.1
