@@ -7,3 +7,6 @@ model: {has_own_city: false}
 datamodule: {worlds: 192, logged_orders: 1, moments_per_epoch: 500, batch_size: 2048, batches_per_epoch: 60}
 trainer: {max_epochs: 500}
 validation: {every: 500}  # only the last weights, as Manhattan's validation day cannot speak for other cities
+
+smoke:
+  datamodule: {worlds: 1}

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 
@@ -8,6 +9,8 @@ from zoo.settings.compose import read_config
 from zoo.training.run import _without_folders
 
 pytestmark = pytest.mark.usefixtures("guessed_fleet")
+
+ONE_CITY_MODEL = Path(__file__).parents[1] / "released/v0.2/models/street-nondbrem"
 
 
 def results_in(folder):
@@ -80,7 +83,7 @@ def test_a_fitted_city_serves_a_users_own_class(town_file, tmp_path, monkeypatch
         (["train", "data.path={town}", "city=manhattan"], "another place"),
         (["train", "resume={run}"], "has finished"),
         (["train", "resume={run}/model"], "not a training run"),
-        (["eval", "policies=[{run}]", "city=manhattan"], "only the places"),
+        (["eval", f"policies=[{ONE_CITY_MODEL}]", "city=manhattan"], "only the places"),
         (["eval", "policies=[no.such.Policy]"], "Cannot import"),
         (["eval", "scenario.suply=2"], "no field 'suply'"),
         (["eval", "scenario.task=pooling"], "scenario=NAME"),
