@@ -68,3 +68,12 @@ def test_without_such_a_log_the_fleet_is_a_range():
     )
     assert again.policies["nearest"]["wait_min"]["mean"] == pytest.approx(sizing.with_delays.chosen.wait_min)
     assert sizing.with_delays.chosen.wait_min > 3.7 + 0.5
+
+
+def test_further_orders_leave_the_logged_riders_as_they_were():
+    log = morning_log(wait_min=0).drop(columns="vehicle_id")
+    wait_min = 1 + log.index.to_numpy() % 9
+    log[["pickup_time", "dropoff_time"]] = log[["pickup_time", "dropoff_time"]].add(wait_min * MINUTE, axis=0)
+    scenario = zoo.load_scenario("street", vehicles=40, start_minute=420, minutes=300, extra_orders=0.5)
+    logged = zoo.evaluate(["nearest"], data=log, scenario=scenario, episodes=1, workers=1).fleet["logged"]
+    assert logged["wait_min"] == pytest.approx(wait_min.mean())

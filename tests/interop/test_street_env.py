@@ -102,3 +102,10 @@ def test_logged_shifts_are_padded_to_the_largest_day(tmp_path):
         tables, *_ = env.step(env.action_space.sample())
         on_shift.add(tables["vehicles"][:, 5].sum())
     assert tables["vehicles"].shape == (12, 8) and on_shift == {11, 12}
+
+
+def test_the_tables_have_room_for_further_orders():
+    env = small(extra_orders=9).unwrapped
+    env.reset(seed=0)
+    declined = {"scores": np.zeros(env.action_space["scores"].shape)}
+    assert not any(env.step(declined)[-1]["hidden_orders"] for _ in range(180))

@@ -96,3 +96,10 @@ def test_further_orders_join_the_days_own(ids):
     fuller = with_more_orders(day, 0.3, np.random.default_rng(0))
     assert len(set(fuller.order_id)) == len(fuller) == 2600 and (np.diff(fuller.minute) >= 0).all()
     assert np.array_equal(fuller.minute[pd.Series(fuller.order_id).isin(ids)], day.minute)
+
+
+@pytest.mark.parametrize("kind", [np.int64, np.uint64, np.float64])
+def test_a_further_order_takes_no_id_of_the_next_day(kind):
+    fuller = with_more_orders(replace(MANY, order_id=np.arange(2000, dtype=kind)), 0.3, np.random.default_rng(0))
+    assert fuller.order_id.dtype == kind and len(set(fuller.order_id)) == 2600
+    assert not np.isin(fuller.order_id, np.arange(2000, 4000, dtype=kind)).any()

@@ -23,10 +23,14 @@ FIRST_SIMULATED_DATE = np.datetime64("2000-01-01")
 SIZING_DAY = 9000
 PER_ORDER = (
     "order_id", "minute", "origin", "destination", "price", "passengers", "ride_min", "quote", "cell_km",
-    "logged_wait_min", "logged_status",
+    "logged_wait_min", "logged_status", "is_copy",
 )  # fmt: skip
 # A longer ride is a meter that was left running.
 LONGEST_RIDE_MIN = 180
+
+
+class NoTripInCity(ZooError):
+    pass
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +55,7 @@ class Day:
     end_min: int = DAY_MIN  # under two days
     logged_wait_min: Floats | None = None  # [orders] from the request to the real pick-up, NaN where there is none
     logged_status: NDArray[np.str_] | None = None  # [orders] completed, cancelled or lost, where some had no ride
+    is_copy: Bools | None = None  # [orders] where a scenario has added further ones, which no log holds
 
     def __len__(self) -> int:
         return len(self.minute)
@@ -118,7 +123,7 @@ def place_trips(city: City, trips: "pd.DataFrame", hours: DayHours = CALENDAR) -
     if not any(days):
         swapped = city.grid.locate(trips["origin_lon"].to_numpy()[:1000], trips["origin_lat"].to_numpy()[:1000])
         cause = "Latitude and longitude are swapped" if (swapped != OUTSIDE).any() else "They come from another place"
-        raise ZooError(f"None of the {len(trips):,} trips starts and ends in the city {city.name!r}. {cause}.")
+        raise NoTripInCity(f"None of the {len(trips):,} trips starts and ends in the city {city.name!r}. {cause}.")
     return [day for day in days if len(day)]
 
 

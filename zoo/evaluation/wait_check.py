@@ -59,8 +59,12 @@ class WaitCheck:
             return
         status = np.full(len(day), "completed") if day.logged_status is None else day.logged_status
         wait_min = np.full(len(day), np.nan) if day.logged_wait_min is None else day.logged_wait_min
-        self._logged[name].add(day.hour, wait_min, status == "completed", status == "cancelled")
-        self._simulated[name].add(day.hour, outcome.pickup_min - day.minute, outcome.vehicle >= 0, outcome.cancelled)
+        logged: Any = day.hour, wait_min, status == "completed", status == "cancelled"
+        simulated: Any = day.hour, outcome.pickup_min - day.minute, outcome.vehicle >= 0, outcome.cancelled
+        is_real = np.ones(len(day), np.bool_) if day.is_copy is None else ~day.is_copy
+        if is_real.any():
+            self._logged[name].add(*(column[is_real] for column in logged))
+            self._simulated[name].add(*(column[is_real] for column in simulated))
 
     def added_to(self, fleet: Mapping[str, Any], baseline: str) -> dict[str, Any]:
         """The figures of `FleetCheck`, with these beside them."""

@@ -10,7 +10,7 @@ from gymnasium import spaces
 from zoo.arrays import Floats, Ints
 from zoo.city import Day
 from zoo.errors import ZooError
-from zoo.interop.env import DispatchEnv, Tables, most_within, real_numbers
+from zoo.interop.env import DispatchEnv, Tables, most_within, real_numbers, with_headroom
 from zoo.sim.fleet.pairs import Assignment, Moves
 from zoo.sim.fleet.reach import RINGS
 from zoo.sim.jit import kernel
@@ -64,7 +64,8 @@ class StreetEnv(DispatchEnv):
         return ("added_min", "busy_min") if self.scenario.is_pooled else ()
 
     def _most_waiting(self, day: Day) -> int:
-        return most_within(day, self.scenario.max_wait_min)
+        most, extra = most_within(day, self.scenario.max_wait_min), self.scenario.extra_orders
+        return most + with_headroom(extra * most) if extra else most
 
     def _tables(self) -> tuple[Tables, Floats]:
         seen, xy = self.present, self.city.grid.xy_km

@@ -52,9 +52,11 @@ def with_more_orders(day: Day, share: float, rng: np.random.Generator) -> Day:
     shifted = day.minute[copied] + rng.uniform(-COPY_SPREAD_MIN, COPY_SPREAD_MIN, len(copied))
     minute = np.append(day.minute, shifted.clip(day.minute[0], day.minute[-1]))
     if day.order_id.dtype.kind in "iuf":
-        new_ids = day.order_id.max() + 1 + np.arange(len(copied), dtype=day.order_id.dtype)
+        # Downwards, as the next day's own ids go on upwards. Unsigned ones wrap round to the largest.
+        new_ids = (min(int(day.order_id.min()), 0) - 1 - np.arange(len(copied))).astype(day.order_id.dtype)
     else:
         new_ids = np.array([f"{name}#copy{number}" for number, name in enumerate(day.order_id[copied])], dtype=object)
     by_time = minute.argsort(kind="stable")
     fuller = day.select(np.append(np.arange(len(day)), copied)[by_time])
-    return replace(fuller, minute=minute[by_time], order_id=np.append(day.order_id, new_ids)[by_time])
+    ids = np.append(day.order_id, new_ids)[by_time]
+    return replace(fuller, minute=minute[by_time], order_id=ids, is_copy=by_time >= len(day))
