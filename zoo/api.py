@@ -1,15 +1,18 @@
 """Training a model and comparing policies, for Python and for the command line alike."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from zoo.city import City, load_city
+from zoo.city.days import NoTripInCity
 from zoo.data.dataset import Dataset, evaluation_dataset
+from zoo.data.left_out import LARGE_SHARE, OUTSIDE_CITY
 from zoo.errors import ZooError
 from zoo.evaluation.compare import episode_seeds
 from zoo.evaluation.cores import check_workers
@@ -130,9 +133,8 @@ def plan_comparison(
     for name, entry in named.items():
         if not can_play(entry, asked):
             asked.check_task(name, task_of(entry))
-    dataset = evaluation_dataset(
-        data, given_city or own_city(named, asked), asked.bundled_city, asked.plays_service_days
-    )
+    read = partial(evaluation_dataset, data, bundled=asked.bundled_city, service_days=asked.plays_service_days)
+    dataset = dataset_for(named, asked, given_city, read)
     return _checked(named, asked, scenario_for(asked, dataset), dataset)
 
 
@@ -144,10 +146,25 @@ def load_entries(entries: Sequence[Entry] | Mapping[str, Entry]) -> dict[str, Po
     }
 
 
-def own_city(named: Mapping[str, Entry], scenario: Scenario) -> City | None:
-    """That of the first policy which was made for a city."""
-    policy = next((x for x in named.values() if isinstance(x, Policy) and x.city and x.has_own_city), None)
-    return None if policy is None else policy.city_for(scenario)
+def dataset_for(
+    named: Mapping[str, Entry], scenario: Scenario, city: City | None, read: Callable[[City | None], Dataset]
+) -> Dataset:
+    """Without a `city`, in that of the first policy which was made for one. It is named if that loses many trips."""
+    owners = ((name, x) for name, x in named.items() if isinstance(x, Policy) and x.city and x.has_own_city)
+    if city is not None or (owner := next(owners, None)) is None:
+        return read(city)
+    name, policy = owner
+    city = policy.city_for(scenario)
+    assert city is not None
+    cause = f"{name} was made for the city {city.name!r}, so all play there. For another, give city= one from fit-city."
+    try:
+        dataset = read(city)
+    except NoTripInCity as error:
+        raise ZooError(f"{error} {cause}") from None
+    outside = dataset.summary.get("dropped", {}).get(OUTSIDE_CITY, 0)
+    if outside and outside >= LARGE_SHARE * (outside + dataset.summary["kept"]):
+        dataset.summary["notes"].append(cause)
+    return dataset
 
 
 def check_policies(named: Mapping[str, Entry], resolved: Scenario, dataset: Dataset, advice: str) -> None:

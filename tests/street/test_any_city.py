@@ -154,3 +154,17 @@ def test_a_vehicle_is_recalled_from_an_hour_away(name, is_recalled):
     simulator = episode(city, orders, [1], idle=Rebalancing(), vehicles=1, minutes=90, fixed_pickup_min=0)
     policy = zoo.load(name, city, simulator.scenario)
     assert (rollout(simulator, policy, np.random.default_rng(0)).metrics["service_rate"] > 0) == is_recalled
+
+
+def test_a_model_that_brings_its_city_to_other_trips_is_named(town_file):
+    policies = ["nondbrem-base", "nondbrem-manhattan-street"]
+    cause = "nondbrem-manhattan-street was made for the city 'manhattan'"
+    with pytest.raises(zoo.ZooError, match=cause):
+        plan_comparison(policies, None, {}, {"path": town_file}, None)
+    trips = zoo.read_trips(town_file)[:400].copy()
+    places = ["origin_lat", "origin_lon", "destination_lat", "destination_lon"]
+    trips.loc[:99, places] = np.array([40.753, -73.977, 40.731, -73.997], trips["origin_lat"].dtype)
+    trips.loc[100:, places] = np.array([40.65, -73.95, 40.67, -73.9], trips["origin_lat"].dtype)  # in Brooklyn
+    for city, is_named in ((None, True), ("manhattan", False)):
+        notes = plan_comparison(policies, None, {"vehicles": 5}, {"path": trips}, city).dataset.summary["notes"]
+        assert any(cause in note for note in notes) == is_named

@@ -16,6 +16,7 @@ from zoo.city import BUNDLED, DAY_MIN, City, Day, draw_days, load_city, place_tr
 from zoo.city.days import locate_ends
 from zoo.city.grid import OUTSIDE
 from zoo.city.service_days import DayHours
+from zoo.data.left_out import OUTSIDE_CITY
 from zoo.data.sources import day_sizes, hours_of_days, is_benchmark, read_data, without_thin_days
 from zoo.errors import ZooError
 
@@ -292,7 +293,7 @@ def _summary(city: City, days: dict[str, list[Day]], trips: "pd.DataFrame | None
     estimated = city.facts.get("estimated", [])
     if trips is not None:
         kept = sum(len(day) for own in days.values() for day in own if not day.is_simulated)
-        outside = {"outside the city": len(trips) - kept} if len(trips) > kept else {}
+        outside = {OUTSIDE_CITY: len(trips) - kept} if len(trips) > kept else {}
         summary |= {"kept": kept, "dropped": trips.attrs["dropped"] | outside}
         estimated = trips.attrs["estimated"] + estimated + _day_notes([day for own in days.values() for day in own])
     return summary | {"notes": estimated + notes}

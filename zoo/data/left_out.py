@@ -12,6 +12,7 @@ NO_LOSS = (
     "trip under a minute",
     "GPS fixes: ",
 )
+OUTSIDE_CITY = "outside the city"
 # From this share on, a result that did not say so first would mislead.
 LARGE_SHARE = 0.02
 

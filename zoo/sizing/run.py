@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from zoo.api import Entries, Entry, check_policies, load_entries, own_city
+from zoo.api import Entries, Entry, check_policies, dataset_for, load_entries
 from zoo.city import City, load_city
 from zoo.data.dataset import Dataset, sizing_dataset
 from zoo.data.left_out import left_out, left_out_share, left_out_text
@@ -113,9 +114,8 @@ def plan_sizing(
             raise ZooError(f"{name} plays only {task_of(entry)}, and a fleet is sized on the street.")
 
     given_city = load_city(city) if isinstance(city, str | Path) else city
-    dataset = sizing_dataset(
-        data, given_city or own_city(policies, asked), config["check_days"], asked.plays_service_days
-    )
+    read = partial(sizing_dataset, data, check_days=config["check_days"], service_days=asked.plays_service_days)
+    dataset = dataset_for(policies, asked, given_city, read)
     if left_out_share(summary := dataset.summary) > MOST_LEFT_OUT:
         raise ZooError(
             f"{left_out_text(summary)} cannot be played ({dropped_text(left_out(summary))}), so no fleet can be sized "
