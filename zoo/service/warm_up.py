@@ -1,7 +1,7 @@
 """Calls of every form on made-up tables, so that no real one waits for the compiler or a cache."""
 
 import logging
-from copy import deepcopy
+from copy import copy, deepcopy
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,10 @@ SIZES = ((3, 2), (40, 120), (3000, 100))
 def warm_up(policy: Policy) -> None:
     """A policy that cannot dispatch raises its error here."""
     city, _ = policy.city_and_scenario()
-    policy = deepcopy(policy) if policy.is_learning else policy
+    if policy.is_learning:
+        policy = deepcopy(policy)
+    elif policy.model is not None:
+        policy = copy(policy)  # so that `unfamiliar_share` is never that of these tables
     log = logging.getLogger("zoo.sim.dispatch")
     level = log.level
     log.setLevel(logging.ERROR)  # its warnings would be about our own tables
