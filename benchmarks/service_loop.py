@@ -15,7 +15,7 @@ from zoo.trips import download_neuradp, spread
 
 TEST_DAY = "2016-01-08"  # the date that NeurADP's day 8 is read as
 HOURS = 2
-MOVING = ["nearest", "planner", "nondbrem-manhattan-street", "nondbrem-manhattan"]
+MOVING = ["nearest", "planner", "nondbrem-base", "nondbrem-manhattan"]
 
 
 def main() -> None:
@@ -57,7 +57,7 @@ def parked_table(names: list[str], loads: dict[int, pd.DataFrame], cars: int) ->
 def moving_table(names: list[str], loads: dict[int, pd.DataFrame], cars: int) -> None:
     print("| Policy | Requests a minute | Wait, min: parked, moved | Served | Empty km a ride |\n|---|---|---|---|---|")
     for name in names:
-        policy = zoo.load(name, scenario="street") if name == "nearest" else zoo.load(name)
+        policy = zoo.load(name)
         for rate, requests in loads.items():
             parked, moved = (serve(policy.dispatch, requests, cars, moves) for moves in (None, policy.reposition))
             waits = f"{parked.wait_min:.2f}, {moved.wait_min:.2f} ({moved.wait_min / parked.wait_min - 1:+.0%})"

@@ -1,5 +1,5 @@
 # @package _global_
-# The published weights under settings that the leaderboard does not play.
+# The published weights under settings that neither the leaderboard nor stress=true plays.
 defaults:
   - override /scenario: street
 
@@ -7,8 +7,6 @@ data: {split: test}
 episodes: 2
 study:
   tests:
-    1,500 vehicles: scenario.vehicles=1500
     4,500 vehicles: scenario.vehicles=4500
     steps of 10 s: scenario.step_s=10
-    cancellation: scenario.cancellation=true
   rows: [nearest, planner, nondbrem-manhattan-street, nondbrem-base]
