@@ -80,6 +80,8 @@ def test_busy_cars_may_come_as_ready_min_or_as_riders(name, window_min):
     riders = trips[:300].assign(vehicle_id=range(300), assigned_time=now, pickup_time=now)[is_busy]
     loaded = pd.DataFrame({"vehicle_id": range(300), **at(start)})
     promised = loaded.assign(**at(np.where(is_busy, end, start)), ready_min=is_busy * left_min)
+    stale = {name: np.where(is_busy, x, np.nan) for name, x in at(start[::-1], "target_").items()}
+    promised = promised.assign(**stale)
     for call in (policy.dispatch, policy.reposition):
         by_riders = call(loaded, orders, now, riders, window_min=window_min)
         pd.testing.assert_frame_equal(call(promised, orders, now, window_min=window_min), by_riders, atol=1e-3)

@@ -174,6 +174,7 @@ def _fleet(city: City, clock: Clock, vehicles: CallerTable, usual_seats: int) ->
         goal = places_of(vehicles, city, "target_", optional=True)
         target = np.where(np.isfinite(goal.beyond_km), goal.node, target)
     ready_min = vehicles.amounts("ready_min", 0, 7 * DAY_MIN)
+    target[ready_min > 0] = NO_TARGET  # it is busy, and its target is left over from an earlier move
     capacity = vehicles.amounts("capacity", usual_seats, MAX_SEATS, whole=True).astype(np.int32)
     shift_min = np.full(len(vehicles), np.inf)
     if "shift_end" in vehicles:
