@@ -133,15 +133,16 @@ def test_fine_tuning_that_does_harm_keeps_the_weights_that_it_began_with(tmp_pat
 def test_stress_gives_the_gain_under_each_condition(town_file, tmp_path):
     scenario = zoo.load_scenario("street", vehicles=4, start_minute=600, minutes=60)
     given = {"data": {"path": town_file, "split": "test"}, "episodes": 1, "workers": 1}
-    results = zoo.evaluate(["nearest", "random"], scenario, out=tmp_path / "out", stress=True, **given)
+    results = zoo.evaluate(["nearest", "random", "planner"], scenario, out=tmp_path / "out", stress=True, **given)
     assert len(results.stress) == 9 and results.stress["as given"]["random"] == results.policies["random"]["gain"]
     for condition, fields in {
         "half the fleet": {"vehicles": 2},
         "all of these together": {"pickup_delay_min": 2, "noise": 0.25, "extra_orders": 0.3, "slowdown": 1.25}
         | {"rejection": 0.1, "cancellation": True},
     }.items():
-        alone = zoo.evaluate(["nearest", "random"], replace(scenario, **fields), **given)
+        alone = zoo.evaluate(["nearest", "random", "planner"], replace(scenario, **fields), **given)
         assert results.stress[condition]["random"] == alone.policies["random"]["gain"]
+        assert results.stress[condition]["planner"] == alone.policies["planner"]["gain"]
     assert "a rainy day" in str(results) and "a rainy day" in (tmp_path / "out/report.html").read_text()
     with pytest.raises(zoo.ZooError, match="another task"):
         zoo.evaluate(["myopic", "nearest"], "pooling", stress=True)

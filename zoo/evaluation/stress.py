@@ -9,9 +9,11 @@ from zoo.errors import ZooError
 from zoo.evaluation.compare import compare
 from zoo.evaluation.intervals import Estimate
 from zoo.evaluation.results import Results
+from zoo.rules import RULES, make_rule
 from zoo.sim.protocol import Policy, Scenario
 
 ALL_TOGETHER = "all of these together"
+FLEETS = {"half the fleet": 0.5, "twice the fleet": 2.0}
 
 
 def check_stress(scenario: Scenario, policies: Mapping[str, Policy]) -> None:
@@ -31,7 +33,7 @@ def harder_scenarios(scenario: Any) -> dict[str, Scenario]:
         "riders who cancel": {"cancellation": True},
     }
     conditions[ALL_TOGETHER] = {name: value for fields in conditions.values() for name, value in fields.items()}
-    for name, factor in (("half the fleet", 0.5), ("twice the fleet", 2)):
+    for name, factor in FLEETS.items():
         if scenario.vehicles is None:
             conditions[name] = {"supply": factor * scenario.supply}
         else:
@@ -47,9 +49,13 @@ def stress_gains(
     seeds: Sequence[int],
     workers: int | None,
 ) -> dict[str, dict[str, Estimate]]:
-    """Condition, policy: its gain over the baseline under that condition. The policies are not made anew for it."""
+    """Condition, policy: its gain over the baseline under that condition. Rules are told only of another fleet."""
     compared = {"as given": results}
     for name, harder in harder_scenarios(scenario).items():
-        compared[name] = compare(policies, harder, dataset.city, dataset.test, seeds, workers=workers)
+        playing = dict(policies)
+        for key, policy in policies.items():
+            if name in FLEETS and policy.name in RULES and policy.task == "street":
+                playing[key] = make_rule(str(policy.name), dataset.city, harder)
+        compared[name] = compare(playing, harder, dataset.city, dataset.test, seeds, workers=workers)
     others = [name for name in policies if name != results.baseline]
     return {name: {other: each.policies[other]["gain"] for other in others} for name, each in compared.items()}
