@@ -24,6 +24,7 @@ class Rebalancing:
     cover: float = 1.0  # vehicles wanted for each expected order
     every_min: float = 5.0
     longest_min: float = 45.0  # of a move
+    recall_min: float = 0.0  # of one from a zone that has over twice its share of the fleet
     passed_over: tuple[int, ...] = ()  # positions of orders that are to draw no vehicle
 
     def moves(self, seen: StreetObservation, assignment: Assignment) -> Moves:
@@ -46,7 +47,7 @@ class Rebalancing:
         wanted = zones.count(unserved) - zones.count(heading[seen.movable & (heading != seen.plan.end_node)])
         target = zones.hub.copy()
         target[zones.of_node[unserved]] = unserved
-        self._send(seen, parked, np.full(len(zones), len(parked)), wanted, target, heading)
+        self._send(seen, parked, np.full(len(zones), len(parked)), wanted, target, heading, self.longest_min)
 
     def _to_usual_demand(self, seen: StreetObservation, assignment: Assignment, parked: Ints, heading: Ints) -> None:
         """A fleet that cannot cover the demand is shared out in proportion to it."""
@@ -54,21 +55,33 @@ class Rebalancing:
         is_coming[np.asarray(assignment.vehicle, np.int64)] = False
         supply = zones.count(heading[is_coming])
         demand = self.cover * (seen.scenario.demand or 1) * zones.expected(seen.minute, self.ahead_min)
-        wanted = np.rint(demand * min(1, supply.sum() / (demand.sum() + 1e-9))).astype(np.int64) - supply
-        self._send(seen, parked, -wanted, wanted, zones.hub, heading)
+        share = supply.sum() / (demand.sum() + 1e-9)
+        due = np.rint(demand * min(1, share)).astype(np.int64)
+        self._send(seen, parked, supply - due, due - supply, zones.hub, heading, self.longest_min)
+        if self.recall_min:
+            supply, parked = zones.count(heading[is_coming]), parked[heading[parked] == seen.plan.heading[parked]]
+            surplus = supply - np.rint(2 * share * demand).astype(np.int64)
+            self._send(seen, parked, surplus, due - supply, zones.hub, heading, self.recall_min)
 
     def _send(
-        self, seen: StreetObservation, parked: Ints, spare: Ints, wanted: Ints, target: Ints, heading: Ints
+        self,
+        seen: StreetObservation,
+        parked: Ints,
+        spare: Ints,
+        wanted: Ints,
+        target: Ints,
+        heading: Ints,
+        longest_min: float,
     ) -> None:
         """`spare`, `wanted` and `target` are [zones]: the most that may leave, how many should come, and to where."""
         first, standing = group_by_node(parked, seen.plan.end_node, len(seen.city.grid))
-        roads, longest_min = nodes_by_approach(seen.city.travel), self.longest_min / seen.roads.factor
+        roads, longest_min = nodes_by_approach(seen.city.travel), longest_min / seen.roads.factor
         of_node = zones_of(seen.city).of_node
         _shortest_first(*roads, longest_min, of_node, first, standing, spare, wanted, target, heading)
 
 
 # That of `planner` and the models. It also recalls vehicles from where the scenario's rule would leave them all day.
-FAR_SIGHTED = Rebalancing(longest_min=180.0)
+FAR_SIGHTED = Rebalancing(recall_min=180.0)
 
 
 @kernel
