@@ -1,6 +1,6 @@
 task: pooling_day
 name: pooling_day
-version: 1
+version: 2
 
 # Vehicles start at random nodes. With `vehicles: null` there are `benchmark_vehicles` on the benchmark's days and on
 # those drawn from Manhattan, and otherwise as many as `nearest` needs to serve about the share `sized_to_serve`.

@@ -15,7 +15,7 @@ from zoo.hub.folder import save_model
 
 def test_a_place_goes_to_the_nearest_junction():
     grid, rng = load_city(JUNCTIONS).grid, np.random.default_rng(0)
-    assert (grid.locate(*grid.lat_lon.T) == np.arange(4091)).all()
+    assert (grid.locate(*grid.lat_lon.T) == np.arange(len(grid))).all()
     lat, lon = (grid.lat_lon[rng.integers(len(grid), size=200)] + rng.normal(0, 5e-4, (200, 2))).T
     km = straight_km(lat[:, None], lon[:, None], *grid.lat_lon.T)
     assert km[np.arange(200), grid.locate(lat, lon)] == pytest.approx(km.min(axis=1), rel=0.01)

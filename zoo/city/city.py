@@ -23,6 +23,8 @@ FORMAT = 1
 BUNDLED = "manhattan"
 JUNCTIONS = "manhattan-junctions"
 BUNDLED_CITIES = (BUNDLED, JUNCTIONS)
+# The hashes that a bundled city had in earlier releases. What was saved for one of them plays in today's.
+EARLIER_SHA256 = {JUNCTIONS: ("e6246d64dbfd60b61fe0280590ebfb5166bd282a1a6a5d104efc85cd228cda47",)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +52,11 @@ class City:
     @property
     def is_bundled(self) -> bool:
         return self.sha256 == bundled_city(self.name).sha256
+
+    @property
+    def known_sha256(self) -> tuple[str, ...]:
+        """Its own hash, and those of the bundled cities that it has replaced."""
+        return self.sha256, *(EARLIER_SHA256.get(self.name, ()) if self.is_bundled else ())
 
     def save(self, folder: Path) -> None:
         check_unused(folder)

@@ -77,7 +77,7 @@ def verify(folder: Path) -> tuple[dict[str, Any], City]:
     if seal != _seal(description):
         raise ZooError(f"{folder / 'model.json'} was altered: it no longer describes the weights beside it.")
     city = bundled_city(description["city"]["name"]) if description["city"]["bundled"] else load_city(folder / "city")
-    if city.sha256 != description["city"]["sha256"]:
+    if description["city"]["sha256"] not in city.known_sha256:
         raise ZooError(f"{folder} was trained on another fit of the city {city.name!r} than the one it finds.")
     return description, city
 
