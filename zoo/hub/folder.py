@@ -12,6 +12,7 @@ from zoo.city import City, load_city
 from zoo.city.city import bundled_city
 from zoo.errors import ZooError
 from zoo.hub.kinds import KINDS
+from zoo.hub.replaced_city import LOST_PLACES, OTHER_ROADS, tables_of_places, with_new_hash
 from zoo.sim.scenarios import scenario_values, stored_scenario
 from zoo.storage import atomic, file_sha256, read_manifest, write_json
 
@@ -100,14 +101,21 @@ def load_model(folder: Path) -> "LearnedPolicy":
 
     module, name = KINDS[description["kind"]].split(":")
     kind = getattr(import_module(module), name)
+    trained_in = description["city"]["sha256"]
+    settings = with_new_hash(description["settings"], trained_in, city.sha256)
     try:
         # Building a network draws random numbers; the caller's stream stays as it was.
         with torch.random.fork_rng(devices=[]):
-            policy = kind(city, stored_scenario(description["scenario"]), **description["settings"])
+            policy = kind(city, stored_scenario(description["scenario"]), **settings)
     except (TypeError, KeyError, ImportError) as error:
         raise ZooError(f"This release cannot build the model in {folder} ({error}). Upgrade dispatch-zoo.") from error
+    weights = load((folder / "weights.safetensors").read_bytes())
+    if trained_in != city.sha256 and policy.has_own_city:
+        tables = tables_of_places(weights, policy.network.state_dict())
+        weights |= tables
+        policy.caveats = (OTHER_ROADS.format(city=city.name), *([LOST_PLACES] if tables else []))
     try:
-        policy.network.load_state_dict(load((folder / "weights.safetensors").read_bytes()))
+        policy.network.load_state_dict(weights)
     except RuntimeError as error:
         raise ZooError(f"The weights in {folder} do not fit its model: {error}") from None
     policy.network.eval()
@@ -116,7 +124,7 @@ def load_model(folder: Path) -> "LearnedPolicy":
     policy.days_seen = (*days.get("train", ()), *days.get("validation", ()))
     then, now = description["scenario"], policy.scenario
     if then["version"] != now.version:
-        policy.caveats = (
+        policy.caveats += (
             f"was trained for {then['name']}-v{then['version']}. This release has the rules of "
             f"{now.name}-v{now.version}, so the scores on its card may not hold.",
         )

@@ -9,6 +9,7 @@ import torch
 from lightning.pytorch import Callback
 from rich.console import Console
 
+from zoo.city import JUNCTIONS
 from zoo.data.dataset import Dataset, fingerprint
 from zoo.datamodules.base import TupleSource
 from zoo.errors import ZooError
@@ -21,6 +22,7 @@ from zoo.training import weights_and_biases
 from zoo.training.checkpoint import CheckedCheckpointIO, LastCheckpoint
 from zoo.training.epochs import Epochs
 from zoo.training.progress import RunProgress
+from zoo.training.replaced_city import JunctionsCheckpointIO
 from zoo.training.stopping import Stopping
 from zoo.training.trainer import make_trainer
 from zoo.training.validation import Validation
@@ -49,7 +51,9 @@ class Fit:
         fits_city = not (config.get("city") or config.get("init") or dataset.city.is_bundled)
         last = LastCheckpoint(self.out / "last.ckpt", inputs, fits_city)
         self.trainer = make_trainer(config["trainer"], self.out, settings["every"], callbacks, last, self.logger)
-        self.trainer.strategy.checkpoint_io = CheckedCheckpointIO()
+        on_junctions = dataset.city.name == JUNCTIONS and dataset.city.is_bundled
+        reader = JunctionsCheckpointIO(method, inputs) if on_junctions else CheckedCheckpointIO()
+        self.trainer.strategy.checkpoint_io = reader
 
     def start_from(self, name: str, policy: LearnedPolicy) -> None:
         own = self.method.policy

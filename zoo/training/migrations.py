@@ -95,6 +95,11 @@ def _mark_the_earlier_fit(checkpoint: dict[str, Any]) -> None:
     checkpoint["zoo"]["has_earlier_fit"] = True
 
 
+def _mark_the_earlier_junctions(checkpoint: dict[str, Any]) -> None:
+    """`manhattan-junctions` has other roads since. `JunctionsCheckpointIO` moves a run that began there."""
+    checkpoint["zoo"]["has_earlier_junctions"] = True
+
+
 def keep_one_city_network(config: dict[str, Any]) -> None:
     """Release 0.2's street networks had embeddings of one city's places."""
     model = config["model"]
@@ -122,6 +127,7 @@ CHECKPOINT_MIGRATIONS: list[Migration] = [
     _give_validation_its_own_state,
     _give_orders_no_targets,
     _mark_the_earlier_fit,
+    _mark_the_earlier_junctions,
 ]
 CONFIG_FORMAT, CHECKPOINT_FORMAT = len(CONFIG_MIGRATIONS) + 1, len(CHECKPOINT_MIGRATIONS) + 1
 
