@@ -37,6 +37,16 @@ SMALL_TRIPLE_BERT = [
     "model.critic={width:8,layers:1,heads:2,feed_forward:8}",
 ]
 SMALL_PAIR_HEAD = "model.policy.actor.pair_width=8"
+SMALL_PAPER = ["model.policy.actor={width:4,rider_width:2,qk_widths:[4,4]}"]
+SMALL_PAPER_BERTS = [
+    "model.policy.actor.bert={layers:1,heads:2,feed_forward:4}",
+    "model.critic={width:4,layers:1,heads:2,feed_forward:4}",
+]
+# The published Triple-BERT's runs are all unfinished too, and their scores go into `results/published`.
+PAPER_RUNS = {
+    ("pooling", "triple_bert_paper"): [*SMALL_PAPER, *SMALL_PAPER_BERTS],
+    ("pooling", "iddqn_paper"): ["experiment=qk_attention", *SMALL_PAPER],
+}
 RUNS = {
     ("street", "nondbrem"): [*SMALL_VALUES, "model.vae.hidden=8"],
     ("street", "il"): SMALL_VALUES,
@@ -68,13 +78,13 @@ def run_until_stopped(*arguments: str) -> None:
 
 
 def make_runs(scratch: Path) -> None:
-    for (scenario, model), small in RUNS.items():
+    for (scenario, model), small in (RUNS | PAPER_RUNS).items():
         name = f"{scenario}-{model}"
         train = ["train", f"model={model}", f"scenario={scenario}", "debug=smoke", f"trainer.max_epochs={EPOCHS}"]
         train += [*TOWN, *SCENARIOS[scenario], *small]
         run(*train, "episodes=0", f"out={scratch / name}")
         shutil.copytree(scratch / name / "model", f"models/{name}")
-        if (scenario, model) in UNFINISHED:
+        if (scenario, model) in {*UNFINISHED, *PAPER_RUNS}:
             run_until_stopped(*train, f"out=unfinished/{name}")
             Path(f"unfinished/{name}/.lock").unlink(missing_ok=True)
 
@@ -84,6 +94,8 @@ def make_results(scratch: Path) -> None:
     for scenario, rules in RULES.items():
         models = ",".join(f"models/{scenario}-{model}" for task, model in RUNS if task == scenario)
         commands[scenario] = ["eval", f"policies=[{models},{rules}]", *TOWN, "data.split=test", "episodes=2"]
+    published = ",".join(f"models/{task}-{model}" for task, model in PAPER_RUNS)
+    commands["published"] = ["eval", f"policies=[{published}]", *TOWN, "data.split=test", "episodes=2"]
     commands["street"] += ["scenario=street", *SCENARIOS["street"], "scenario.start_minute=1050", "scenario.minutes=60"]
     for name, command in commands.items():
         run(*command, "workers=1", f"out={scratch / name}")

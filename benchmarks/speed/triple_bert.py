@@ -1,7 +1,7 @@
 """A decision and a batch-16 critic update, beside stock `BertModel`s that are fed one sample at a time."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
@@ -17,6 +17,7 @@ from transformers import BertConfig, BertModel
 from benchmarks.speed.inputs import CITY, day_at, scenario_at
 from benchmarks.speed.measure import Table, at_least, cost, duration, figure
 from zoo.learners.pooling.explorer import Explorer
+from zoo.models.triple_bert.paper import exploring
 from zoo.rules.pooling import Myopic
 from zoo.settings.compose import read_config
 from zoo.sim.rollout import rollout
@@ -27,7 +28,8 @@ RNG = np.random.default_rng(0)
 
 
 def settings_of(model: str) -> dict[str, Any]:
-    return read_config("train", [f"model={model}", "model.pretrain_epochs=0", "model.critic_batch=null"])["model"]
+    whole_batch = ["model.critic_batch=null"] if model == "triple_bert" else []
+    return read_config("train", [f"model={model}", "model.pretrain_epochs=0", *whole_batch])["model"]
 
 
 def stock(model: str, steps: list[tuple[Any, int]]) -> tuple[float, float]:
@@ -70,12 +72,10 @@ def ours(model: str, steps: list[tuple[Any, int]], repeats: int) -> tuple[float,
     method = resolve_name(settings.pop("_target_"))(CITY, steps[0][0].scenario, **settings)
     method.trainer = Trainer(max_epochs=1, accelerator="cpu", logger=False, enable_checkpointing=False)
     optimizer, collector = method.configure_optimizers(), method.collector()
-    explorer = Explorer(method.policy, method.noise, collector.keeping)
-    for seen, _ in steps:
-        explorer.act(seen, RNG)
+    make_records = (_our_records if model == "triple_bert" else _published_records)(method, collector, steps)
 
     def update() -> None:
-        records = collector.records(explorer.steps[RNG], method.discount, RNG)
+        records = make_records()
         optimizer.zero_grad()
         method.training_step(method.batch(records[:-1], records[1:]), 0).backward()
         method.on_before_optimizer_step(optimizer)
@@ -86,6 +86,20 @@ def ours(model: str, steps: list[tuple[Any, int]], repeats: int) -> tuple[float,
         update()
     decision = median(cost(partial(method.policy.act, replace(seen), RNG)).seconds for seen, _ in steps[: 7 * repeats])
     return decision, cost(update, repeats).seconds
+
+
+def _our_records(method: Any, collector: Any, steps: list[tuple[Any, int]]) -> Callable[[], list[Any]]:
+    explorer = Explorer(method.policy, method.noise, collector.keeping)
+    for seen, _ in steps:
+        explorer.act(seen, RNG)
+    return partial(collector.records, explorer.steps[RNG], method.discount, RNG)
+
+
+def _published_records(method: Any, collector: Any, steps: list[tuple[Any, int]]) -> Callable[[], list[Any]]:
+    explorer = exploring.Explorer(method.policy, collector.perturb, *method.noise)
+    for observation, _ in steps:
+        explorer.act(observation, RNG)
+    return partial(collector.records, explorer.steps)
 
 
 def triple_bert(quick: bool) -> Iterator[Table]:

@@ -1,21 +1,22 @@
 # @package _global_
 # Triple-BERT's stage 1 alone, as the authors' code does it, for their 1,000 episodes.
+# zoo/models/triple_bert/paper/config.py explains the settings.
 defaults:
   - override /scenario: pooling
 
 model:
-  _target_: zoo.models.triple_bert.paper.stage1.PaperIDDQN
+  _target_: zoo.models.triple_bert.paper.module.PaperTripleBert
   policy:
-    view: {published_inputs: true, authors_units: true, shortlist: null}
+    view: {authors_units: true}
     actor:
       width: 64
       rider_width: 64
       qk_widths: [128, 256]
       qk_squared: true  # the key, where the paper has a softplus
-      pair_width: 0
+      qk_normalised: true
       wait_head: false  # an unmatched vehicle scores 0, and leaves no transition
+      dueling: false
       bert: null
-    may_decline: true
   reward_scale: 0.1
   discount: 0.99  # a minute
   tau: 0.005

@@ -5,22 +5,20 @@ defaults:
   - override /scenario: pooling
 
 model:
-  _target_: zoo.models.triple_bert.paper.both_stages.PaperTripleBert
+  _target_: zoo.models.triple_bert.paper.module.PaperTripleBert
   policy:
-    view: {published_inputs: true, authors_units: true, whole_fleet: true, shortlist: null, zones: 0}
+    view: {authors_units: true}
     actor:
       width: 64
       rider_width: 64
       qk_widths: [128, 256]
       qk_squared: true
-      pair_width: 0
+      qk_normalised: true
       wait_head: false
+      dueling: false
       bert: {layers: 3, heads: 4, feed_forward: 3072}
-    may_decline: false
   discount: 0.99
-  trace: null
   tau: 0.005
-  vehicle_noise: 0.0
   max_gradient_norm: 1.0
 
   # Stage 1
@@ -32,7 +30,6 @@ model:
   learning_rate: [1.0e-4, 4.4e-9]
   noise: [0.01, 0.001]  # on the probabilities
   critic: {width: 128, layers: 3, heads: 4, feed_forward: 3072}
-  critic_batch: null
   policy_delay: 3
   policy_weight: 1.0
   entropy_weight: 0.05

@@ -19,11 +19,13 @@ def hailing_model(city=None, seed=0):
 
 
 def pooling_model(city=None, model="iddqn", **fields):
+    from zoo.models.triple_bert.paper.policy import PaperPolicy
     from zoo.models.triple_bert.policy import TripleBertPolicy
 
     city = city or zoo.load_city("manhattan")
     torch.manual_seed(0)
     config = read_config("train", [f"model={model}"])
-    policy = TripleBertPolicy(city, zoo.load_scenario("pooling", **fields).resolve(city), **config["model"]["policy"])
+    kind = PaperPolicy if model.endswith("_paper") else TripleBertPolicy
+    policy = kind(city, zoo.load_scenario("pooling", **fields).resolve(city), **config["model"]["policy"])
     policy.network.eval()
     return policy

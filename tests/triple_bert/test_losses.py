@@ -41,27 +41,11 @@ def test_vehicle_loss_discounts_the_error_that_a_frame_shares(shared_weight, exp
     assert loss.item() == pytest.approx(expected)
 
 
-def test_td3_target_takes_the_lower_twin():
-    assert losses.td3_target(tensor([1.0, 2.0]), tensor([[4.0, 10.0], [6.0, 8.0]]), 0.5).tolist() == [3, 6]
-
-
-def test_the_published_gradient_reinforces_whatever_was_chosen():
-    logits = tensor([0.0, math.log(3)], requires_grad=True)
-    log_p = log_softmax_in_groups(logits, tensor([0, 0]), 1)
-    losses.joint_policy_loss(tensor([2.0]), log_p[:1]).backward()
-    assert logits.grad.tolist() == pytest.approx([-2 * (1 - 0.25), 2 * 0.75])
-
-
 def test_the_credited_gradient_moves_probability_to_the_pair_that_beat_its_baseline():
     logits = torch.zeros(2, requires_grad=True)
     log_p = log_softmax_in_groups(logits, tensor([0, 1]), 2, outside=0.0)  # a half each; the rest is declining
     losses.credited_policy_loss(tensor([6.0, 9.0]), tensor([3.0, 8.0]), log_p).backward()
     assert logits.grad.tolist() == pytest.approx([-1 * 0.5 / 2, 1 * 0.5 / 2])
-
-
-def test_entropy_is_a_mean_over_vehicles_that_have_a_pair():
-    log_p = tensor([0.5, 0.5, 1.0]).log()
-    assert losses.mean_entropy(log_p, tensor([0, 0, 3]), 5).item() == pytest.approx(math.log(2) / 2)
 
 
 def best_total(scores):

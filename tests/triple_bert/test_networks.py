@@ -23,7 +23,7 @@ from zoo.sim.rollout import rollout
 RNG = np.random.default_rng(0)
 
 
-@pytest.fixture(scope="module", params=["iddqn", "triple_bert", "triple_bert_paper", f"triple_bert {PAIR_HEAD}"])
+@pytest.fixture(scope="module", params=["iddqn", "triple_bert", f"triple_bert {PAIR_HEAD}"])
 def policy(request, tmp_path_factory):
     return shaken(small_run(tmp_path_factory.mktemp("run"), *request.param.split()).method.policy)
 
@@ -143,16 +143,16 @@ def test_only_the_bert_lets_one_order_change_the_score_of_another(policy):
     assert torch.allclose(*scores, atol=1e-4) == (policy.network.context is None)
 
 
-def test_only_the_published_model_reads_the_episodes_clock(policy):
+def test_no_model_reads_the_episodes_clock(policy):
     seen = observations()[3]
     now, later = (policy.merit(frame_of(policy, own)) for own in (seen, replace(seen, elapsed_min=25.0)))
-    assert np.array_equal(now, later) != policy.view.published_inputs
+    assert np.array_equal(now, later)
 
 
-def test_only_the_published_model_takes_an_order_at_a_loss(policy):
+def test_no_model_takes_an_order_at_a_loss(policy):
     seen = observations(base_reward=-1000.0, vehicles=25)[1]
     assert len(seen.orders) > 0
-    assert len(policy.act(seen, RNG)) == (0 if policy.may_decline else len(seen.orders))
+    assert len(policy.act(seen, RNG)) == 0
 
 
 @pytest.mark.parametrize(("vehicles", "capacity"), [(1, 1), (60, 6)])

@@ -22,7 +22,7 @@ def changed(module, before):
     return {name for name, x in module.state_dict().items() if not torch.equal(x, before[name])}
 
 
-@pytest.mark.parametrize("model", ["triple_bert", "triple_bert_paper"])
+@pytest.mark.parametrize("model", ["triple_bert"])
 def test_stage_two_trains_the_actors_bert_and_both_critics(model, tmp_path):
     run = small_run(tmp_path, model)
     before = weights_of(run.method)
@@ -118,7 +118,7 @@ def test_replay_holds_one_stage_and_survives_a_safe_load(tmp_path):
     np.testing.assert_equal([x.fields for x in other.source.episodes], [x.fields for x in run.source.episodes])
 
 
-@pytest.mark.parametrize("model", ["triple_bert", "triple_bert_paper"])
+@pytest.mark.parametrize("model", ["triple_bert"])
 @pytest.mark.parametrize("orders", [[(0, 0, 1, 5)], [(minute, 0, 5, 5) for minute in range(60)]], ids=["quiet", "full"])
 def test_training_copes_with_steps_that_have_no_order_or_no_free_vehicle(model, orders, tmp_path):
     days, scenario = [day_of(orders)], scenario_of(vehicles=1, capacity=1)

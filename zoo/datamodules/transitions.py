@@ -25,6 +25,7 @@ class TransitionReplay(Replay):
         self.transitions = transitions
 
     def start_epoch(self, method: Any, rng: np.random.Generator) -> None:
+        method.enter_stage()  # before its episodes are played
         super().start_epoch(method, rng)
         if self.stage == 1:
             tables = [episode.fields for episode in self.episodes]

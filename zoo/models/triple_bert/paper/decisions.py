@@ -5,10 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from zoo.arrays import Bools, Floats, Ints
+from zoo.datamodules.episodes import Record
 from zoo.features.pooling import Frame
-from zoo.nets.pooling.batch import Frames, collate, join_indices
+from zoo.models.triple_bert.paper.view import frame_of
+from zoo.nets.pooling.batch import Frames, collate, join_features, join_indices
 
 
 class Decisions(NamedTuple):
@@ -48,25 +51,22 @@ class Decisions(NamedTuple):
 
     def frames(self, device: torch.device) -> Frames:
         """A network's input, with a pair for each match. It suits no BERT, since the rows have no step in common."""
-        rows, matched = len(self.is_match), np.flatnonzero(self.is_match)
-        frame = Frame(
-            fleet_row=np.arange(rows),
-            vehicles=self.vehicles,
-            riders=self.riders,
-            rider_count=self.rider_count,
-            vehicle_zones=np.zeros((rows, 0), np.int32),
-            orders=self.orders[matched],
-            order_zones=np.zeros((len(matched), 0), np.int32),
-            zones=np.zeros((0, 0), np.float32),
-            fleet_size=np.ones(1, np.float32),
-            fleet=np.zeros((0, 0), np.float32),
-            neighbours=np.zeros((rows, 0), np.int32),
-            pair_vehicle=matched,
-            pair_order=np.arange(len(matched)),
-            pairs=np.zeros((len(matched), 0), np.float32),
-            reward=self.reward[matched],
-        )
-        return collate([frame], device)
+        matched = np.flatnonzero(self.is_match)
+        pairs = matched, np.arange(len(matched)), self.reward[matched]
+        return collate([frame_of(self.vehicles, self.riders, self.rider_count, self.orders[matched], *pairs)], device)
+
+
+class DecisionBatch(NamedTuple):
+    now: Frames  # a vehicle for each transition
+    following: Frames  # the same vehicles at their next decisions
+    reward: Tensor  # [transitions]
+    minutes: Tensor  # [transitions] between the two; 0 where the episode ended first
+
+    @classmethod
+    def of(cls, record: Record, next_record: Record, device: torch.device) -> "DecisionBatch":
+        now, following = Decisions(**record), Decisions(**next_record)
+        reward, minutes = (join_features([x], device) for x in (now.reward, following.minute - now.minute))
+        return cls(now.frames(device), following.frames(device), reward, minutes)
 
 
 def rows_to_next(vehicle: Ints) -> Ints:

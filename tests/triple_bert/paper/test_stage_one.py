@@ -12,9 +12,9 @@ from tests.made_up import day_of, line_city
 from tests.triple_bert.cases import CITY, busy_day, observations, scenario_of, shaken, small_run
 from zoo.datamodules.transitions import TransitionReplay
 from zoo.errors import ZooError
-from zoo.features.pooling import View
-from zoo.models.triple_bert.paper.decisions import Decisions, rows_to_next
-from zoo.models.triple_bert.paper.stage1 import DecisionBatch, explored, sarsa_target
+from zoo.models.triple_bert.paper.decisions import DecisionBatch, Decisions, rows_to_next
+from zoo.models.triple_bert.paper.exploring import epsilon_greedy
+from zoo.models.triple_bert.paper.view import PublishedView
 from zoo.nets.pooling.batch import collate
 from zoo.nets.pooling.values import Estimate
 from zoo.sim.pooling import PoolingSimulator
@@ -33,14 +33,9 @@ def test_each_match_leads_to_the_next_of_its_own_vehicle():
     assert rows_to_next(np.array([7, 2, 5, 2, 7, 2])).tolist() == [4, 2, 0, 2, 0, 0]
 
 
-def test_the_target_is_discounted_by_the_minutes_between_matches_and_ends_with_the_episode():
-    target = sarsa_target(tensor([1.0, 2.0, 3.0]), tensor([1.0, 3.0, 0.0]), tensor([8.0, 8.0, 8.0]), 0.5)
-    assert target.tolist() == [1 + 4, 2 + 1, 3]
-
-
 def test_exploring_makes_each_pair_huge_with_probability_epsilon():
     q = RNG(0).normal(size=20_000)
-    noisy = explored(q, 0.25, RNG(1))
+    noisy = epsilon_greedy(q, 0.25, RNG(1))
     is_huge = noisy > 1e6
     assert is_huge.mean() == pytest.approx(0.25, abs=0.02) and np.array_equal(noisy[~is_huge], q[~is_huge])
 
@@ -53,6 +48,7 @@ def test_the_loss_of_an_episode_with_two_rides(model, tmp_path, monkeypatch):
     run = small_run(tmp_path, model)
     method = run.method
     method.trainer = run.trainer
+    method.enter_stage()
     (((record,), _),) = method.collector()([simulator], [RNG(0)], noise=[1.0])
     assert [record[name].tolist() for name in ("minute", "reward", "rows_to_next")] == [[0, 6], [10, 7], [1, 0]]
 
@@ -124,7 +120,7 @@ def test_the_authors_units_are_the_citys_bounding_box_and_hours():
         pairs = simulator.observe().pairs
         simulator.step(pairs.assign(1.0 * (pairs.vehicle == 0)))
     seen = simulator.observe()
-    frame = View(published_inputs=True, authors_units=True).frame(seen, seen.pairs)
+    frame = PublishedView(authors_units=True).frame(seen, seen.pairs)
     xy = CITY.grid.xy_km
     unit = (xy - xy.min(axis=0)) / (xy.max(axis=0) - xy.min(axis=0))
     # It is minute 3. The first ride was assigned in minute 1, and takes 6 minutes.
@@ -139,16 +135,16 @@ def test_the_schedules_are_the_authors(tmp_path, monkeypatch):
     method.trainer = run.trainer
     monkeypatch.setattr(type(method), "current_epoch", 100)  # after 200 episodes
     assert method.noise[0] == pytest.approx(0.99**100, rel=0.01)
-    assert method.scheduled("learning_rate") == pytest.approx(1e-4 * 0.99**200, rel=0.01)
+    assert method.learning_rate == pytest.approx(1e-4 * 0.99**200, rel=0.01)
     assert source.episodes_per_epoch * source.minutes / source.batches_per_epoch == 4
 
 
 @pytest.mark.parametrize(
     ("argument", "cause"),
     [
-        ("model.policy.actor.pair_width=8", "pair_width at 0"),
-        ("model.policy.view.published_inputs=false", "authors_units"),
-        ("model.policy.actor.bert={layers:1,heads:1,feed_forward:8}", "no BERT"),
+        ("model.discount=1", "model.discount"),
+        ("model.noise=[1,0]", "two positive numbers"),
+        ("model.policy.actor.bert={layers:1,heads:1,feed_forward:8}", "takes none"),
     ],
 )
 def test_settings_that_cannot_work_are_refused(argument, cause, tmp_path):

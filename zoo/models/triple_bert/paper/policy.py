@@ -1,0 +1,55 @@
+"""The published Triple-BERT as a dispatcher."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from torch import Tensor
+
+from zoo.arrays import Floats, Ints
+from zoo.city import City
+from zoo.features.pooling import Frame
+from zoo.learners.pooling.policy import ScoringPolicy
+from zoo.models.triple_bert.paper.config import ActorSettings, ViewSettings
+from zoo.models.triple_bert.paper.network import Actor
+from zoo.models.triple_bert.paper.view import PublishedView
+from zoo.nets.pooling.batch import Frames
+from zoo.nets.segments import log_softmax_in_groups
+from zoo.sim.pooling import PoolingScenario
+
+
+class PaperPolicy(ScoringPolicy):
+    """Stage 1's matching has the highest sum of Q, so a pair that is worth less than waiting is declined.
+
+    Stage 2's is the likeliest of those that serve the most orders, where each vehicle has a softmax over its orders.
+    """
+
+    kind = "triple_bert_paper"
+    network: Actor
+    view: Any  # a `PublishedView`
+
+    def __init__(self, city: City, scenario: PoolingScenario, view: ViewSettings, actor: ActorSettings) -> None:
+        self.city, self.scenario = city, scenario
+        self.settings = {"view": view, "actor": actor}
+        self.network = Actor(**actor)
+        self.view = PublishedView(**view, whole_fleet=self.network.with_bert)
+
+    def act_as_in(self, stage: int) -> None:
+        self.network.with_bert = stage == 2
+        self.view = replace(self.view, whole_fleet=stage == 2)
+
+    @property
+    def may_decline(self) -> bool:
+        return not self.network.with_bert
+
+    def merit_of(self, score: Tensor, frames: Frames) -> Tensor:
+        """[pairs] Q in stage 1, and log P in stage 2."""
+        if not self.network.with_bert:
+            return score
+        return log_softmax_in_groups(score, frames.pair_vehicle, len(frames.vehicles))
+
+    def match(self, frame: Frame, merit: Floats) -> Ints:
+        if not self.may_decline and len(merit):
+            # A bonus so large that no choice of better pairs outweighs one more pair.
+            merit = merit.astype(np.float64) - merit.min() + 1 + float(np.ptp(merit)) * min(frame.shape)
+        return super().match(frame, merit)
