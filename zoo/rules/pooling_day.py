@@ -35,7 +35,7 @@ class Prices:
 
 
 # For pick-up limits below and above `SHORT_TAU_MIN`, from `benchmarks/tune_route_priced.py`.
-TUNED = Prices(0.1, 0.0, 0.28, 0.5), Prices(0.11, 0.015, 0.12, 0.4)
+TUNED = Prices(0.1, 0.0, 0.28, 0.5), Prices(0.1, 0.015, 0.12, 0.4)
 
 
 class RoutePriced(PoolingPolicy):
