@@ -29,6 +29,7 @@ MOST_NAMES = 10
 LANDMARK_PEOPLE = 200_000  # ranks a landmark among the towns
 MOST_PEOPLE_PER_KM2 = 3000  # of the map: a larger place covers too much of it to point at anything
 NAME_POINTS = 7
+ROADS_CREDIT = "Roads © OpenStreetMap contributors"
 HALO = [withStroke(linewidth=1.8, foreground="white", alpha=0.9)]
 
 
@@ -72,6 +73,9 @@ class Basemap:
         axes.add_artist(PathPatch(self._land, fill=False, edgecolor=SHORE, linewidth=0.5, zorder=2))
         if self._roads is not None:
             axes.plot(*self._roads.T, color=INK, alpha=0.25, linewidth=0.25, zorder=2)
+            if self.city.is_bundled:
+                look: dict[str, Any] = {"size": NAME_POINTS - 2, "color": INK, "path_effects": HALO, "zorder": 5}
+                axes.text(0.015, 0.005, ROADS_CREDIT, va="bottom", transform=axes.transAxes, **look)
         elif self._positions is not None:
             axes.imshow(self._positions, extent=(west, east, south, north), origin="lower", zorder=2)
         axes.set(xlim=(west, east), ylim=(south, north), aspect="equal", facecolor=BEYOND)
