@@ -1,17 +1,14 @@
 # @package _global_
-# DeepPool's learning rule, with graph attention over nearby vehicles.
+# Independent double DQN with graph attention over nearby vehicles.
 defaults:
-  - shared/pair_head
+  - shared/online_q
   - _self_
   - override /scenario: pooling
 
 model:
-  _target_: zoo.models.bmgq.module.BMGQ
+  _target_: zoo.models.bmgq.BMGQ
   policy:
-    view: {neighbours: 30}
+    view: {neighbours: 10}
+    actor: {message_width: 16}
 
-trainer:
-  max_epochs: 120
-
-validation:
-  every: 20
+trainer: {max_epochs: 70}

@@ -1,23 +1,15 @@
 # @package _global_
 # Discrete SAC for each pair of a vehicle and an order, and a matching on P(accept).
 defaults:
-  - shared/pair_head
+  - shared/online_q
   - _self_
   - override /scenario: pooling
 
 model:
-  _target_: zoo.models.hybrid_sac.module.HybridSAC
+  _target_: zoo.models.hybrid_sac.HybridSAC
   policy:
-    actor: {width: 48}
-    alpha: 2.0  # weight of the entropy, in units of reward
-  spare_pairs: 200  # unmatched pairs of a step that the actor also trains on
-  noise: [0.02, 0.01]  # on the weight of an accepting pair
+    view: {zones: 16}
+    actor: {zone_width: 16}
+    alpha: 0.2  # weight of the entropy, in usual rewards
 
-datamodule:
-  batch_size: 4
-
-trainer:
-  max_epochs: 140
-
-validation:
-  every: 20
+trainer: {max_epochs: 50}

@@ -1,16 +1,14 @@
 # @package _global_
-# Triple-BERT's stage 1 alone, for nearly as much CPU time as both stages get. deeppool.yaml explains the settings.
+# Triple-BERT's stage 1 alone.
 defaults:
-  - deeppool
+  - shared/online_q
   - _self_
+  - override /scenario: pooling
 
 model:
-  _target_: zoo.models.triple_bert.iddqn.IDDQN
+  _target_: zoo.models.triple_bert.module.IDDQN
   policy:
-    actor: {rider_width: 8, qk_widths: [16], bert: null}
-    may_decline: true
+    view: {riders: 3}
+    actor: {order_width: 16, rider_width: 4, qk_widths: [8], bert: null}
 
-trainer:
-  max_epochs: 252
-
-validation: {every: 63}
+trainer: {max_epochs: 60}

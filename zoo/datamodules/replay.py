@@ -14,7 +14,6 @@ from zoo.datamodules.episodes import Episode, Played, Record, Starts, play
 from zoo.datamodules.variety import Variety
 from zoo.datamodules.workers import Job, Workers
 from zoo.errors import ZooError
-from zoo.sim.pooling import PoolingScenario
 from zoo.sim.protocol import Simulator
 
 
@@ -23,7 +22,7 @@ class Learner(Protocol):
 
     @property
     def stage(self) -> int:
-        """Episodes of another stage are dropped."""
+        """Each has a collector of its own."""
 
     @property
     def noise(self) -> Sequence[float]:
@@ -39,11 +38,13 @@ class Learner(Protocol):
 class Replay(TupleSource):
     """Keeps the last `episodes` episodes of `minutes` (None: the scenario's), with features on the training device.
 
-    An epoch adds `episodes_per_epoch`, played in step, or at least `first_episodes` when a stage begins.
+    An epoch adds `episodes_per_epoch`, played in step, or at least `first_episodes` if it holds none.
     Without `workers` they are played then, on the training device. With them they are played on the CPU during the
     epoch before, by the weights that it began with, and are shared out among the workers.
     With a `variety`, each episode has a fleet and a length of its own, which `minutes` can cut short.
     """
+
+    keeps_earlier_stages = True
 
     def __init__(
         self,
@@ -67,7 +68,9 @@ class Replay(TupleSource):
             raise ZooError("Need 0 <= datamodule.workers <= datamodule.episodes_per_epoch <= datamodule.episodes.")
         self.city, self.scenario, self.days = city, scenario, days
         self.batch_size, self.minutes = batch_size, minutes
-        self.variety = Variety(**variety) if variety and isinstance(scenario, PoolingScenario) else None
+        self.variety = Variety(**variety) if variety else None
+        if self.variety is not None:
+            self.variety.check(scenario)
         self.first_episodes, self.episodes_per_epoch, self.workers = first_episodes, episodes_per_epoch, workers
         self.episodes: deque[Episode] = deque(maxlen=episodes)
         self.stage = 0
@@ -79,7 +82,8 @@ class Replay(TupleSource):
         super().start_epoch(method, rng)
         self.learner: Learner = method
         if method.stage != self.stage:
-            self.episodes.clear()
+            if not self.keeps_earlier_stages:
+                self.episodes.clear()
             self.stage, self._collector, self._next_job = method.stage, None, None
         count = self.episodes_per_epoch if self.episodes else max(self.first_episodes, self.episodes_per_epoch)
         for episode, metrics in self._collect(count):
@@ -116,10 +120,10 @@ class Replay(TupleSource):
         return Starts([self._simulator(rng) for rng in rngs], rngs)
 
     def _simulator(self, rng: np.random.Generator) -> Simulator:
-        scenario, minutes = self.scenario, self.minutes or max(self.scenario.minutes, 2)
         if self.variety is not None:
-            scenario, minutes = self.variety.draw(scenario.resolve(self.city), rng)
-        return scenario.training_simulator(self.city, self.days, rng, min(minutes, self.minutes or minutes))
+            return self.variety.draw(self.city, self.scenario, self.days, rng, self.minutes)
+        minutes = self.minutes or max(self.scenario.minutes, 2)
+        return self.scenario.training_simulator(self.city, self.days, rng, minutes)
 
     @property
     def worker_cpu_seconds(self) -> float:

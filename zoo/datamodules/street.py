@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import cycle, islice
 from typing import Any, Literal, NamedTuple
@@ -91,7 +91,7 @@ class LoggedStreet(TupleSource):
         if self.worlds:
             return
         for number, (day, fleet) in enumerate(self._days_and_fleets()):
-            self.worlds.append(self._logged(day, self._with_fleet(fleet), np.random.default_rng(number)))
+            self.worlds.append(self._logged(day, self.scenario.with_fleet(fleet), np.random.default_rng(number)))
         rank, ranks = (self.trainer.global_rank, self.trainer.world_size) if self.trainer else (0, 1)
         for number in range(rank, self.generated, ranks):
             world = generate_world(number, None if (number + 1) % OWN_CITY_EVERY else self.city)
@@ -137,12 +137,6 @@ class LoggedStreet(TupleSource):
         numbered = enumerate(islice(cycle(days), count))
         return [(day, self.fleets[(number + number // period) % len(self.fleets)]) for number, day in numbered]
 
-    def _with_fleet(self, factor: float) -> StreetScenario:
-        scenario = self.scenario
-        if scenario.vehicles is None:
-            return replace(scenario, supply=factor * scenario.supply)
-        return replace(scenario, vehicles=max(1, round(factor * scenario.vehicles)))
-
     def _logged(self, day: Day, scenario: StreetScenario, rng: np.random.Generator) -> LoggedWorld:
         if self.reads_drivers and day.shifts is not None and scenario.vehicles is None:
             return LoggedWorld(self.city, scenario, drivers_log(self.city, scenario, day, scenario.supply, rng))
@@ -174,7 +168,7 @@ class PlayedStreet(LoggedStreet):
         turn, since = divmod(method.current_epoch + 1, self.play_every)
         if not since:
             day, fleet = self.days[rng.integers(len(self.days))], self.fleets[turn % len(self.fleets)]
-            newest = self._played(World(self.city, self._with_fleet(fleet), day), method.explorer(), rng).log
+            newest = self._played(World(self.city, self.scenario.with_fleet(fleet), day), method.explorer(), rng).log
             if len(newest.busy_moments):
                 self.played = [*self.played, newest][-len(self.worlds) :]
         self.worlds[: len(self.played)] = [LoggedWorld(self.city, self.scenario, log) for log in self.played]

@@ -1,14 +1,26 @@
-"""The range of fleets that a pooling model trains on, so that one set of weights learns when vehicles are scarce."""
+"""The range of fleets and cities that a pooling model trains on, so that one set of weights suits them all."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
-from zoo.city import DAY_MIN
+from zoo.city import DAY_MIN, City, Day
+from zoo.city.days import training_window
+from zoo.city.generated import log_uniform
 from zoo.errors import ZooError
-from zoo.sim.pooling.rules import MAX_CAPACITY
 from zoo.sim.pooling.scenario import MAX_VEHICLES, SIZING_MINUTES, PoolingScenario
 from zoo.sim.pooling.simulator import MAX_WAITING_ORDERS
+from zoo.sim.protocol import Simulator
+from zoo.sim.street.scales import usual_ride
+from zoo.sim.street.scenario import StreetScenario
+from zoo.sim.street.worlds import World, generate_world, with_parties
+
+MOST_WORLD_VEHICLES = 1200  # a larger fleet takes longer to play, and shows a vehicle little that is new
+WORLD_FLEET = (0.35, 1.0)  # times a generated world's own, which is meant for single rides
+WORLD_DETOUR_MIN = (3.0, 5.0, 5.0, 5.0, 8.0, 12.0)
+STANDARD_RIDE_MIN = 10.0
 
 
 @dataclass(frozen=True)
@@ -16,34 +28,71 @@ class Variety:
     """Each episode draws one of `minutes`. A `share` of them also draw a fleet, a load and one of `seats`.
 
     `fleet` and `load` are the least and the most, as multiples of the scenario's vehicles and of its orders for each.
-    A load is reached by thinning the day's orders, so it is never more than that hour holds.
+    A load is reached by thinning the day's orders, so it is never more than that day holds. With no `seats`, they are
+    the scenario's. On the street, `world_share` of all episodes play in one of so many generated `worlds`.
     """
 
     share: float
     fleet: list[float]
     load: list[float]
-    seats: list[int]
+    seats: list[int] | None
     minutes: list[int]
+    worlds: int = 0
+    world_share: float = 0.0
+    _generated: dict[int, World] = field(default_factory=dict, init=False, compare=False)
 
     def __post_init__(self) -> None:
         if not all(len(ends) == 2 and 0 < ends[0] <= ends[1] for ends in (self.fleet, self.load)):
             raise ZooError("datamodule.variety.fleet and .load are each two positive numbers, the least and the most.")
-        if not 0 <= self.share <= 1:
-            raise ZooError("datamodule.variety.share must lie from 0 to 1.")
-        for name, listed, least, most in (
-            ("seats", self.seats, 1, MAX_CAPACITY),
-            ("minutes", self.minutes, 2, DAY_MIN),
-        ):
-            if not listed or not all(least <= number <= most for number in listed):
-                raise ZooError(f"datamodule.variety.{name} must list numbers from {least} to {most}.")
+        if not (0 <= self.share <= 1 and 0 <= self.world_share <= 1):
+            raise ZooError("datamodule.variety.share and .world_share must lie from 0 to 1.")
+        if not self.minutes or not all(2 <= minutes <= DAY_MIN for minutes in self.minutes):
+            raise ZooError(f"datamodule.variety.minutes must list numbers from 2 to {DAY_MIN}.")
+        if bool(self.worlds) != bool(self.world_share):
+            raise ZooError("datamodule.variety.worlds and .world_share are both 0, or both above it.")
 
-    def draw(self, usual: PoolingScenario, rng: np.random.Generator) -> tuple[PoolingScenario, int]:
-        """A scenario like the resolved `usual`, and the minutes to play it for."""
-        minutes = int(rng.choice(self.minutes))
-        if rng.random() >= self.share:
-            return usual, minutes
-        assert usual.vehicles is not None
-        fleet, load = (float(np.exp(rng.uniform(*np.log(ends)))) for ends in (self.fleet, self.load))
-        vehicles = min(max(round(fleet * usual.vehicles), 1), MAX_VEHICLES)
-        rate = min(load * vehicles * usual.orders_per_vehicle / SIZING_MINUTES, MAX_WAITING_ORDERS)
-        return replace(usual, vehicles=vehicles, orders_per_minute=rate, capacity=int(rng.choice(self.seats))), minutes
+    def check(self, scenario: Any) -> None:
+        """Refuse what that scenario cannot play."""
+        if self.worlds and not isinstance(scenario, StreetScenario):
+            raise ZooError("datamodule.variety.worlds are generated streets, so they need scenario=street.")
+        for seats in self.seats or ():
+            try:
+                replace(scenario, capacity=seats)
+            except ZooError as error:
+                raise ZooError(f"datamodule.variety.seats: {error}") from None
+
+    def draw(
+        self, city: City, scenario: Any, days: Sequence[Day], rng: np.random.Generator, longest_min: int | None
+    ) -> Simulator:
+        minutes, seats = int(rng.choice(self.minutes)), int(rng.choice(self.seats or [scenario.capacity]))
+        scenario = scenario.for_days(city, days)
+        if self.worlds and rng.random() < self.world_share:
+            city, scenario, day = self._world(int(rng.integers(self.worlds)))
+            scenario = replace(scenario, capacity=seats, max_detour_min=float(rng.choice(WORLD_DETOUR_MIN)))
+            scenario, days = scenario.with_fleet(log_uniform(rng, *WORLD_FLEET)), [with_parties(day, rng)]
+            minutes = min(round(minutes * usual_ride(city).minutes / STANDARD_RIDE_MIN), DAY_MIN)
+        elif rng.random() < self.share:
+            fleet, load = log_uniform(rng, *self.fleet), log_uniform(rng, *self.load)
+            scenario, days = _varied(replace(scenario, capacity=seats), days, fleet, load, rng)
+        return scenario.training_simulator(city, days, rng, min(minutes, longest_min or minutes))
+
+    def _world(self, number: int) -> World:
+        if number not in self._generated:
+            self._generated[number] = generate_world(number, most_vehicles=MOST_WORLD_VEHICLES)
+        return self._generated[number]
+
+
+def _varied(
+    usual: Any, days: Sequence[Day], fleet: float, load: float, rng: np.random.Generator
+) -> tuple[Any, Sequence[Day]]:
+    """The scenario with that multiple of its fleet and load, and the days to play it on."""
+    kept = min(fleet * load, 1.0)
+    if isinstance(usual, StreetScenario):
+        scenario = replace(usual.with_fleet(fleet), demand=kept * (usual.demand or 1))
+    else:
+        scenario = replace(usual, vehicles=min(max(round(fleet * usual.vehicles), 1), MAX_VEHICLES))
+    if isinstance(scenario, PoolingScenario):  # it thins each window itself
+        rate = load * (scenario.vehicles or 1) * usual.orders_per_vehicle / SIZING_MINUTES
+        return replace(scenario, orders_per_minute=min(rate, MAX_WAITING_ORDERS)), days
+    day, _ = training_window(days, rng)
+    return scenario, [day.select(np.sort(rng.choice(len(day), max(round(kept * len(day)), 1), replace=False)))]

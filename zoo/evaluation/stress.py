@@ -33,12 +33,8 @@ def harder_scenarios(scenario: Any) -> dict[str, Scenario]:
         "riders who cancel": {"cancellation": True},
     }
     conditions[ALL_TOGETHER] = {name: value for fields in conditions.values() for name, value in fields.items()}
-    for name, factor in FLEETS.items():
-        if scenario.vehicles is None:
-            conditions[name] = {"supply": factor * scenario.supply}
-        else:
-            conditions[name] = {"vehicles": max(1, round(factor * scenario.vehicles))}
-    return {name: replace(scenario, **fields) for name, fields in conditions.items()}
+    fleets = {name: scenario.with_fleet(factor) for name, factor in FLEETS.items()}
+    return {name: replace(scenario, **fields) for name, fields in conditions.items()} | fleets
 
 
 def stress_gains(

@@ -1,140 +1,247 @@
-"""Inputs for general insertion. A vehicle's route and the route that a pair would leave have the same columns."""
+"""The one view of `pooling`, `pooling_day` and the street: each vehicle's route, and the route that each pair leaves.
 
-from functools import lru_cache
-from typing import Any, NamedTuple
+Both have the same columns, so one function can value a route before and after an order joins it.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from zoo.arrays import Floats, Ints
 from zoo.city import City
-from zoo.city.demand import SLOT_MIN, SLOTS
-from zoo.features.places import zone_of_nodes
-from zoo.features.route_rows import COMPANION_FEATURES, OWN_FEATURES, Sharing, companion_rows, route_rows
-from zoo.sim.fleet.approaches import sum_in_reach
-from zoo.sim.fleet.insertion import ROUNDING_MIN
+from zoo.city.derived import derived
+from zoo.errors import ZooError
+from zoo.features import conditions
+from zoo.features.conditions import CLOCK_COLUMNS, FLEET_COLUMNS, SHORT_WINDOW_MIN, WORLD_COLUMNS
+from zoo.features.places import nearest_others, surroundings, zone_of_nodes, zone_places
+from zoo.features.pooling import Frame, View, Widths
+from zoo.features.route_rows import (
+    PLACE_COLUMNS,
+    REQUESTS_NEAR,
+    ROUTE,
+    ROUTE_COLUMNS,
+    Census,
+    Insertions,
+    Routes,
+    census_rows,
+    companion_rows,
+    describe,
+    follow,
+    insert_orders,
+)
+from zoo.features.shortlist import likely_pairs
 from zoo.sim.fleet.observation import FleetObservation
 from zoo.sim.fleet.pairs import PairTable
 from zoo.sim.fleet.routes import group_by_node
+from zoo.sim.street.scales import usual_ride
 
-REACH_MIN = (1.5, 0.75, 3.0, 5.0)  # the first is the one that a route is sampled for
-SHORT_TRIP_MIN, SMALL_DETOUR_MIN = 6.0, 2.0
-ROUTE_PLACE_FEATURES = 2 + len(REACH_MIN) + 1
-SUPPLY_ZONES, SUPPLY_REACH_MIN, SOON_MIN = 128, 3.0, 6.0
-COMPETITION, HOUR_AND_FLEET, TAKES_ORDER = slice(0, 3), slice(3, 12), 12  # among the live features
-LIVE_FEATURES = TAKES_ORDER + 1 + COMPANION_FEATURES
-ROUTE_FEATURES = 2 * ROUTE_PLACE_FEATURES + OWN_FEATURES + LIVE_FEATURES
-
-
-class Surroundings(NamedTuple):
-    """What is usual in a city."""
-
-    places: Floats  # [24, nodes, ROUTE_PLACE_FEATURES]
-    sharing: list[Sharing]  # [24]
-    per_minute: Floats  # [slots] requests in the whole city
-    zone: Ints  # [nodes]
-    closeness: Floats  # [zones, zones] 1 for a zone and itself, and falling with the drive between two
-    demand: Floats  # [24, zones] requests a minute, weighed by that closeness
+RIDER_COLUMNS = ("dropoff_in", "detour_min", "is_aboard", "seats", "requests_at_destination")
+TRIP_COLUMNS = ("direct", "fare", "seats", "patience_min", "can_wait")  # an order's last, after its places
+ZONE_COUNTS = ("idle", "available", "ending_soon", "ending_late", "new_orders", "old_orders", "destinations")
+NEIGHBOUR_COLUMNS = ("is_empty", "is_available", "free_seats", "empty_in", "way_x", "way_y")
+# Every vehicle is shown at one minute in so many, so that one which no order reaches for long is valued too.
+WHOLE_FLEET_EVERY_MIN = 8
 
 
-@lru_cache(maxsize=4)
-def surroundings(city: City) -> Surroundings:
-    travel, demand = city.travel, city.demand
-    rate = demand.origin_rate.reshape(24, -1, len(city.grid)).sum(axis=1) / 60  # [24, nodes]
-    near = [sum_in_reach(travel, reach, rate) for reach in REACH_MIN]
-    short, fitting = _trip_shares(city)
-    near.append(sum_in_reach(travel, REACH_MIN[0], rate * short[:, demand.district]))
-    # Each is measured against what a typical request has round it, so that the units suit any city.
-    typical = [(own * rate).sum() / rate.sum() for own in near]
-    columns = [np.log(own / usual + 0.05) + 0.5 for own, usual in zip(near, typical, strict=True)]
-    xy = np.broadcast_to(city.grid.unit_xy, (24, len(city.grid), 2))
-    zone = zone_of_nodes(city, SUPPLY_ZONES).astype(np.intp)
-    hub = _central_nodes(city, zone)
-    closeness = np.exp(-(travel.drive_min[hub][:, hub] + travel.drive_min[hub][:, hub].T) / (2 * SUPPLY_REACH_MIN))
-    zone_rate = np.stack([np.bincount(zone, own) for own in rate]).astype(np.float64)
-    return Surroundings(
-        np.concatenate([xy, np.stack(columns, axis=2)], axis=2, dtype=np.float32),
-        [Sharing(own / typical[0], demand.district, share) for own, share in zip(near[0].copy(), fitting, strict=True)],
-        demand.origin_rate.sum(axis=1) / SLOT_MIN,
-        zone,
-        closeness,
-        zone_rate @ closeness,
-    )
+def usual_columns(has_own_city: bool) -> list[str]:
+    return [*ROUTE_COLUMNS, *FLEET_COLUMNS, *(CLOCK_COLUMNS if has_own_city else WORLD_COLUMNS)]
 
 
-def _central_nodes(city: City, group: Ints) -> Ints:
-    """[groups] the node of each that lies nearest to its middle."""
-    xy = city.grid.xy_km
-    middle = np.stack([np.bincount(group, column) for column in xy.T], axis=1) / np.bincount(group)[:, None]
-    ranked = np.lexsort((np.square(xy - middle[group]).sum(axis=1), group))
-    return ranked[np.diff(group[ranked], prepend=-1) != 0]
+@dataclass(frozen=True, kw_only=True)
+class RouteView(View):
+    """A pair's row has one more column than a vehicle's, which is 1 if its order would end the route.
+
+    Args:
+        columns: A route's inputs by name. The route's own come first.
+        home: The hash of the one city in which places have positions. What a model knows of that map would mislead it
+            in another. The zones always have theirs, which tell what lies near what.
+        shortlist: The pairs that are scored for each order, or for each vehicle where those are fewer. None: all.
+        zones: Into so many is the city divided, for a network that reads where the fleet and the orders are.
+        riders: So many of a vehicle's riders are listed, in drop-off order.
+        neighbours: So many of the nearest other vehicles are listed for each.
+        whole_fleet: Whether vehicles without a pair are always shown.
+    """
+
+    columns: tuple[str, ...]
+    home: str | None
+    shortlist: int | None
+    zones: int = 0
+    riders: int = 0
+    neighbours: int = 0
+    whole_fleet: bool = False
+
+    def __post_init__(self) -> None:
+        if not set(self.columns) <= {*ROUTE_COLUMNS, *FLEET_COLUMNS, *CLOCK_COLUMNS, *WORLD_COLUMNS}:
+            raise ZooError("This model reads other inputs than this release has. Upgrade dispatch-zoo.")
+
+    @property
+    def widths(self) -> Widths:
+        shared, places = len(self._shared_columns), len(PLACE_COLUMNS)
+        return Widths(
+            vehicle=len(self.columns),
+            rider=len(RIDER_COLUMNS),
+            order=2 * places + shared + len(TRIP_COLUMNS),
+            pair=len(self.columns) + 1,
+            zone=places + len(ZONE_COUNTS) + shared,
+        )
+
+    def reward_unit(self, city: City, scenario: Any) -> float:
+        return conditions.usual_reward(city, scenario)
+
+    def discount_min(self, city: City, scenario: Any) -> float:
+        """A usual ride. Where short windows are scored, taking orders now counts for more."""
+        window_min = conditions.window_min(scenario)
+        return usual_ride(city).minutes if window_min is None else window_min / SHORT_WINDOW_MIN
+
+    def candidates(self, observation: FleetObservation) -> PairTable:
+        if self.shortlist is None:
+            return observation.pairs
+        city = observation.city
+        unit = self.reward_unit(city, observation.scenario)
+        return likely_pairs(observation.pairs, self.shortlist, unit, usual_ride(city).minutes)
+
+    def frame(self, observation: FleetObservation, pairs: PairTable) -> Frame:
+        city, plan, vehicles, orders = observation.city, observation.plan, observation.vehicles, observation.orders
+        is_shown = np.bincount(pairs.vehicle, minlength=len(vehicles)) > 0
+        if self.whole_fleet or observation.elapsed_min % WHOLE_FLEET_EVERY_MIN < 1:
+            is_shown |= vehicles.capacity > 0
+        shown = np.flatnonzero(is_shown).astype(np.int32)
+        places = _places(city, observation.hour, self.home == city.sha256)
+        census, recent_requests = conditions.census(observation)
+        by_name = conditions.conditions(observation, recent_requests)
+        shared = np.array([by_name[name] for name in self._shared_columns], np.float32).clip(-4, 4)
+
+        routes = np.empty((len(shown) + len(pairs), len(self.columns) + 1), np.float32)
+        own = len(self.columns) - len(shared)
+        routes[:, :own] = _routes(observation, shown, pairs, places, census)[:, self._route_columns]
+        routes[:, own:-1] = shared
+        routes[len(shown) :, -1] = observation.places(pairs)[1] == observation.schedule.stops.take(pairs.vehicle)
+        zone = zone_of_nodes(city, self.zones)
+        fleet, neighbours = _neighbours(observation, shown, self.neighbours)
+        return Frame(
+            fleet_row=shown,
+            vehicles=routes[: len(shown), :-1],
+            riders=_riders(observation, shown, self.riders, places),
+            rider_count=np.minimum(plan.riders.take(shown), self.riders).astype(np.int8),
+            vehicle_zones=zone.take(np.stack([vehicles.node.take(shown), plan.end_node.take(shown)], axis=1)),
+            orders=_orders(observation, places, shared),
+            order_zones=zone.take(np.stack([orders.origin, orders.destination], axis=1)),
+            zones=_zones(observation, self.zones, shared),
+            fleet_size=np.array([max(np.count_nonzero(vehicles.capacity), 1)], np.float32),
+            fleet=fleet,
+            neighbours=neighbours,
+            pair_vehicle=(np.cumsum(is_shown, dtype=np.int32) - 1).take(pairs.vehicle),
+            pair_order=pairs.order,
+            pairs=routes[len(shown) :],
+            reward=pairs.reward / np.float32(self.reward_unit(city, observation.scenario)),
+        )
+
+    @cached_property
+    def _shared_columns(self) -> list[str]:
+        return [name for name in self.columns if name not in ROUTE_COLUMNS]
+
+    @cached_property
+    def _route_columns(self) -> slice | list[int]:
+        positions = [ROUTE_COLUMNS.index(name) for name in self.columns if name in ROUTE_COLUMNS]
+        return slice(len(positions)) if positions == list(range(len(positions))) else positions  # a slice is quicker
 
 
-def _trip_shares(city: City) -> tuple[Floats, Floats]:
-    """Of a district's requests: [24, districts] the short ones, and [24, districts, districts] those that suit a
-    vehicle on its way from there to another district. Both count a request the more, the less time it would cost."""
-    hub, flow = _central_nodes(city, city.demand.district), city.demand.flow.astype(np.float32)
-    flow, minutes = flow / flow.sum(axis=2, keepdims=True), city.travel.drive_min[hub][:, hub]
-    is_short = np.exp(-minutes / SHORT_TRIP_MIN)
-    # [start, second, third] how nearly the second lies on the way from the start to the third.
-    is_on_way = np.exp((minutes[:, None] - minutes[:, :, None] - minutes) / SMALL_DETOUR_MIN)
-    suits = np.maximum(is_on_way.transpose(0, 2, 1), is_on_way * is_short)  # [start, route's end, destination]
-    fitting = np.einsum("hsd,sed->hse", flow, suits, optimize=True)
-    return (flow * is_short).sum(axis=2), np.ascontiguousarray(fitting / (fitting * flow).sum(axis=2).mean())
+@derived
+def _places(city: City, hour: int, has_positions: bool) -> Floats:  # [nodes, PLACE_COLUMNS]
+    is_kept = [has_positions or name not in ("x", "y") for name in PLACE_COLUMNS]
+    return surroundings(city).places[hour] * np.array(is_kept, np.float32)
 
 
-def route_tables(seen: FleetObservation, shown: Ints, pairs: PairTable) -> tuple[Floats, Floats]:
-    """[shown, ROUTE_FEATURES] these vehicles' routes, and [pairs, ROUTE_FEATURES] the route that each pair leaves."""
-    usual, schedule, orders, terms = surroundings(seen.city), seen.schedule, seen.orders, seen.terms
-    table = np.empty((len(shown) + len(pairs), ROUTE_FEATURES), np.float32)
-    own, after = table[: len(shown)], table[len(shown) :]
-    trips = (column.take(pairs.order) for column in (orders.origin, orders.destination, orders.seats))
-    new: Any = (*trips, pairs.pickup_min.copy(), *(place.astype(np.int8) for place in seen.places(pairs)))
-    longest_delay_min = min(terms.max_delay_min, terms.max_detour_min + terms.max_pickup_min)
-    limits = float(terms.max_pickup_min), float(max(longest_delay_min, ROUNDING_MIN))  # slack is a share of the second
+def _routes(observation: FleetObservation, shown: Ints, pairs: PairTable, places: Floats, census: Census) -> Floats:
+    """[shown + pairs, ROUTE_COLUMNS] these vehicles' routes, then the route that each pair leaves."""
+    city, orders, roads, terms = observation.city, observation.orders, observation.roads, observation.terms
     vehicle = np.concatenate([shown, pairs.vehicle])
-    common = seen.roads, usual.places[seen.hour], usual.sharing[seen.hour], schedule
-    none: Any = tuple(column[:0] for column in new)
-    end = np.concatenate(
-        [
-            route_rows(*common, vehicle[: len(shown)], none, limits, own),
-            route_rows(*common, vehicle[len(shown) :], new, limits, after),
-        ]
-    )
-    live = table[:, -LIVE_FEATURES:]
-    live[:, COMPETITION] = _competition(seen, usual, vehicle, end)
-    live[:, HOUR_AND_FLEET] = _hour_and_fleet(seen, usual)
-    # Only a vehicle that takes an order is offered the next round.
-    live[: len(own), TAKES_ORDER:], live[len(own) :, TAKES_ORDER] = 0, 1
-    by_vehicle = group_by_node(np.arange(len(pairs)), pairs.vehicle.copy(), len(seen.vehicles))
-    ends = orders.origin, orders.destination, np.bincount(pairs.order, minlength=len(orders))
-    companion_rows(seen.roads, *by_vehicle, pairs.order.copy(), new[3], ends, limits, after[:, -COMPANION_FEATURES:])
-    return own, after
+    trips = (column.take(pairs.order) for column in (orders.origin, orders.destination, orders.seats))
+    new = Insertions(*trips, pairs.pickup_min.copy(), *(place.astype(np.int8) for place in observation.places(pairs)))  # type: ignore[call-arg]
+    count, columns = len(vehicle), int(observation.schedule.stops.max(initial=0)) + 4
+    types = np.int32, np.float32, np.int32, np.float32
+    routes = Routes(*np.empty((2, count), np.int32), *(np.empty((count, columns), dtype) for dtype in types))  # type: ignore[call-arg]
+    insert_orders(roads, terms, observation.schedule, vehicle, new, routes)
+
+    rows, ride_min = np.zeros(count, ROUTE), usual_ride(city).minutes
+    rows["takes_order"][len(shown) :] = 1
+    describe(roads, places, ride_min, observation.fetches_several, routes, rows)
+    follow(roads, places, surroundings(city).sharing[observation.hour], ride_min, routes, rows)
+    census_rows(census, vehicle, routes, rows)
+    if observation.fetches_several:
+        by_vehicle = group_by_node(np.arange(len(pairs)), pairs.vehicle.copy(), len(observation.vehicles))
+        companion_rows(roads, terms, *by_vehicle, new, np.bincount(pairs.order).take(pairs.order), rows[len(shown) :])
+    return rows.view(np.float32).reshape(len(rows), len(ROUTE_COLUMNS))
 
 
-def _competition(seen: FleetObservation, usual: Surroundings, vehicle: Ints, end: Ints) -> Floats:
-    """[routes, 3] other vehicles for each usual request: those that end near a route's end, soon and at any time, and
-    those with a free seat near its vehicle."""
-    plan, zone, zones = seen.plan, usual.zone, len(usual.closeness)
-    now, ending, demand = zone[seen.vehicles.node], zone[plan.end_node], usual.demand[seen.hour] + 0.1
-    is_working = seen.vehicles.capacity > 0
-    kinds = (
-        (ending, np.exp(-plan.empty_min / SOON_MIN) * is_working, zone[end]),
-        (ending, is_working, zone[end]),
-        (now, seen.schedule.free_seats[:, 0] > 0, now[vehicle]),
-    )
-    columns = []
-    for counted_in, weight, asked in kinds:
-        supply = np.bincount(counted_in, weight, zones) @ usual.closeness
-        others = supply[asked] - weight[vehicle] * usual.closeness[counted_in[vehicle], asked]
-        columns.append((others + 0.5) / demand[asked])
-    return 1.5 * np.log(np.stack(columns, axis=1)).clip(-3, 3)
+def _orders(observation: FleetObservation, places: Floats, shared: Floats) -> Floats:
+    """[orders, features] its origin, its destination, the conditions and the `TRIP_COLUMNS`."""
+    orders, ride = observation.orders, usual_ride(observation.city)
+    patience_min = conditions.patience_min(observation.scenario) - orders.age_min
+    trip = [
+        np.minimum(observation.order_direct_min / ride.minutes, 6) - 1,
+        np.minimum(orders.price / (ride.fare or 1), 6) - 1,
+        np.minimum(orders.seats, 4) - 1,
+        patience_min.clip(0, 5) / 2 - 1,
+        patience_min >= 1,
+    ]
+    ends = places.take(orders.origin, axis=0), places.take(orders.destination, axis=0)
+    columns = *ends, np.broadcast_to(shared, (len(orders), len(shared))), np.array(trip).T
+    return np.concatenate(columns, axis=1, dtype=np.float32)
 
 
-def _hour_and_fleet(seen: FleetObservation, usual: Surroundings) -> list[float]:
-    plan, fleet = seen.plan, max(int(np.count_nonzero(seen.vehicles.capacity)), 1)
-    minute = getattr(seen, "minute", 60 * seen.hour + 30)  # a window of `pooling` knows only its hour
-    angle, slot = 2 * np.pi * minute / (24 * 60), int(minute) // SLOT_MIN
-    load = (np.log(usual.per_minute[(slot + ahead) % SLOTS] / fleet + 0.01) + 1 for ahead in (0, 3))
-    idle_share, riders = 1 - np.count_nonzero(plan.riders) / fleet, plan.riders.sum() / fleet
-    clock = np.sin(angle), np.cos(angle), np.sin(2 * angle), np.cos(2 * angle)
-    return [*clock, *load, 3 * idle_share, riders - 2, plan.empty_min.sum() / fleet / 4 - 2]
+def _riders(observation: FleetObservation, shown: Ints, count: int, places: Floats) -> Floats:
+    """[shown, count, RIDER_COLUMNS]"""
+    table = np.zeros((len(shown), count, len(RIDER_COLUMNS)), np.float32)
+    if count:
+        riders, plan = observation.riders, observation.plan
+        columns = plan.dropoff_min, plan.detour_min, riders.aboard_min, riders.seats, riders.destination
+        dropoff_min, detour_min, aboard_min, seats, destination = (x[:, :count].take(shown, axis=0) for x in columns)
+        listed = table[:, : seats.shape[1]].transpose(2, 0, 1)
+        listed[0] = np.minimum(dropoff_min / usual_ride(observation.city).minutes, 6) - 1
+        listed[1] = np.minimum(detour_min / 5, 4)
+        listed[2] = ~np.isnan(aboard_min)
+        listed[3] = np.minimum(seats, 4) - 1
+        listed[4] = places[:, REQUESTS_NEAR].take(destination)
+    return table
+
+
+def _zones(observation: FleetObservation, zones: int, shared: Floats) -> Floats:
+    """[zones, features] what is usual there, the `ZONE_COUNTS` against an even spread, and the conditions."""
+    if not zones:
+        return np.zeros((0, len(PLACE_COLUMNS) + len(ZONE_COUNTS) + len(shared)), np.float32)
+    city, plan, orders, vehicles = observation.city, observation.plan, observation.orders, observation.vehicles
+    zone, is_working = zone_of_nodes(city, zones), vehicles.capacity > 0
+    here, end, origin = zone.take(vehicles.node), zone.take(plan.end_node), zone.take(orders.origin)
+    is_idle, is_new = is_working & (plan.riders == 0), orders.age_min <= 1
+    is_soon = plan.empty_min < usual_ride(city).minutes
+    counted = [
+        (here, is_idle),
+        (here, plan.available & ~is_idle),
+        (end, is_working & is_soon & ~is_idle),
+        (end, is_working & ~is_soon),
+        (origin, 4 * is_new),
+        (origin, 2 * ~is_new),
+        (zone.take(orders.destination), None),
+    ]
+    counts = np.array([np.bincount(where, weight, zones) for where, weight in counted]).T
+    relative = np.log1p(np.minimum(4 * zones * counts / (np.count_nonzero(is_working) + zones / 2), 40)) - 0.5
+    columns = zone_places(city, observation.hour, zones), relative, np.broadcast_to(shared, (zones, len(shared)))
+    return np.concatenate(columns, axis=1, dtype=np.float32)
+
+
+def _neighbours(observation: FleetObservation, shown: Ints, count: int) -> tuple[Floats, Ints]:
+    """[fleet, NEIGHBOUR_COLUMNS], and [shown, 1 + count] its rows. In a tiny fleet, the nearest are listed again."""
+    if not count:
+        return np.zeros((0, len(NEIGHBOUR_COLUMNS)), np.float32), np.zeros((len(shown), 0), np.int32)
+    city, plan, node = observation.city, observation.plan, observation.vehicles.node
+    working = np.flatnonzero(observation.vehicles.capacity)
+    way = 4 * (city.grid.unit_xy[plan.end_node] - city.grid.unit_xy[node])
+    empty_in = np.minimum(plan.empty_min / usual_ride(city).minutes, 4) - 1
+    columns = plan.riders == 0, plan.available, plan.free_seats.clip(0, 4) / 2 - 1, empty_in, *way.T
+    nearest = np.zeros((0, 1), np.int32)
+    if len(shown):
+        nearest = nearest_others(city.grid.xy_km[node[working]], working.searchsorted(shown), count)
+    return np.stack(columns, axis=1, dtype=np.float32)[working], nearest[:, np.arange(1 + count) % nearest.shape[1]]

@@ -6,31 +6,32 @@ from zoo.arrays import Floats, Ints
 from zoo.sim.fleet.pairs import PairTable
 from zoo.sim.jit import kernel
 
-ROUGH_PICKUP_PRICE, ROUGH_BUSY_PRICE = 0.03, 0.05  # on a minute; with the reward they rank the pairs
-TEMPERATURE = 0.1  # as a share of a good pair's reward
+import os
+# Pairs are ranked by their reward less these prices on a usual ride's time, in usual rewards.
+BUSY_PRICE, RIDERS_PRICE, PICKUP_PRICE, TEMPERATURE = eval(os.environ.get("SL", "0.4, 0.0, 0.1, 0.1"))
 BALANCING_ROUNDS = 4
 MOST_PLENTIFUL = 0.4  # of the count, which each on the side with members to spare gets
 
 
-def likely_pairs(pairs: PairTable, count: int, vehicles: int) -> PairTable:
-    """`count` pairs for each order, or for each of the available `vehicles` if those are fewer.
+def likely_pairs(pairs: PairTable, count: int, reward_unit: float, ride_min: float) -> PairTable:
+    """`count` pairs for each order, or for each vehicle if those with a pair are fewer.
 
     The other side lists about as many in all. Ranked by merit alone, all the orders of a busy place would list the
     same few vehicles, and most would go unserved.
     """
-    if not len(pairs):
+    vehicles, orders = (np.count_nonzero(np.bincount(side)) for side in (pairs.vehicle, pairs.order))
+    if len(pairs) <= count * min(vehicles, orders):
         return pairs
-    merit = pairs.reward - ROUGH_PICKUP_PRICE * pairs.pickup_min - ROUGH_BUSY_PRICE * pairs.busy_min
-    unit = TEMPERATURE * max(float(np.abs(merit).mean()), 1.0)
-    weight = np.exp(np.clip(merit / unit, -80, 80))
-    priority = _priorities(pairs.vehicle, pairs.order, weight, *pairs.shape)
-    orders = pairs.shape[1]
+    minutes = BUSY_PRICE * pairs.busy_min + RIDERS_PRICE * pairs.added_min + PICKUP_PRICE * pairs.pickup_min
+    merit = pairs.reward / reward_unit - minutes / ride_min
+    weight = np.exp(np.clip(merit / TEMPERATURE, -80, 80))
+    priority = priorities(pairs.vehicle, pairs.order, weight, *pairs.shape)
     fewer = int(np.ceil(count * min(orders / vehicles, vehicles / orders, MOST_PLENTIFUL)))
     return pairs.best(priority, count, fewer) if orders < vehicles else pairs.best(priority, fewer, count)
 
 
 @kernel
-def _priorities(vehicle: Ints, order: Ints, weight: Floats, vehicles: int, orders: int) -> Floats:
+def priorities(vehicle: Ints, order: Ints, weight: Floats, vehicles: int, orders: int) -> Floats:
     """[pairs] each one's chance in a soft matching (Sinkhorn's balancing), over a fixed number between 0 and 1.
 
     The highest are then a sample in proportion to those chances, which spreads equal vehicles over the orders.

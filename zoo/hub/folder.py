@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +10,7 @@ from safetensors import SafetensorError, safe_open
 from zoo.city import City, load_city
 from zoo.city.city import bundled_city
 from zoo.errors import ZooError
-from zoo.hub.kinds import policy_path
+from zoo.hub.kinds import policy_class
 from zoo.hub.replaced_city import LOST_PLACES, OTHER_ROADS, tables_of_places, with_new_hash
 from zoo.sim.scenarios import scenario_values, stored_scenario
 from zoo.storage import atomic, file_sha256, read_manifest, write_json
@@ -92,15 +91,13 @@ def check_pin(folder: Path, sha256: str | None) -> None:
 def load_model(folder: Path) -> "LearnedPolicy":
     """Strict, and without pickle: the folder chooses among the package's own classes and nothing else."""
     description, city = verify(folder)
-    if (path := policy_path(description)) is None:
+    if (kind := policy_class(description)) is None:
         raise ZooError(
             f"{folder} holds a {description['kind']!r} model, which this release lacks. Upgrade dispatch-zoo."
         )
     import torch
     from safetensors.torch import load
 
-    module, name = path.split(":")
-    kind = getattr(import_module(module), name)
     trained_in = description["city"]["sha256"]
     settings = with_new_hash(description["settings"], trained_in, city.sha256)
     try:

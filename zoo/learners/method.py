@@ -39,6 +39,9 @@ class Method(LightningModule):
         """Whether today's weights may become the saved model. False during pre-training."""
         return True
 
+    def prepare_epoch(self) -> None:
+        """Is called before the data module draws or plays anything for the epoch."""
+
     def start_from(self, policy: LearnedPolicy) -> None:
         """Take over a saved model's weights, for `init=`. Methods with target networks refresh them too."""
         self.network.load_state_dict(policy.network.state_dict())

@@ -17,6 +17,7 @@ from zoo.settings.schema import checked_config
 from zoo.storage import shipped
 
 GROUPS = ("model", "scenario", "data", "trainer", "logger", "debug", "experiment")
+EPISODES = "model/shared/episodes"
 # Only keys under these may be deleted with Hydra's `~key`: a class then uses its own default.
 DELETABLE = ("model.", "datamodule.", "trainer.", "study.")
 # Only a Hydra application reads these, and loading them would take a fifth of a composition's time.
@@ -38,13 +39,17 @@ def _compose_training(overrides: list[str]) -> dict[str, Any]:
     """Two passes: the first finds the model's file and its `smoke` block, which lies beneath the user's overrides.
 
     `configs/model/TASK/NAME.yaml`, if there is one, replaces `configs/model/NAME.yaml` in a scenario of that task.
+    A pooling method takes the task's file of `EPISODES`.
     """
     groups = [override for override in overrides if key_of(override) in GROUPS]
     fields = [override for override in overrides if key_of(override) not in GROUPS]
     config, chosen = _compose("train", groups)
-    name = chosen["model"]
-    if name in choices(f"model/{config['scenario']['task']}"):
-        groups += [f"model={config['scenario']['task']}/{name}", f"scenario={chosen['scenario']}"]
+    name, task = chosen["model"], config["scenario"]["task"]
+    if name in choices(f"model/{task}"):
+        groups += [f"model={task}/{name}", f"scenario={chosen['scenario']}"]
+        config, _ = _compose("train", groups)
+    if chosen.get(EPISODES, task) != task and task in choices(EPISODES):
+        groups.append(f"{EPISODES}={task}")
         config, _ = _compose("train", groups)
     smoke = config.get("smoke", {}) if config.get("debug") == "smoke" else {}
     if smoke or fields:

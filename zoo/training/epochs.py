@@ -26,6 +26,7 @@ class Epochs(Callback):
         self._started = time.perf_counter(), _cpu_seconds(method)
         rng = np.random.default_rng([self.seed, trainer.global_rank, trainer.current_epoch])
         torch.manual_seed(int(rng.integers(2**63)))
+        method.prepare_epoch()
         method.source.start_epoch(method, rng)
 
     def on_validation_start(self, trainer: Trainer, method: Any) -> None:

@@ -1,126 +1,212 @@
 """From simulators to steps that are ready for replay: play with noise, then work out the targets."""
 
+from collections import defaultdict
 from collections.abc import Sequence
-from itertools import pairwise
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import nn
 
-from zoo.arrays import Floats
+from zoo.arrays import Floats, Ints
 from zoo.datamodules.episodes import Record
-from zoo.learners.pooling.experience import Batch, Step, join_matchings
-from zoo.learners.pooling.explorer import Explorer, Keeping
+from zoo.features.pooling import Frame
+from zoo.learners.pooling.experience import Batch, Step
 from zoo.learners.pooling.losses import lambda_returns, order_returns, team_lambda_returns
-from zoo.learners.pooling.policy import Noise, ScoringPolicy
-from zoo.learners.pooling.sampling import sampled
+from zoo.learners.pooling.policy import ScoringPolicy
+from zoo.learners.pooling.prices import order_prices
+from zoo.learners.pooling.sampling import Sample, Sampling, sample
 from zoo.nets.devices import send, split
-from zoo.nets.pooling.values import Estimate
-from zoo.sim.protocol import Outcome
+from zoo.nets.pooling.batch import Frames, collate, join_indices
+from zoo.sim.fleet.observation import FleetObservation
+from zoo.sim.fleet.pairs import Assignment, PairTable
+from zoo.sim.matching import match
+from zoo.sim.protocol import Outcome, Policy
 from zoo.sim.rollout import rollouts
 
-CHUNK_STEPS = 10
+STEPS_VALUED_TOGETHER = 16
 
 
-class Chunk(NamedTuple):
-    """Consecutive steps of an episode, few enough for one batch."""
+@dataclass(frozen=True)
+class Returns:
+    """How rewards become targets. `OnlineQConfig` explains the settings."""
 
-    steps: list[Step]
-    batch: Batch
-    best: Tensor  # [matches] the pairs that the policy would have chosen without noise
-    estimate: Estimate  # by the target network
+    discount: float
+    trace: float
+    price_share: float
+    marginal: bool
+
+
+class Choice(NamedTuple):
+    """One step's two matchings, as [matches] positions of pairs."""
+
+    taken: Ints  # with noise; it is carried out
+    best: Ints  # without
+    price: Floats  # [orders] what a vehicle pays for each
+
+
+class Played(NamedTuple):
+    """What the targets need of one step."""
+
+    minute: float
+    sample: Sample
+    fleet_row: Ints  # [vehicles] those that decided
+    reward: Floats  # [vehicles] of the action taken
+    q: Floats  # [vehicles] the target network's Q of that action
+    value: Floats  # [vehicles] and of the best one, less its order's price
+    fleet_size: float
+    surplus: float  # the best matching's rewards less its prices
+    price: Floats  # [orders]
+    order_keys: Ints | None  # [orders] equal for the same order at another step; None: orders have no values
 
 
 class Collector(nn.Module):
     """Shares its networks with the method, and needs nothing else of it, so that a copy can run in another process.
 
-    With a `trace` of None the steps get no returns.
+    `team_value(estimate, batch)` gives [frames] the value of each step's matching, per vehicle of the fleet. Without
+    it, steps get no team return.
     """
 
     def __init__(
-        self, policy: ScoringPolicy, target: nn.Module, discount: float, trace: float | None, keeping: Keeping
+        self,
+        policy: ScoringPolicy,
+        target: nn.Module,
+        returns: Returns,
+        sampling: Sampling,
+        team_value: nn.Module | None = None,
     ) -> None:
         super().__init__()
-        self.policy, self.network, self.target = policy, policy.network, target
-        self.discount, self.trace, self.keeping = discount, trace, keeping
+        self.policy, self.network, self.target, self.team_value = policy, policy.network, target, team_value
+        self.returns, self.sampling = returns, sampling
 
+    @torch.inference_mode()
     def forward(
         self, simulators: Sequence[Any], rngs: Sequence[np.random.Generator], noise: Sequence[float]
     ) -> list[tuple[list[Record], Outcome]]:
         """Each episode's steps and its outcome. The episodes are played in step."""
-        explorer = Explorer(self.policy, Noise(*noise), self.keeping)
+        explorer = Explorer(self, *noise)
+        outcomes = rollouts(simulators, explorer, rngs)
         episodes = []
-        for simulator, rng, outcome in zip(simulators, rngs, rollouts(simulators, explorer, rngs), strict=True):
-            discount = self.discount ** (1 / self.policy.view.foresight(simulator.scenario))
-            episodes.append((self.records(explorer.steps[rng], discount, rng), outcome))
+        for simulator, rng, outcome in zip(simulators, rngs, outcomes, strict=True):
+            discount_min = self.policy.view.discount_min(simulator.city, simulator.scenario)
+            steps = self.with_targets(explorer.played.pop(rng), self.returns.discount ** (1 / discount_min))
+            episodes.append(([step.record() for step in steps], outcome))
         return episodes
 
-    @torch.inference_mode()
-    def records(self, steps: list[Step], discount: float, rng: np.random.Generator) -> list[Record]:
-        if self.trace is not None:
-            steps = self.with_returns(self.chunks(steps), discount, rng)
-        return [step.record() for step in steps]
+    def with_targets(self, episode: list[Played], discount: float) -> list[Step]:
+        """`discount` is a minute's. No time passes between the rounds of one minute."""
+        minutes, _, agents, reward, q, value = (list(column) for column in list(zip(*episode, strict=True))[:6])
+        # Taking the fleet's average off every reward changes no choice. The values then stay near 0, whatever the hour.
+        average = np.array([self.returns.marginal * step.surplus / step.fleet_size for step in episode], np.float32)
+        returns = lambda_returns(agents, reward, q, value, discount, self.returns.trace, minutes, average)
+        steps = []
+        for played, following, of_vehicles in zip(episode, [*episode[1:], None], returns, strict=True):
+            frame, taken, vehicles, orders = played.sample
+            step = Step.without_targets(frame, taken, played.price[orders])._replace(returns=of_vehicles[vehicles])
+            if following and played.order_keys is not None and following.order_keys is not None:
+                later_price = order_returns(played.order_keys[orders], following.order_keys, following.price)
+                later_price[frame.pair_order[taken]] = np.nan
+                step = step._replace(order_returns=discount ** (following.minute - played.minute) * later_price)
+            steps.append(step)
+        if self.team_value is None:
+            return steps
+        team_reward = np.array([step.reward.sum() / step.fleet_size for step in episode], np.float32) - average
+        team_q = self._team_values(steps)
+        team_returns = team_lambda_returns(team_reward, team_q, discount, self.returns.trace, minutes)
+        return [step._replace(team_return=target) for step, target in zip(steps, team_returns, strict=True)]
 
-    def chunks(self, steps: list[Step]) -> list[Chunk]:
-        episode = []
-        for start in range(0, len(steps), CHUNK_STEPS):
-            batch = Batch.of(own := steps[start : start + CHUNK_STEPS], self.policy.device)
-            (best,) = send(self.policy.device, join_matchings([step.best for step in own], own))
-            episode.append(Chunk(own, batch, best, self.target(batch.frames)))
-        return episode
-
-    def with_returns(self, episode: list[Chunk], discount: float, rng: np.random.Generator) -> list[Step]:
-        """The online network chose each step's best matching, and the target network values it: double DQN."""
-        assert self.trace is not None
-        steps, reward, q, value = [], [], [], []
-        for own_steps, batch, best, estimate in episode:
-            frames, sizes = batch.frames, [len(step.frame.vehicles) for step in own_steps]
-            after_prices = estimate._replace(score=estimate.score - batch.price[frames.pair_order])
-            steps += own_steps
-            reward += split(batch.own_rewards, sizes)
-            q += split(estimate.q(frames, batch.taken), sizes)
-            value += split(after_prices.q(frames, best), sizes)
-        agents = [step.frame.fleet_row for step in steps]
-        returns = lambda_returns(agents, reward, q, value, discount, self.trace, _minutes(steps), self._usual(steps))
-        steps = [step._replace(returns=own) for step, own in zip(steps, returns, strict=True)]
-        steps = [_with_order_returns(step, following, discount) for step, following in pairwise(steps)] + steps[-1:]
-        return steps if self.keeping.sample is None else [sampled(step, self.keeping.sample, rng) for step in steps]
-
-    def add_team_returns(
-        self, steps: list[Step], episode: list[Chunk], discount: float, q: Tensor, value: Tensor
-    ) -> list[Step]:
-        """`q` and `value` are [steps] the team's values of the matchings that were taken, and of the best ones."""
-        assert self.trace is not None
-        reward = torch.cat([chunk.batch.team_rewards for chunk in episode]).cpu().numpy()
-        reward = reward - self._usual([step for chunk in episode for step in chunk.steps])
-        returns = team_lambda_returns(
-            reward, q.cpu().numpy(), value.cpu().numpy(), discount, self.trace, _minutes(steps)
-        )
-        return [step._replace(team_return=own) for step, own in zip(steps, returns, strict=True)]
-
-    def _usual(self, steps: list[Step]) -> Floats:
-        """[steps] what the average vehicle adds at each, for `marginal` returns; else zeros.
-
-        Taking it off every vehicle's reward changes no choice. The values then stay near 0, whatever the hour, and
-        can be learned with almost no discount.
-        """
-        usual = np.zeros(len(steps), np.float32)
-        if self.keeping.marginal:
-            for t, step in enumerate(steps):
-                frame, price = step.frame, step.price[step.frame.pair_order[step.best]]
-                usual[t] = (frame.reward[step.best] - price).sum() / frame.fleet_size[0]
-        return usual
+    def _team_values(self, steps: list[Step]) -> Floats:  # [steps]
+        assert self.team_value is not None
+        values = []
+        for first in range(0, len(steps), STEPS_VALUED_TOGETHER):
+            batch = Batch.of(steps[first : first + STEPS_VALUED_TOGETHER], self.policy.device)
+            values.append(self.team_value(self.target(batch.frames), batch))
+        return torch.cat(values).cpu().numpy()
 
 
-def _with_order_returns(step: Step, following: Step, discount: float) -> Step:
-    if step.order_keys is None or following.order_keys is None:
-        return step
-    returns = order_returns(step.order_keys, following.order_keys, following.price)
-    returns[step.frame.pair_order[step.taken]] = np.nan
-    return step._replace(order_returns=discount ** (following.minute - step.minute) * returns)
+class Explorer(Policy[FleetObservation, Assignment]):
+    """Acts with Gaussian noise on each pair's merit, and notes what it saw and did."""
+
+    task = "pooling"
+    decides_alone = True  # it learns only from the matches that it chose
+
+    def __init__(self, collector: Collector, noise: float) -> None:
+        self.collector, self.policy, self.noise = collector, collector.policy, noise
+        self.played: dict[np.random.Generator, list[Played]] = defaultdict(list)  # an episode is known by its generator
+
+    def act(self, observation: FleetObservation, rng: np.random.Generator) -> Assignment:
+        return self.act_many([observation], [rng])[0]
+
+    def act_many(
+        self, observations: Sequence[FleetObservation], rngs: Sequence[np.random.Generator]
+    ) -> list[Assignment]:
+        tables, frames = self.policy.view.show(observations)
+        batch = collate(frames, self.policy.device)
+        appraisals = self.policy.appraise(frames, batch)
+        steps = list(zip(observations, tables, frames, appraisals, rngs, strict=True))
+        choices = [self._choose(*step) for step in steps]
+        assignments = []
+        for step, choice, (q, value) in zip(steps, choices, self._values(frames, batch, choices), strict=True):
+            observation, pairs, frame, (_, worth_if_left), rng = step
+            reward = np.zeros(len(frame.vehicles), np.float32)
+            reward[frame.pair_vehicle[choice.taken]] = frame.reward[choice.taken]
+            paid = choice.price[frame.pair_order[choice.best]]
+            value[frame.pair_vehicle[choice.best]] -= paid
+            played = Played(
+                minute=observation.elapsed_min,
+                sample=sample(frame, choice.taken, self.collector.sampling, rng),
+                fleet_row=frame.fleet_row,
+                reward=reward,
+                q=q,
+                value=value,
+                fleet_size=float(frame.fleet_size[0]),
+                surplus=float((frame.reward[choice.best] - paid).sum()),
+                price=choice.price,
+                order_keys=None if worth_if_left is None else order_keys(observation),
+            )
+            self.played[rng].append(played)
+            assignments.append(Assignment(pairs.vehicle[choice.taken], pairs.order[choice.taken]))
+        return assignments
+
+    def _choose(
+        self,
+        observation: FleetObservation,
+        pairs: PairTable,
+        frame: Frame,
+        appraisal: tuple[Floats, Floats | None],
+        rng: np.random.Generator,
+    ) -> Choice:
+        (merit, worth_if_left), returns = appraisal, self.collector.returns
+        noisy = merit + self.noise * rng.standard_normal(len(merit), dtype=np.float32)
+        taken = self.policy.choose(observation, pairs, frame, noisy)
+        weight = self.policy.weights(observation, pairs, merit)
+        best = match(pairs.vehicle, pairs.order, weight, pairs.shape, any_ties=True)
+        price = np.zeros(len(frame.orders), np.float32) if worth_if_left is None else worth_if_left
+        if returns.price_share:
+            height = 0.0 if returns.marginal else 0.5
+            price = price + returns.price_share * order_prices(
+                pairs.vehicle, pairs.order, weight, best, pairs.shape, height
+            )
+        return Choice(taken, best, price)
+
+    def _values(self, frames: list[Frame], batch: Frames, choices: list[Choice]) -> list[tuple[Floats, Floats]]:
+        """Double DQN: the target network's [vehicles] Q of the two matchings that the online network chose."""
+        pairs = np.array([len(frame.reward) for frame in frames])
+        taken = join_indices([choice.taken for choice in choices], pairs)
+        best = join_indices([choice.best for choice in choices], pairs)
+        sampling = self.collector.sampling
+        # A network that is trained on whole zones with all their pairs does not score each pair by itself.
+        kept = np.arange(pairs.sum()) if sampling.whole_zones and sampling.rivals else np.union1d(taken, best)
+        kept_pairs, *matchings = send(self.policy.device, kept, kept.searchsorted(taken), kept.searchsorted(best))
+        batch = batch.keep_pairs(kept_pairs)
+        estimate, vehicles = self.collector.target(batch), [len(frame.vehicles) for frame in frames]
+        q, value = (split(estimate.q(batch, matching), vehicles) for matching in matchings)
+        return list(zip(q, value, strict=True))
 
 
-def _minutes(steps: list[Step]) -> list[float]:
-    """No time passes between the rounds of one minute."""
-    return [step.minute for step in steps]
+def order_keys(observation: FleetObservation) -> Ints:
+    """[orders] numbers that follow an order from step to step: its request, to 1/64 minute, and its two nodes."""
+    orders, nodes = observation.orders, len(observation.city.grid)
+    request = np.round(64 * (observation.elapsed_min - orders.age_min)).astype(np.int64)
+    return (request * nodes + orders.origin) * nodes + orders.destination

@@ -20,24 +20,25 @@ HALF_PRECISION = ("vehicles", "riders", "orders", "zones", "pairs", "fleet")
 class Step(NamedTuple):
     frame: Frame
     taken: Ints  # [matches] positions of the pairs that were carried out
-    best: Ints  # [matches] those that the policy would have chosen without noise
-    price: Floats  # [orders] dual prices of that best matching, on top of what each is worth if left; or zeros
+    price: Floats  # [orders] dual prices of the best matching, on top of what each is worth if left
     returns: Floats  # [vehicles] target for the Q of each vehicle's action, NaN where there is none
     team_return: Floats  # [1] likewise for the joint action, per vehicle of the fleet
     order_returns: Floats  # [orders] likewise for the worth of each order that was left
-    # Replay does not keep these two.
-    minute: float = 0.0  # in its episode
-    order_keys: Ints | None = None  # [orders] equal for the same order at another step
+
+    @classmethod
+    def without_targets(cls, frame: Frame, taken: Ints, price: Floats) -> "Step":
+        sizes = len(frame.vehicles), 1, len(frame.orders)
+        return cls(frame, taken, price, *(np.full(size, np.nan, np.float32) for size in sizes))
 
     def record(self) -> Record:
         record = self._asdict() | self.frame._asdict()
-        del record["frame"], record["minute"], record["order_keys"]
+        del record["frame"]
         # NumPy takes several times as long as torch to halve a float.
         return record | {name: torch.from_numpy(record[name]).half().numpy() for name in HALF_PRECISION}
 
     @classmethod
     def of(cls, record: Record) -> "Step":
-        return cls(Frame(*(record[name] for name in Frame._fields)), *(record[name] for name in cls._fields[1:-2]))
+        return cls(Frame(*(record[name] for name in Frame._fields)), *(record[name] for name in cls._fields[1:]))
 
 
 class Batch(NamedTuple):
@@ -74,10 +75,7 @@ class Batch(NamedTuple):
 
     def taken_pairs_only(self) -> "Batch":
         """For a loss that reads no other pair's score, of a network that scores each pair by itself."""
-        names = ("pair_vehicle", "pair_order", "pairs", "reward")
-        frames = self.frames._replace(
-            **{name: getattr(self.frames, name).index_select(0, self.taken) for name in names}
-        )
+        frames = self.frames.keep_pairs(self.taken)
         return self._replace(frames=frames, taken=torch.arange(len(self.taken), device=self.taken.device))
 
     @property

@@ -17,13 +17,13 @@ def lambda_returns(
     discount: float,
     trace: float,
     minutes: Sequence[float] | None = None,
-    toll: Floats | None = None,
+    average: Floats | None = None,
 ) -> list[Floats]:
     """`G = r + discount^k (V' + trace (G' - Q'))`, where primes mark the agent's next decision, `k` minutes later.
 
     Each argument holds, for each step, an array over the `agents` that decide then. `q` belongs to the action taken and
     `value` to the best one, so exploring does not lower the returns. An agent's last decision has no target: NaN.
-    `minutes` is each step's time; by default they lie a minute apart. Every agent pays [steps] `toll`, deciding or not.
+    `minutes` is each step's time; by default they lie a minute apart. [steps] `average` is taken off every agent's reward.
     """
     gaps = [1.0] * len(agents) if minutes is None else np.diff(minutes, append=minutes[-1]).tolist()
     ahead = np.full(1 + max(int(rows.max(initial=0)) for rows in agents), np.nan, dtype=np.float32)
@@ -32,16 +32,19 @@ def lambda_returns(
         ahead *= discount ** gaps[t]
         returns.append(reward[t] + ahead[agents[t]])
         ahead[agents[t]] = value[t] + trace * np.nan_to_num(returns[-1] - q[t])
-        ahead -= 0 if toll is None else toll[t]
+        ahead -= 0 if average is None else average[t]
     return returns[::-1]
 
 
 def team_lambda_returns(
-    reward: Floats, q: Floats, value: Floats, discount: float, trace: float, minutes: Sequence[float] | None = None
+    reward: Floats, q: Floats, discount: float, trace: float, minutes: Sequence[float] | None = None
 ) -> list[Floats]:
-    """The same for the team, which is one agent that decides at every step. The arguments are [steps]."""
+    """The same for the fleet as one agent, which decides at every step. The arguments are [steps].
+
+    Its next action is the noisy one that was taken, as in TD3.
+    """
     agent = np.zeros((len(reward), 1), dtype=np.int64)
-    columns = list(reward[:, None]), list(q[:, None]), list(value[:, None])
+    columns = list(reward[:, None]), list(q[:, None]), list(q[:, None])
     return lambda_returns(list(agent), *columns, discount, trace, minutes)
 
 

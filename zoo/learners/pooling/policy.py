@@ -1,7 +1,7 @@
 """A dispatcher that scores the candidate pairs with a network, then matches."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
@@ -9,75 +9,52 @@ from torch import Tensor, nn
 
 from zoo.arrays import Floats, Ints
 from zoo.city import City
-from zoo.errors import ZooError
-from zoo.features.pooling import Frame
-from zoo.features.views import view_of
+from zoo.features.pooling import Frame, View
+from zoo.features.routes import RouteView, usual_columns
 from zoo.learners.policy import LearnedPolicy
 from zoo.nets.devices import split
 from zoo.nets.pooling.batch import Frames, collate
+from zoo.sim.fleet.observation import FleetObservation
+from zoo.sim.fleet.pairs import Assignment, PairTable
 from zoo.sim.matching import match
-from zoo.sim.pooling import Assignment, PoolingObservation, PoolingScenario
+from zoo.sim.protocol import Scenario
+from zoo.sim.street.observation import StreetObservation
 
-
-class Noise(NamedTuple):
-    """Standard deviations."""
-
-    pair: float
-    vehicle: float  # one draw for all of a vehicle's pairs
-
-    def draw(self, frame: Frame, rng: np.random.Generator) -> Floats:  # [pairs]
-        jolt = self.pair * rng.standard_normal(len(frame.reward), dtype=np.float32)
-        # Noise on single pairs would hardly ever make a vehicle with many good orders try waiting.
-        return jolt + self.vehicle * rng.standard_normal(len(frame.vehicles), dtype=np.float32).take(frame.pair_vehicle)
+LEAST_WEIGHT = 0.01  # in usual rewards: about that of a pair which is taken only so that its vehicle does not stand idle
 
 
 class ScoringPolicy(LearnedPolicy):
-    """`view` holds the arguments of `View`, and `actor` those of the network, which maps `Frames` to an `Estimate`."""
+    """Its `network` maps the `Frames` of its `view` to an `Estimate`."""
 
     task = "pooling"
-    network_class: ClassVar[Callable[..., nn.Module]]
-    route_network_class: ClassVar[Callable[..., nn.Module] | None] = None  # for `view.routes`
-    dropoff_network_class: ClassVar[Callable[..., nn.Module] | None] = None  # for `view.dropoffs`
-
-    def __init__(self, city: City, scenario: PoolingScenario, view: dict[str, Any], actor: dict[str, Any]) -> None:
-        self.city, self.scenario = city, scenario
-        view = {"home": city.sha256} | view if view.get("dropoffs") else view
-        self.settings = {"view": view, "actor": actor}
-        self.view = view_of(**view)
-        classes = {"routes": type(self).route_network_class, "dropoffs": type(self).dropoff_network_class}
-        name = next((name for name in classes if view.get(name)), "")
-        network_class = classes.get(name, type(self).network_class)
-        if network_class is None:
-            raise ZooError(f"{self.kind} has no network for model.policy.view.{name}=true.")
-        self.network = network_class(self.view, **actor)
+    view: View
 
     @property
     def device(self) -> torch.device:
         return next(self.network.parameters()).device
 
-    def act(self, observation: PoolingObservation, rng: np.random.Generator) -> Assignment:
+    def act(self, observation: FleetObservation, rng: np.random.Generator) -> Assignment:
         return self.act_many([observation], [rng])[0]
 
     def act_many(
-        self, observations: Sequence[PoolingObservation], rngs: Sequence[np.random.Generator]
+        self, observations: Sequence[FleetObservation], rngs: Sequence[np.random.Generator]
     ) -> list[Assignment]:
         if not any(len(observation.pairs) for observation in observations):
             return [observation.pairs.assign(np.zeros(0)) for observation in observations]
         tables, frames = self.view.show(observations)
         assignments = []
-        for pairs, frame, (merit, _) in zip(tables, frames, self.appraise(frames), strict=True):
-            chosen = self.match(frame, merit)
-            assignments.append(Assignment(pairs.vehicle[chosen], pairs.order[chosen], merit[chosen]))
+        for observation, pairs, frame, (merit, _) in zip(
+            observations, tables, frames, self.appraise(frames), strict=True
+        ):
+            chosen = self.choose(observation, pairs, frame, merit)
+            score = merit[chosen] * self.view.reward_unit(observation.city, observation.scenario)
+            assignments.append(Assignment(pairs.vehicle[chosen], pairs.order[chosen], score))
         return assignments
 
-    def merit(self, frame: Frame) -> Floats:
-        """[pairs] what the matching maximises."""
-        return self.appraise([frame])[0][0]
-
     @torch.inference_mode()
-    def appraise(self, frames: Sequence[Frame]) -> list[tuple[Floats, Floats | None]]:
+    def appraise(self, frames: Sequence[Frame], batch: Frames | None = None) -> list[tuple[Floats, Floats | None]]:
         """From one pass: each frame's [pairs] merit, and [orders] their worth if left, where the network has that."""
-        batch = collate(frames, self.device)
+        batch = batch or collate(frames, self.device)
         estimate = self.network(batch)
         merits = split(self.merit_of(estimate.merit(batch), batch), [len(frame.reward) for frame in frames])
         if estimate.order_value is None:
@@ -87,9 +64,50 @@ class ScoringPolicy(LearnedPolicy):
     def merit_of(self, score: Tensor, frames: Frames) -> Tensor:
         return score
 
-    def perturb(self, frame: Frame, merit: Floats, noise: Noise, rng: np.random.Generator) -> Floats:
-        return merit + noise.draw(frame, rng)
+    def choose(self, observation: FleetObservation, pairs: PairTable, frame: Frame, merit: Floats) -> Ints:
+        """[matches] positions of the chosen pairs."""
+        return self.match(frame, merit)
+
+    def weights(self, observation: FleetObservation, pairs: PairTable, merit: Floats) -> Floats:
+        """[pairs] what the best matching maximises."""
+        return merit
 
     def match(self, frame: Frame, merit: Floats) -> Ints:
-        """[matches] positions of the chosen pairs."""
         return match(frame.pair_vehicle, frame.pair_order, merit, frame.shape)
+
+
+class RoutePolicy(ScoringPolicy):
+    """Values routes. `view` holds the arguments of `RouteView`, and `actor` those of `network_class`.
+
+    Without `has_own_city`, it is shown no clock and no positions, and plays in whichever city it is given.
+    """
+
+    network_class: ClassVar[Callable[..., nn.Module]]
+    view: RouteView
+
+    def __init__(
+        self,
+        city: City,
+        scenario: Scenario,
+        view: dict[str, Any],
+        actor: dict[str, Any],
+        has_own_city: bool = True,
+        columns: Sequence[str] | None = None,
+    ) -> None:
+        self.city, self.scenario, self.has_own_city = city, scenario, has_own_city
+        view = {"home": city.sha256 if has_own_city else None} | view
+        columns = list(columns or usual_columns(has_own_city))
+        self.settings = {"view": view, "actor": actor, "has_own_city": has_own_city, "columns": columns}
+        self.view = RouteView(columns=tuple(columns), **view)
+        self.network = type(self).network_class(self.view, **actor)
+
+    def choose(self, observation: FleetObservation, pairs: PairTable, frame: Frame, merit: Floats) -> Ints:
+        return match(pairs.vehicle, pairs.order, self.weights(observation, pairs, merit), pairs.shape, any_ties=True)
+
+    def weights(self, observation: FleetObservation, pairs: PairTable, merit: Floats) -> Floats:
+        """On the street no order is left beside an idle vehicle, so such a one takes the least bad that is left."""
+        if not isinstance(observation, StreetObservation) or os.environ.get("NOFORCE"):
+            return merit
+        least = LEAST_WEIGHT / (1 + np.abs(merit - LEAST_WEIGHT))
+        return np.where(observation.idle.take(pairs.vehicle) & (merit < LEAST_WEIGHT), least, merit)
+import os

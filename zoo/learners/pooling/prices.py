@@ -17,6 +17,8 @@ def order_prices(
     vehicles, orders = shape
     score = score.astype(np.float64)
     lowest = _lowest_prices(vehicle, order, score, best, vehicles, orders)
+    if not height:
+        return lowest.astype(np.float32)
     highest = np.zeros(orders)
     highest[order[best]] = score[best] - _lowest_prices(order, vehicle, score, best, orders, vehicles)[vehicle[best]]
     return ((1 - height) * lowest + height * highest).astype(np.float32)

@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from zoo.arrays import Ints
-from zoo.features.pooling import Frame
+from zoo.features.pooling import PAIR_FIELDS, Frame
 from zoo.nets.devices import CPU, send
 from zoo.nets.precision import full_precision
 from zoo.nets.segments import Segments
@@ -47,6 +47,9 @@ class Frames(NamedTuple):
     pair_order: Tensor  # [pairs]
     pairs: Tensor  # [pairs, features]
     reward: Tensor  # [pairs]
+
+    def keep_pairs(self, kept: Tensor) -> "Frames":
+        return self._replace(**{name: getattr(self, name).index_select(0, kept) for name in PAIR_FIELDS})
 
 
 def collate(frames: Sequence[Frame], device: torch.device = CPU) -> Frames:

@@ -12,9 +12,9 @@ from zoo.nets.precision import full_precision
 class GatedMLP(nn.Module):
     """An MLP on `x * gate(x)`: the paper's adaptive re-weighting. The gate starts near 1."""
 
-    def __init__(self, features: int, width: int) -> None:
+    def __init__(self, features: int, width: int, gate_width: int | None = None) -> None:
         super().__init__()
-        self.gate = mlp(features, features, features)
+        self.gate = mlp(features, gate_width or features, features)
         self.body = mlp(features, width, width)
 
     def forward(self, inputs: Tensor) -> Tensor:  # [rows, features] -> [rows, width]
@@ -32,20 +32,6 @@ class VehicleEncoder(nn.Module):
 
     def forward(self, frames: Frames) -> Tensor:  # [vehicles, width]
         return with_riders(self.state(frames.vehicles), self.riders, self.join, frames)
-
-
-class PlainEncoder(nn.Module):
-    """An MLP on the vehicle's own state and the sum of its riders' features."""
-
-    def __init__(self, features: int, rider_features: int, width: int) -> None:
-        super().__init__()
-        self.rider_features = rider_features
-        self.body = mlp(features + rider_features, width, width)
-
-    def forward(self, frames: Frames) -> Tensor:  # [vehicles, width]
-        riders = frames.vehicles.new_zeros(len(frames.vehicles), self.rider_features)
-        riders.index_add_(0, frames.riders.vehicle, frames.riders.features)
-        return self.body(torch.cat([frames.vehicles, riders], dim=1))
 
 
 def with_riders(state: Tensor, recurrent: nn.Module, join: nn.Linear, frames: Frames) -> Tensor:

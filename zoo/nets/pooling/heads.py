@@ -2,18 +2,12 @@
 
 from collections.abc import Callable
 
-import numpy as np
-import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from zoo.arrays import Floats, Ints
 from zoo.nets.mlp import mlp
 from zoo.nets.pooling.batch import Frames
 from zoo.nets.precision import full_precision
-from zoo.sim.jit import kernel
-
-BLOCK_PAIRS = 2048  # whose hidden layers stay in a CPU's cache
 
 
 class Readout(nn.Linear):
@@ -47,11 +41,13 @@ class QKAttention(nn.Module):
     With `squared`, a square takes the place of the paper's softplus, as in its authors' code.
     """
 
-    def __init__(self, *widths: int, normalised: bool = True, squared: bool = False) -> None:
+    def __init__(
+        self, *widths: int, normalised: bool = True, squared: bool = False, key_features: int | None = None
+    ) -> None:
         super().__init__()
         self.normalised, self.squared, self.width = normalised, squared, widths[-1]
         self.query = mlp(*widths)
-        self.key = mlp(*widths)
+        self.key = mlp(key_features or widths[0], *widths[1:])
 
     def forward(self, vehicles: Tensor, orders: Tensor, frames: Frames) -> Tensor:  # [pairs]
         vehicle, order, of_vehicles = frames.pair_vehicle, frames.pair_order, frames.vehicle_sets
@@ -68,43 +64,3 @@ class QKAttention(nn.Module):
     def _keys(self, orders: Tensor) -> Tensor:
         key = self.key(orders).float()
         return F.normalize(key.square() if self.squared else F.softplus(key), dim=1) if self.normalised else key
-
-
-class PairHead(nn.Module):
-    """An MLP on a pair's features and both embeddings, whose first layer is kept in three parts."""
-
-    def __init__(self, features: int, embedding: int, width: int, scale: float) -> None:
-        super().__init__()
-        self.pair = nn.Linear(features, width)
-        self.vehicle = nn.Linear(embedding, width, bias=False)
-        self.order = nn.Linear(embedding, width, bias=False)
-        self.value = value_head(width, width // 2, scale)
-
-    def forward(self, vehicles: Tensor, orders: Tensor, frames: Frames) -> Tensor:  # [pairs]
-        is_deciding = torch.is_inference_mode_enabled() and len(frames.pairs) >= max(len(vehicles), len(orders))
-        if is_deciding and vehicles.is_cpu and not torch.is_autocast_enabled("cpu"):
-            return self._in_blocks(self.vehicle(vehicles), self.order(orders), frames)
-        hidden = self.pair(frames.pairs)
-        hidden += per_pair(self.vehicle, vehicles, frames.pair_vehicle)
-        hidden += per_pair(self.order, orders, frames.pair_order)
-        return self.value(hidden.relu_())
-
-    def _in_blocks(self, of_vehicles: Tensor, of_orders: Tensor, frames: Frames) -> Tensor:
-        """The same numbers without gradients. On a CPU, passes over [pairs, width] cost more than the products."""
-        terms, scores = (of_vehicles.numpy(), of_orders.numpy()), []
-        columns = (column.split(BLOCK_PAIRS) for column in (frames.pairs, frames.pair_vehicle, frames.pair_order))
-        for features, vehicle, order in zip(*columns, strict=True):
-            hidden = self.pair(features)
-            _add_and_rectify(hidden.numpy(), *terms, vehicle.numpy(), order.numpy())
-            scores.append(self.value(hidden))
-        return torch.cat(scores)
-
-
-@kernel
-def _add_and_rectify(hidden: Floats, of_vehicles: Floats, of_orders: Floats, vehicle: Ints, order: Ints) -> None:
-    """`hidden = relu(hidden + of_vehicles[vehicle] + of_orders[order])`, in place and in one pass."""
-    for pair in range(len(hidden)):
-        v, o = np.uint32(vehicle[pair]), np.uint32(order[pair])
-        for unit in range(hidden.shape[1]):
-            total = hidden[pair, unit] + of_vehicles[v, unit] + of_orders[o, unit]
-            hidden[pair, unit] = np.float32(0) if total < 0 else total

@@ -1,15 +1,13 @@
-"""A network's answer to a batch of frames, and the heads that the baselines put on their vehicle encoders."""
+"""Post-decision values: one function values a vehicle's route as it stands, and as each order would leave it."""
 
 from typing import NamedTuple
 
+import torch
 from torch import Tensor, nn
 
 from zoo.features.pooling import View
-from zoo.nets.mlp import mlp
 from zoo.nets.pooling.batch import Frames
-from zoo.nets.pooling.heads import PairHead, value_head
-
-VALUE_SCALE, ADVANTAGE_SCALE = 4.0, 2.0
+from zoo.nets.pooling.heads import Readout
 
 
 class Estimate(NamedTuple):
@@ -30,21 +28,51 @@ class Estimate(NamedTuple):
         return self.wait.index_add(0, frames.pair_vehicle[chosen], self.score.index_select(0, chosen))
 
 
-class PairValues(nn.Module):
-    """MLPs for the orders, for waiting and for the pairs. A pair's known reward is added, so only the rest is learned.
+class RouteValues(nn.Module):
+    """An MLP on a route's features. A method's own network adds a `context` to its first layer."""
 
-    `vehicle_encoder` maps `Frames` to [vehicles, width].
-    """
-
-    def __init__(self, view: View, vehicle_encoder: nn.Module, width: int, pair_width: int) -> None:
+    def __init__(self, view: View, width: int, pair_width: int) -> None:
         super().__init__()
-        self.vehicle_encoder = vehicle_encoder
-        self.order_encoder = mlp(view.widths.order, width, width)
-        self.wait = value_head(width, width, VALUE_SCALE)
-        self.pair = PairHead(view.widths.pair, width, pair_width, ADVANTAGE_SCALE)
+        self.encoder = nn.Linear(view.widths.vehicle, width)
+        self.value = route_head(width, width, pair_width)
+
+    def context(self, vehicles: Tensor, frames: Frames) -> Tensor | None:
+        """[vehicles, width] from the same: what else each vehicle knows, whichever order it takes."""
+        return None
 
     def forward(self, frames: Frames) -> Estimate:
-        return self.estimate(self.vehicle_encoder(frames), self.order_encoder(frames.orders), frames)
+        routes = self.encoder(all_routes(frames))
+        if (context := self.context(routes[: len(frames.vehicles)], frames)) is not None:
+            routes = routes + for_all_routes(context, frames)
+        return post_decision(self.value(routes), routes[: len(frames.vehicles)], frames.orders, frames)
 
-    def estimate(self, vehicles: Tensor, orders: Tensor, frames: Frames) -> Estimate:
-        return Estimate(self.wait(vehicles), frames.reward + self.pair(vehicles, orders, frames), vehicles, orders)
+
+import os
+ACT = getattr(nn, os.environ.get("ACT", "SiLU"))
+def route_head(*widths: int) -> nn.Sequential:
+    """From [routes, widths[0]] embeddings, through layers of the other widths, to [routes] values."""
+    layers = [layer for pair in zip(widths, widths[1:], strict=False) for layer in (ACT(), nn.Linear(*pair))]
+    return nn.Sequential(*layers, ACT(), Readout(widths[-1], 1.0))
+
+
+def all_routes(frames: Frames) -> Tensor:
+    """[vehicles + pairs, features] the routes as they stand, then those that the pairs would leave."""
+    return torch.cat([frames.vehicles, frames.pairs[:, :-1]])
+
+
+def for_all_routes(of_vehicles: Tensor, frames: Frames) -> Tensor:
+    """[vehicles + pairs, ...] from [vehicles, ...]: each route gets its vehicle's row."""
+    return torch.cat([of_vehicles, of_vehicles.index_select(0, frames.pair_vehicle)])
+
+
+def end_zones(frames: Frames) -> Tensor:
+    """[vehicles + pairs] the zone where each of `all_routes` ends."""
+    end, destination = frames.vehicle_zones[:, 1], frames.order_zones[:, 1]
+    new_end = torch.where(frames.pairs[:, -1] > 0, destination[frames.pair_order], end[frames.pair_vehicle])
+    return torch.cat([end, new_end])
+
+
+def post_decision(value: Tensor, vehicles: Tensor, orders: Tensor, frames: Frames) -> Estimate:
+    """From [vehicles + pairs] values of `all_routes`: a pair scores its reward, plus the rise in its route's value."""
+    wait, after = value.split([len(frames.vehicles), len(frames.pairs)])
+    return Estimate(wait, frames.reward + after - wait.index_select(0, frames.pair_vehicle), vehicles, orders)

@@ -28,7 +28,7 @@ from zoo.sim.street.scales import driving_within_cells_min, usual_ride
 from zoo.sim.street.simulator import IdleRule, StreetSimulator
 
 BENCHMARK_VEHICLES = 3000
-MAX_SUPPLY = 100
+LEAST_SUPPLY, MAX_SUPPLY = 0.001, 100
 # Without logged shifts, a fleet is sized so that `nearest` serves about this share of the orders, or the logged one.
 SERVED = 0.9
 # Days whose orders are within this factor of the city's average count as usual ones.
@@ -52,7 +52,7 @@ class StreetScenario(StreetRules):
     def __post_init__(self) -> None:
         super().__post_init__()
         check_range(self, "vehicles", 1, MAX_VEHICLES, whole=True, optional=True)
-        check_range(self, "supply", 0.001, MAX_SUPPLY)
+        check_range(self, "supply", LEAST_SUPPLY, MAX_SUPPLY)
         check_range(self, "cost_share", 0, 10)
         if self.vehicles is not None and self.supply != 1:
             raise ZooError("scenario.vehicles fixes the fleet, so scenario.supply cannot change it. Give one of them.")
@@ -75,6 +75,12 @@ class StreetScenario(StreetRules):
         if self.vehicles is not None or any(day.shifts or is_benchmark_day(city, day) for day in days):
             return scenario
         return replace(scenario, vehicles=max(1, round(self.supply * _size_for(city, *days))), supply=1.0)
+
+    def with_fleet(self, factor: float) -> Self:
+        """With that multiple of its vehicles, or of the shifts that follow from the data."""
+        if self.vehicles is None:
+            return replace(self, supply=float(np.clip(factor * self.supply, LEAST_SUPPLY, MAX_SUPPLY)))
+        return replace(self, vehicles=min(max(1, round(factor * self.vehicles)), MAX_VEHICLES))
 
     def usual_on_shift(self, city: City) -> Floats:
         """[minutes of the day] the fleet that a policy may count on, before it has seen the day."""

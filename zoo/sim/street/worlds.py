@@ -26,11 +26,12 @@ class World(NamedTuple):
     day: Day
 
 
-def generate_world(number: int, city: City | None = None) -> World:
+def generate_world(number: int, city: City | None = None, most_vehicles: int = 20_000) -> World:
     """The same number gives the same world. It plays in a generated city, or in this one with any other demand."""
     rng = np.random.default_rng([number, 7])
     city = city or generate_city(f"generated city {number}", draw_traits(rng), rng)
     vehicles = round(log_uniform(rng, 3000, 20_000) if rng.random() < LARGE else log_uniform(rng, 5, 3000))
+    vehicles = min(vehicles, most_vehicles)
     supply = log_uniform(rng, 0.3, 2.2)  # against the fleet that the busiest hour's rides keep busy
     city = with_fleet_needed(city, vehicles / supply)
     day = unusual_day(city, number, rng)
@@ -66,6 +67,13 @@ def unusual_day(city: City, number: int, rng: np.random.Generator) -> Day:
     ride_min = fitted_min * rng.lognormal(0, rng.uniform(0, 0.35), len(day))
     meter = day.price + city.tariff.per_min * (ride_min - fitted_min)
     return replace(day, price=meter, quote=day.price, ride_min=ride_min.astype(np.float32))
+
+
+def with_parties(day: Day, rng: np.random.Generator) -> Day:
+    """On half of all days riders come alone, as in data that does not count them. On the others, some are parties."""
+    if rng.random() < 0.5:
+        return day
+    return replace(day, passengers=rng.geometric(rng.uniform(0.55, 0.9), len(day)).clip(max=6).astype(day.passengers.dtype))
 
 
 def _conditions(city: City, rng: np.random.Generator) -> dict[str, float]:
