@@ -16,6 +16,8 @@ class TransitionReplay(Replay):
     matches, which any rows of waiting would outnumber. In stage 2 a batch is `batch_size` whole steps, as in `Replay`.
     """
 
+    keeps_earlier_stages = False
+
     def __init__(
         self, city: City, scenario: Any, days: list[Day], transitions: int, batch_size: int = 1, **settings: Any
     ) -> None:
@@ -25,7 +27,6 @@ class TransitionReplay(Replay):
         self.transitions = transitions
 
     def start_epoch(self, method: Any, rng: np.random.Generator) -> None:
-        method.enter_stage()  # before its episodes are played
         super().start_epoch(method, rng)
         if self.stage == 1:
             tables = [episode.fields for episode in self.episodes]

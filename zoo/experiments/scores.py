@@ -17,7 +17,7 @@ from zoo.experiments.plan import Study
 from zoo.experiments.runs import PlannedRun
 from zoo.experiments.table import Scores
 from zoo.hub.folder import read_description
-from zoo.hub.kinds import policy_path
+from zoo.hub.kinds import policy_class
 from zoo.hub.loading import BUILT_IN_TASKS, is_class_path, load, load_named, model_folder
 from zoo.settings.compose import read_config
 from zoo.sim.protocol import Policy
@@ -53,7 +53,7 @@ class Column:
             what, modules = str(source), []
         else:
             description = read_description(model_folder(source))
-            what, modules = description["sha256"], [(policy_path(description) or "zoo").partition(":")[0]]
+            what, modules = description["sha256"], [getattr(policy_class(description), "__module__", "zoo")]
         code = code_digest(*modules, *named_modules(scenario_values(self.scenario)))
         file = self.folder / f"{digest(what, self.setting, code)}.json"
         if self.is_timed or not file.exists():

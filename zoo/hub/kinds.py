@@ -18,6 +18,15 @@ KINDS = {
     "nondbrem_street": "zoo.models.stored.street:OneCityNondBREMPolicy",
     "street_values": "zoo.models.stored.street:OneCityValuePolicy",
 }
+# The pooling models of releases 0.1 and 0.2, whose settings name no `columns`.
+EARLIER_POOLING = {
+    "triple_bert": "zoo.models.stored.pooling.policies:TripleBertPolicy",
+    "deeppool": "zoo.models.stored.pooling.policies:DeepPoolPolicy",
+    "bmgq": "zoo.models.stored.pooling.policies:BMGQPolicy",
+    "hives": "zoo.models.stored.pooling.policies:HivesPolicy",
+    "hybrid_sac": "zoo.models.stored.pooling.policies:HybridSACPolicy",
+    "cevd": "zoo.models.stored.pooling.cevd:CEVDPolicy",
+}
 
 
 def policy_class(description: dict[str, Any]) -> Any:
@@ -25,6 +34,8 @@ def policy_class(description: dict[str, Any]) -> Any:
     kind, settings = description["kind"], description["settings"]
     if kind == "triple_bert" and is_published_triple_bert(settings):
         return resolve_name("zoo.models.stored.triple_bert_paper_policy:EarlierPaperPolicy")
+    if kind in EARLIER_POOLING and "columns" not in settings:
+        return resolve_name(EARLIER_POOLING[kind])
     if kind in KINDS:
         return resolve_name(KINDS[kind])
     if kind not in {module.name for module in iter_modules(zoo.models.__path__)}:

@@ -13,7 +13,7 @@ from zoo.city import BUNDLED, DAY_MIN
 from zoo.errors import ZooError
 from zoo.hub.published import published_folders
 from zoo.sim.scenarios import usual_values
-from zoo.training import paper_migrations
+from zoo.training import paper_migrations, pooling_migrations
 
 Migration = Callable[[dict[str, Any]], None]
 
@@ -124,13 +124,16 @@ CONFIG_MIGRATIONS: list[Migration] = [
     keep_one_city_network,
     _name_no_completed_statuses,
     paper_migrations.give_its_own_settings,
+    pooling_migrations.train_under_todays_learner,
 ]
 CHECKPOINT_MIGRATIONS: list[Migration] = [
     _give_validation_its_own_state,
+    pooling_migrations.drop_the_vehicles_noise,
     _give_orders_no_targets,
     _mark_the_earlier_fit,
     _mark_the_earlier_junctions,
     paper_migrations.give_its_own_state,
+    pooling_migrations.drop_the_vehicles_noise,
 ]
 CONFIG_FORMAT, CHECKPOINT_FORMAT = len(CONFIG_MIGRATIONS) + 1, len(CHECKPOINT_MIGRATIONS) + 1
 

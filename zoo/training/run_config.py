@@ -1,19 +1,23 @@
 """The settings of a training run: new ones, or those that its folder holds."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
 from zoo.errors import ZooError
 from zoo.hub.folder import read_description
+from zoo.hub.kinds import EARLIER_POOLING, is_published_triple_bert
 from zoo.hub.loading import model_folder
-from zoo.settings.arguments import key_of, value_of
+from zoo.settings.arguments import as_arguments, key_of, value_of
+from zoo.settings.classes import class_of
 from zoo.settings.compose import read_config
 from zoo.settings.schema import checked_config
 from zoo.sim.scenarios import chosen_scenario
 from zoo.training.building import checked_blocks
 from zoo.training.folder import Run, resumable_out
 from zoo.training.migrations import CONFIG_FORMAT, keep_one_city_network
+from zoo.training.pooling_migrations import fine_tune_earlier_network
 
 # With `workers`, the settings that say where a run computes and for how long. All others would make it another run.
 CHANGEABLE_ON_RESUME = "trainer."
@@ -56,26 +60,49 @@ def new_config(arguments: Sequence[str]) -> dict[str, Any]:
         if config[key] is not None and Path(config[key]).expanduser().is_dir():
             config[key] = _absolute(config[key])
     if config["init"]:
-        _keep_network_of_init(config, [key_of(argument) for argument in arguments])
+        _keep_network_of_init(config, arguments)
     return config
 
 
-def _keep_network_of_init(config: dict[str, Any], given: Sequence[str]) -> None:
-    """A method can have two kinds of network. A model is fine-tuned with its own, except for the `given` keys."""
-    own, saved = config["model"].get("policy", {}), read_description(model_folder(config["init"]))["settings"]
-    if "embedding" in saved.get("value", {}) and "value" in config["model"]:
+def _keep_network_of_init(config: dict[str, Any], arguments: Sequence[str]) -> None:
+    """A model is fine-tuned with its own inputs and layers, except for those that the `arguments` set."""
+    description = read_description(model_folder(config["init"]))
+    model, saved, asked = config["model"], description["settings"], deepcopy(config)
+    if "embedding" in saved.get("value", {}) and "value" in model:
         keep_one_city_network(config)
-        config["model"]["value"] = saved["value"]
-    has_two_kinds = "dropoffs" in own.get("view", {}) or "dropoffs" in saved.get("view", {})
-    if not has_two_kinds or own.get("actor", {}).keys() != saved.get("actor", {}).keys():
+        model["value"] = saved["value"]
+    if not _trains_pooling_model(model, description):
         return
+    policy = model["policy"]
     saved["view"].pop("home", None)  # that will be this run's city
-    if not (own["actor"].get("bert") and saved["actor"].get("bert")):  # stage 2 can begin from a saved stage 1
-        for part, key in (("view", "zones"), ("actor", "bert")):
-            saved[part] |= {name: value for name, value in own[part].items() if name == key}
-    for part in ("view", "actor"):
-        typed = {key.split(".")[3] for key in given if key.startswith(f"model.policy.{part}.")}
-        own[part] = saved[part] | {key: value for key, value in own[part].items() if key in typed}
+    if policy["actor"].get("bert") and not saved["actor"].get("bert"):  # stage 2 begins from a saved stage 1
+        saved["view"]["zones"] = policy["view"].get("zones", 0)
+        saved["actor"]["bert"] = policy["actor"]["bert"]
+    policy.update({key: saved[key] for key in ("view", "actor", "columns", "has_own_city") if key in saved})
+    if "columns" not in saved:
+        fine_tune_earlier_network(config, description)
+    for argument in arguments:
+        if key_of(argument).startswith(("model.", "datamodule.")) and key_of(argument) != "model._target_":
+            for single in as_arguments({key_of(argument): value_of(argument)}):
+                _copy_setting(asked, config, key_of(single).split("."))
+
+
+def _trains_pooling_model(model: dict[str, Any], description: dict[str, Any]) -> bool:
+    """Whether the saved model is of this method, and that is one of ours for pooling."""
+    kind = getattr(getattr(class_of("model", model), "policy_class", None), "kind", None)
+    saved = description["settings"]
+    is_ours = "columns" in saved or (kind in EARLIER_POOLING and not is_published_triple_bert(saved))
+    return kind == description["kind"] and "view" in saved and is_ours
+
+
+def _copy_setting(source: dict[str, Any], into: dict[str, Any], path: list[str]) -> None:
+    name, *rest = path
+    if name not in source:  # it was deleted with `~`
+        into.pop(name, None)
+    elif rest and isinstance(source[name], dict) and isinstance(into.get(name), dict):
+        _copy_setting(source[name], into[name], rest)
+    else:
+        into[name] = source[name]
 
 
 def _checked_new_config(arguments: Sequence[str]) -> dict[str, Any]:

@@ -48,7 +48,7 @@ def test_the_loss_of_an_episode_with_two_rides(model, tmp_path, monkeypatch):
     run = small_run(tmp_path, model)
     method = run.method
     method.trainer = run.trainer
-    method.enter_stage()
+    method.prepare_epoch()
     (((record,), _),) = method.collector()([simulator], [RNG(0)], noise=[1.0])
     assert [record[name].tolist() for name in ("minute", "reward", "rows_to_next")] == [[0, 6], [10, 7], [1, 0]]
 

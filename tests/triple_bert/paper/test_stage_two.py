@@ -35,7 +35,7 @@ def method(tmp_path_factory):
 
 
 def merits(policy, observation):
-    return observation.pairs.dense(policy.merit(policy.view.frame(observation, observation.pairs)))
+    return observation.pairs.dense(policy.appraise([policy.view.frame(observation, observation.pairs)])[0][0])
 
 
 def test_an_update_worked_out_on_paper(tmp_path, monkeypatch):

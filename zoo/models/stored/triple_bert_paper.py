@@ -51,10 +51,9 @@ class DoubleDQNFirst(WithEarlierPolicy):
         return loss
 
     def collector(self) -> Collector:
-        self.enter_stage()  # which its plain `Replay` does not ask for
         return Collector(self.policy, _noisy_q, whole_steps=True) if self.stage == 1 else super().collector()
 
-    def enter_stage(self) -> None:
+    def prepare_epoch(self) -> None:
         self.network.with_bert = self.stage == 2  # both stages see the whole fleet, and decline nothing
         self.target.with_bert = self.network.with_bert
 

@@ -1,11 +1,10 @@
 """The published Triple-BERT under the settings of releases 0.1 and 0.2, which it shared with our version."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from zoo.city import City
-from zoo.features.pooling import Frame
+from zoo.models.stored.pooling.pair_view import PairView
 from zoo.models.triple_bert.paper.policy import PaperPolicy
 from zoo.models.triple_bert.paper.view import PublishedView
 from zoo.sim.fleet.observation import FleetObservation
@@ -17,12 +16,8 @@ from zoo.sim.pooling import PoolingScenario
 class ShortlistView(PublishedView):
     shortlist: int = 10
 
-    def show(self, observations: Sequence[FleetObservation]) -> tuple[list[PairTable], list[Frame]]:
-        tables = [
-            pairs.best(pairs.reward - 0.2 * pairs.pickup_min - 0.15 * pairs.busy_min, self.shortlist, self.shortlist)
-            for pairs in (observation.pairs for observation in observations)
-        ]
-        return tables, [self.frame(*both) for both in zip(observations, tables, strict=True)]
+    def candidates(self, observation: FleetObservation) -> PairTable:
+        return PairView(shortlist=self.shortlist).candidates(observation)
 
 
 class EarlierPaperPolicy(PaperPolicy):

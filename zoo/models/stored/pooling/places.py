@@ -1,14 +1,20 @@
-"""Descriptions of a city's nodes that mean the same in any city, and its division into zones."""
+"""What is usual at each of a city's places."""
 
-from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
 from zoo.arrays import Floats, Ints
 from zoo.city import City
+from zoo.city.derived import derived
+from zoo.features.places import _central_nodes, zone_of_nodes
+from zoo.features.route_rows import Sharing
+from zoo.sim.fleet.approaches import sum_in_reach
 
-REACH_MIN = (2.0, 5.0, 12.0)
-PLACE_FEATURES = 2 + len(REACH_MIN)
+PLACE_FEATURES, ROUTE_PLACE_FEATURES = 5, 7
+REACH_MIN = (1.5, 0.75, 3.0, 5.0)  # the first is the one that a route is sampled for
+SHORT_TRIP_MIN, SMALL_DETOUR_MIN = 6.0, 2.0
+SUPPLY_ZONES, SUPPLY_REACH_MIN = 128, 3.0
 
 
 def demand_shares(city: City, hour: int) -> Floats:
@@ -17,47 +23,56 @@ def demand_shares(city: City, hour: int) -> Floats:
     return rate / rate.sum()
 
 
-@lru_cache(maxsize=96)
+@derived
 def place_features(city: City, hour: int) -> Floats:
     """[nodes, PLACE_FEATURES] position, then the usual demand within each reach, from -1 (none) to 1 (the most)."""
     minutes, shares = city.travel.hour_factor[hour] * city.travel.drive_min, demand_shares(city, hour)
-    nearby = np.stack([np.exp(-minutes / reach) @ shares for reach in REACH_MIN], axis=1)
+    nearby = np.stack([np.exp(-minutes / reach) @ shares for reach in (2.0, 5.0, 12.0)], axis=1)
     return np.hstack([city.grid.unit_xy, 2 * nearby / nearby.max(axis=0) - 1]).astype(np.float32)
 
 
-@lru_cache(maxsize=8)
-def zone_of_nodes(city: City, zones: int) -> Ints:
-    """[nodes] zone, found by halving the heaviest zone across its longer side. Busy areas get smaller zones."""
-    weight = np.sqrt(city.demand.origin_rate.sum(axis=0, dtype=np.float64) + 1e-6)
-    zone = np.zeros(len(weight), dtype=np.int16)
-    for new in range(1, min(zones, len(weight))):
-        members = np.flatnonzero(zone == np.argmax(np.bincount(zone, weight) * (np.bincount(zone) > 1)))
-        xy = city.grid.xy_km[members]
-        members = members[np.argsort(xy[:, xy.std(axis=0).argmax()], kind="stable")]
-        middle = np.searchsorted(np.cumsum(weight[members]), weight[members].sum() / 2)
-        zone[members[max(middle, 1) :]] = new
-    return zone
+class Surroundings(NamedTuple):
+    """What is usual in a city."""
+
+    places: Floats  # [24, nodes, ROUTE_PLACE_FEATURES]
+    sharing: list[Sharing]  # [24]
+    zone: Ints  # [nodes]
+    closeness: Floats  # [zones, zones] 1 for a zone and itself, and falling with the drive between two
+    demand: Floats  # [24, zones] requests a minute, weighed by that closeness
 
 
-@lru_cache(maxsize=96)
-def zone_features(city: City, hour: int, zones: int) -> Floats:
-    """[zones, PLACE_FEATURES + 1] the mean place, and the usual demand against an even spread."""
-    return zone_means(city, hour, zones, place_features(city, hour))
+@derived
+def surroundings(city: City) -> Surroundings:
+    travel, demand = city.travel, city.demand
+    rate = demand.origin_rate.reshape(24, -1, len(city.grid)).sum(axis=1) / 60  # [24, nodes]
+    near = [sum_in_reach(travel, reach, rate) for reach in REACH_MIN]
+    short, fitting = _trip_shares(city)
+    near.append(sum_in_reach(travel, REACH_MIN[0], rate * short[:, demand.district]))
+    # Each is measured against what a typical request has round it, so that the units suit any city.
+    typical = [(own * rate).sum() / rate.sum() for own in near]
+    columns = [np.log(own / usual + 0.05) + 0.5 for own, usual in zip(near, typical, strict=True)]
+    xy = np.broadcast_to(city.grid.unit_xy, (24, len(city.grid), 2))
+    zone = zone_of_nodes(city, SUPPLY_ZONES).astype(np.intp)
+    hub = _central_nodes(city, zone)
+    closeness = np.exp(-(travel.drive_min[hub][:, hub] + travel.drive_min[hub][:, hub].T) / (2 * SUPPLY_REACH_MIN))
+    zone_rate = np.stack([np.bincount(zone, own) for own in rate]).astype(np.float64)
+    return Surroundings(
+        np.concatenate([xy, np.stack(columns, axis=2)], axis=2, dtype=np.float32),
+        [Sharing(own / typical[0], demand.district, share) for own, share in zip(near[0].copy(), fitting, strict=True)],
+        zone,
+        closeness,
+        zone_rate @ closeness,
+    )
 
 
-def zone_means(city: City, hour: int, zones: int, places: Floats) -> Floats:
-    """The same from other [nodes, features] `places`."""
-    zone = zone_of_nodes(city, zones)
-    size = np.bincount(zone)
-    means = [np.bincount(zone, column) / size for column in places.T]
-    return np.stack([*means, np.log1p(len(size) * np.bincount(zone, demand_shares(city, hour)))], axis=1)
-
-
-def nearest_others(xy: Floats, own: Ints, count: int) -> Ints:
-    """[own, 1 + count] for each `own` row of `xy` [points, 2]: itself, then the nearest others, if so many exist."""
-    from scipy.spatial import KDTree
-
-    found = KDTree(xy).query(xy[own], k=range(1, min(count + 1, len(xy)) + 1))[1]
-    # Among points at one place, any may come first.
-    others = np.take_along_axis(found, np.argsort(found == own[:, None], axis=1, kind="stable"), axis=1)[:, :-1]
-    return np.column_stack([own, others]).astype(np.int32)
+def _trip_shares(city: City) -> tuple[Floats, Floats]:
+    """Of a district's requests: [24, districts] the short ones, and [24, districts, districts] those that suit a
+    vehicle on its way from there to another district. Both count a request the more, the less time it would cost."""
+    hub, flow = _central_nodes(city, city.demand.district), city.demand.flow.astype(np.float32)
+    flow, minutes = flow / flow.sum(axis=2, keepdims=True), city.travel.drive_min[hub][:, hub]
+    is_short = np.exp(-minutes / SHORT_TRIP_MIN)
+    # [start, second, third] how nearly the second lies on the way from the start to the third.
+    is_on_way = np.exp((minutes[:, None] - minutes[:, :, None] - minutes) / SMALL_DETOUR_MIN)
+    suits = np.maximum(is_on_way.transpose(0, 2, 1), is_on_way * is_short)  # [start, route's end, destination]
+    fitting = np.einsum("hsd,sed->hse", flow, suits, optimize=True)
+    return (flow * is_short).sum(axis=2), np.ascontiguousarray(fitting / (fitting * flow).sum(axis=2).mean())

@@ -1,10 +1,9 @@
 """Compiled loops that describe a route: as it stands, and as it would be with one more order."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from zoo.arrays import Floats, Ints
+from zoo.features.route_rows import Sharing
 from zoo.sim.fleet.routes import Roads
 from zoo.sim.fleet.schedule import Schedule
 from zoo.sim.jit import kernel, subroutine
@@ -15,14 +14,6 @@ OWN_FEATURES = 16 + SUMS + SAMPLE_FEATURES * len(SAMPLED_MIN)
 COMPANION_FEATURES, COMPANION_MIN = 3, 6.0
 LONGEST_SLACK_MIN = 10.0
 XY, NEAR = 0, 2  # columns of a place
-
-
-class Sharing(NamedTuple):
-    """How likely a vehicle is to meet a request that suits its way. Both figures are about 1 for a typical trip."""
-
-    requests: Floats  # [nodes] the usual ones in reach
-    district: Ints  # [nodes]
-    share: Floats  # [districts, districts] of a district's requests, those that fit a drive from there to another
 
 
 @kernel

@@ -44,9 +44,9 @@ class Explorer(Policy[PoolingObservation, Assignment]):
 
     def act(self, observation: PoolingObservation, rng: np.random.Generator) -> Assignment:
         (pairs,), (frame,) = self.policy.view.show([observation])
-        merit = self.perturb(self.policy.merit(frame), self.noise, rng)
+        merit = self.perturb(self.policy.appraise([frame])[0][0], self.noise, rng)
         taken = pairs.match(merit) if self.policy.may_decline else self.policy.match(frame, merit)
-        self.steps.append(Step(frame, taken, taken, UNUSED, UNUSED, UNUSED, UNUSED))
+        self.steps.append(Step(frame, taken, UNUSED, UNUSED, UNUSED, UNUSED))
         return Assignment(pairs.vehicle[taken], pairs.order[taken])
 
 

@@ -137,7 +137,7 @@ class PaperTripleBert(Method):
     def noise(self) -> tuple[float]:
         return (geometric(self.config.schedules[self.stage]["noise"], self.current_epoch, self.stage_epochs),)
 
-    def enter_stage(self) -> None:
+    def prepare_epoch(self) -> None:
         self.policy.act_as_in(self.stage)
         self.target.with_bert = self.network.with_bert
 

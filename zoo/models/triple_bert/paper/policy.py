@@ -1,7 +1,6 @@
 """The published Triple-BERT as a dispatcher."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from torch import Tensor
@@ -26,7 +25,7 @@ class PaperPolicy(ScoringPolicy):
 
     kind = "triple_bert_paper"
     network: Actor
-    view: Any  # a `PublishedView`
+    view: PublishedView
 
     def __init__(self, city: City, scenario: PoolingScenario, view: ViewSettings, actor: ActorSettings) -> None:
         self.city, self.scenario = city, scenario

@@ -1,12 +1,11 @@
 """The published inputs: places, seats and times. A pair has no features, and its reward is not shown."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from zoo.arrays import Floats, Ints
-from zoo.features.pooling import Frame
+from zoo.features.pooling import Frame, View, Widths
 from zoo.sim.fleet.observation import FleetObservation
 from zoo.sim.fleet.pairs import PairTable
 
@@ -19,15 +18,18 @@ PICKUP_UNIT, RIDE_UNIT, CLOCK_UNIT = 10, 20, 30
 
 
 @dataclass(frozen=True)
-class PublishedView:
+class PublishedView(View):
     """The clock counts from the start of the episode."""
 
     authors_units: bool
     whole_fleet: bool = False  # also the vehicles that cannot take an order now, which only a BERT reads
 
-    def show(self, observations: Sequence[FleetObservation]) -> tuple[list[PairTable], list[Frame]]:
-        """Each observation's candidate pairs, and its frame."""
-        return [x.pairs for x in observations], [self.frame(x, x.pairs) for x in observations]
+    @property
+    def widths(self) -> Widths:
+        return Widths(VEHICLE_FEATURES, RIDER_FEATURES, ORDER_FEATURES, pair=0, zone=0)
+
+    def candidates(self, observation: FleetObservation) -> PairTable:
+        return observation.pairs
 
     def frame(self, observation: FleetObservation, pairs: PairTable) -> Frame:
         xy, plan, clock = observation.city.grid.unit_xy, observation.plan, observation.elapsed_min

@@ -1,1 +1,0 @@
-"""Conditional expectation based value decomposition (Bose and Varakantham 2021)."""

@@ -1,1 +1,0 @@
-"""Hybrid multi-agent soft actor-critic (Enders et al. 2023)."""
