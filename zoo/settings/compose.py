@@ -48,8 +48,8 @@ def _compose_training(overrides: list[str]) -> dict[str, Any]:
     if name in choices(f"model/{task}"):
         groups += [f"model={task}/{name}", f"scenario={chosen['scenario']}"]
         config, _ = _compose("train", groups)
-    if chosen.get(EPISODES, task) != task and task in choices(EPISODES):
-        groups.append(f"{EPISODES}={task}")
+    if chosen.get(f"{EPISODES}@_global_", task) != task and task in choices(EPISODES):
+        groups.append(f"{EPISODES}@_global_={task}")
         config, _ = _compose("train", groups)
     smoke = config.get("smoke", {}) if config.get("debug") == "smoke" else {}
     if smoke or fields:

@@ -2,7 +2,7 @@
 # What every pooling method is given. `OnlineQConfig`, `RouteView`, `Replay` and `Variety` explain the settings.
 defaults:
   - _self_
-  - episodes: pooling  # their length and range of fleets; the scenario's task chooses the file
+  - episodes@_global_: pooling  # their length and range of fleets; the scenario's task chooses the file
 
 model:
   policy:
