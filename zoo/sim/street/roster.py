@@ -44,8 +44,8 @@ def logged_roster(day: Day, supply: float, start_minute: int, rng: np.random.Gen
     shifts = day.shifts
     assert shifts is not None
     logged, node = len(shifts.node), shifts.node
-    if start_minute > day.start_min:  # a shift that is under way starts where its vehicle was last seen
-        track = track_of(day)
+    # A shift that is under way starts where its vehicle was last seen. A generated world's shifts have no sightings.
+    if start_minute > day.start_min and len((track := track_of(day)).node):
         last = track.last_seen(shifts.vehicle, start_minute)
         node = np.where((last >= 0) & (track.minute[last] >= shifts.start_min), track.node[last], node)
     copy, row = np.divmod(np.arange(_checked(max(1, round(supply * logged)))), logged)
