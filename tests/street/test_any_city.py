@@ -20,7 +20,7 @@ from zoo.features.street import COLUMNS, StreetStates, street_inputs
 from zoo.sim.fleet.records import PickupTimes
 from zoo.sim.rollout import rollout
 from zoo.sim.street.rebalancing import Rebalancing
-from zoo.sim.street.worlds import generate_world
+from zoo.sim.street.worlds import _shifts, generate_world
 
 ROW = line_city(6, edge_min=2.0)
 
@@ -39,6 +39,13 @@ def test_a_number_always_gives_the_same_world():
     first, again, other = (generate_world(number) for number in (4, 4, 7))
     assert first.city.sha256 == again.city.sha256 != other.city.sha256 and first.scenario == again.scenario
     assert np.array_equal(first.day.price, again.day.price) and np.isfinite(first.city.travel.drive_min).all()
+
+
+def test_a_world_with_shifts_can_be_played_from_any_hour():
+    city, scenario, day = generate_world(10_008)
+    day = replace(day, shifts=_shifts(day, 20, np.random.default_rng(0)))
+    roster = replace(scenario, vehicles=None, start_minute=600, minutes=60).roster(city, day, np.random.default_rng(0))
+    assert np.array_equal(roster.node, day.shifts.node)
 
 
 def test_commuters_ride_inwards_in_the_morning_and_outwards_in_the_evening():
