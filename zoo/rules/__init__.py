@@ -52,7 +52,11 @@ RULES: dict[str, dict[str, Maker]] = {
     "tval_tuned": {"hailing": partial(_hailing_tval, gamma=0.999)},
     "nearest": dict.fromkeys(("street", "pooling"), _plain("pooling:Nearest")),
     "myopic": {"pooling": _plain("pooling:Myopic"), "pooling_day": _plain("pooling_day:MostRequests")},
-    "time_priced": {"pooling": _plain("pooling:TimePriced"), "pooling_day": _plain("pooling_day:RoutePriced")},
+    "time_priced": {
+        "pooling": _plain("pooling:TimePriced"),
+        "pooling_day": _plain("pooling_day:RoutePriced"),
+        "street": _plain("shared_rides:StreetTimePriced"),
+    },
     "planner": {"street": _fitted("planner:Planner")},
     "polarb": {"street": _fitted("street:StreetPolarB")},
     "random": {"hailing": lambda city, scenario: RandomOrders()}

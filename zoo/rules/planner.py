@@ -71,7 +71,7 @@ class Planner(StreetPolicy):
         now, _ = self._value(values, np.full(1, minute), np.arange(len(seen.city.grid)))
         unit, orders = usual_ride(seen.city).fare_per_min, seen.orders
         shortfall = np.maximum(self.caution.busy * unit - per_min, 0)
-        remoteness = self.caution.remote * unit * _minutes_to_orders(seen.city)[seen.hour]
+        remoteness = self.caution.remote * unit * minutes_to_orders(seen.city)[seen.hour]
         # Once the day is over, time is worth nothing.
         left_min = max((DAY_MIN if start_min else self._end_minute) - minute, 0)
         lost_min = np.minimum(seen.order_direct_min, left_min)
@@ -92,7 +92,7 @@ class Planner(StreetPolicy):
 
 
 @derived
-def _minutes_to_orders(city: City) -> Floats:
+def minutes_to_orders(city: City) -> Floats:
     """[hours, nodes] the mean drive to the origins of that hour's usual orders."""
     rate = city.demand.origin_rate.reshape(24, -1, len(city.grid)).sum(axis=1) + np.float32(1e-9)
     return rate / rate.sum(axis=1, keepdims=True) @ city.travel.drive_min.T

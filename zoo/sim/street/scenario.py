@@ -57,6 +57,10 @@ class StreetScenario(StreetRules):
         if self.vehicles is not None and self.supply != 1:
             raise ZooError("scenario.vehicles fixes the fleet, so scenario.supply cannot change it. Give one of them.")
 
+    @property
+    def references(self) -> tuple[str, ...]:
+        return (*self.rules, "time_priced") if self.is_pooled else self.rules
+
     def resolve(self, city: City) -> Self:
         if (filled := self.with_figures_of(city)) is not self:
             return filled.resolve(city)
