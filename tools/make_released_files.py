@@ -21,6 +21,7 @@ import pandas as pd
 import zoo
 from tests.made_up import town_trips
 from zoo.cli.main import main
+from zoo.hub.check import check_score
 from zoo.training.checkpoint import LastCheckpoint
 
 TOWN = ["data.path=trips.parquet", "city=city"]
@@ -55,7 +56,20 @@ RUNS = {
     ("pooling_day", "triple_bert"): SMALL_TRIPLE_BERT,
     ("pooling_day", "deeppool"): ["model.policy.actor.width=8"],
 }
+# The other pooling networks learn fast, so that every layer counts in their scores, which go into `checks.json`.
+FAST = ["model.policy.actor.width=4", "model.learning_rate=[0.1,0.1]", "datamodule.episodes=2"]
+NARROW = [*FAST, "model.policy.actor.pair_width=4"]
+OTHER_NETWORKS = {
+    ("pooling", "bmgq"): NARROW,
+    ("pooling", "hives"): [*NARROW, "model.policy.view.zones=4", "model.policy.actor.rider_width=2"],
+    ("pooling", "hybrid_sac"): NARROW,
+    ("pooling", "cevd"): [*NARROW, "model.policy.view.zones=4"],
+    ("pooling", "deeppool"): NARROW,
+    ("pooling", "iddqn"): [*NARROW, "model.policy.view.dropoffs=false", "datamodule.variety=null"],
+    ("pooling_day", "cevd"): [*FAST, "model.policy.view.zones=4"],
+}
 UNFINISHED = {("street", "nondbrem"), ("street", "il"), ("pooling", "triple_bert"), ("pooling_day", "deeppool")}
+UNFINISHED |= {("pooling", "hives"), ("pooling", "hybrid_sac"), ("pooling_day", "cevd")}
 RULES = {"street": "nearest,planner", "pooling": "nearest", "pooling_day": "nearest"}
 EPOCHS, STOP_AFTER = 3, 2  # Triple-BERT's stage 2 begins with its second epoch
 
@@ -78,7 +92,7 @@ def run_until_stopped(*arguments: str) -> None:
 
 
 def make_runs(scratch: Path) -> None:
-    for (scenario, model), small in (RUNS | PAPER_RUNS).items():
+    for (scenario, model), small in (RUNS | OTHER_NETWORKS | PAPER_RUNS).items():
         name = f"{scenario}-{model}"
         train = ["train", f"model={model}", f"scenario={scenario}", "debug=smoke", f"trainer.max_epochs={EPOCHS}"]
         train += [*TOWN, *SCENARIOS[scenario], *small]
@@ -118,6 +132,12 @@ def make_answers(trips: pd.DataFrame) -> None:
     Path("answers.json").write_text(json.dumps({"call": call, "models": answers}), encoding="utf-8")
 
 
+def make_checks() -> None:
+    names = [f"{task}-{model}" for task, model in RUNS | OTHER_NETWORKS if task != "street"]
+    checks = {name: check_score(zoo.load(f"models/{name}"))["mean_score"] for name in names}
+    Path("checks.json").write_text(json.dumps(checks), encoding="utf-8")
+
+
 def make_files(scratch: Path) -> None:
     trips = town_trips(days=3, per_day=800).round(5)
     trips.to_parquet("trips.parquet", compression="zstd")
@@ -125,6 +145,7 @@ def make_files(scratch: Path) -> None:
     make_runs(scratch)
     make_results(scratch)
     make_answers(trips)
+    make_checks()
 
 
 def make_paths_relative(folder: Path) -> None:

@@ -122,6 +122,9 @@ def test_a_fleet_size_plays_with_its_stored_settings():
         ("v0.2", "street-il", "train/.*loss"),
         ("v0.2", "pooling-triple_bert", "train/critic_loss"),
         ("v0.2", "pooling_day-deeppool", "train/.*loss"),
+        ("v0.2", "pooling-hives", "train/team_loss"),
+        ("v0.2", "pooling-hybrid_sac", "train/.*loss"),
+        ("v0.2", "pooling_day-cevd", "train/.*loss"),
     ],
 )
 def test_an_unfinished_run_resumes_after_its_last_epoch(folder, loss, no_report):

@@ -20,6 +20,7 @@ from zoo.settings.typed import checked, fields_of
 from zoo.storage import shipped
 
 UNTYPED = (Any, dict, dict[str, Any])
+NULL_MEANS_ALL = ("model.policy.view.shortlist",)  # though no shipped file says so
 
 
 def class_of(name: str, block: Mapping[str, Any]) -> type:
@@ -59,7 +60,9 @@ def _checked_setting(key: str, value: Any, annotation: Any) -> Any:
         return checked(key, value, annotation)
     examples = _shipped_types().get(key, set())
     value = checked(key, value, annotation)
-    needs_value = bool in examples or (is_count(key) and examples and NoneType not in examples)
+    needs_value = bool in examples or (
+        is_count(key) and examples and NoneType not in examples and key not in NULL_MEANS_ALL
+    )
     if value is None and not needs_value:
         return None  # often means "all" or "none of it"; a class that cannot take it fails to build
     kinds = sorted(examples - {NoneType}, key=str) or [_type_like(key, value)]

@@ -17,6 +17,7 @@ from zoo.settings.compose import read_config
 from zoo.settings.groups import choices
 from zoo.sim.protocol import Scenario
 from zoo.sim.scenarios import scenario_from, with_changes
+from zoo.sim.tasks import RECORDS, task_named
 
 if TYPE_CHECKING:
     from zoo.training.fit import Fit
@@ -32,8 +33,7 @@ def checked_blocks(config: dict[str, Any]) -> dict[str, Any]:
     annotations = {name: annotations_of(class_of(name, config[name])) for name in BUILT}
     if not config["resume"] and config["name"] not in choices(f"model/{scenario.task}"):
         # Building a method in a scenario that refuses its policy would fail without saying why.
-        own_task = getattr(annotations["model"].get("scenario"), "task", None) or _default_task(config["name"])
-        _check_trains_in(config["name"], own_task, scenario)
+        _check_trains_in(config["name"], getattr(annotations["model"].get("scenario"), "task", None), scenario)
     for changes in config["validation"]["variants"]:
         if "task" in changes:
             raise ZooError("validation.variants cannot change the task.")
@@ -59,11 +59,16 @@ def build_parts(config: dict[str, Any], city: City, scenario: Scenario, days: Se
     return method, _instantiate(config, "datamodule", city, scenario, days)
 
 
-def _check_trains_in(model: str, own_task: str, scenario: Scenario) -> None:
+def _check_trains_in(model: str, annotated_task: str | None, scenario: Scenario) -> None:
     """A hailing model can play on the street, but it learns from the cells' tuples."""
-    if scenario.task == own_task or (own_task != "hailing" and scenario.accepts(own_task)):
+    own_task = annotated_task or _default_task(model)
+
+    def trains_in(task: str) -> bool:
+        return task == own_task or (own_task != "hailing" and own_task in task_named(task).scenario_class.also_accepts)
+
+    if trains_in(scenario.task):
         return
-    tasks = [own_task, *(task for task in choices("scenario") if model in choices(f"model/{task}"))]
+    tasks = [task for task in RECORDS if trains_in(task) or model in choices(f"model/{task}")]
     advice = " or ".join(f"scenario={task}" for task in tasks)
     rule = f" The {model} of this scenario is a rule, which eval takes untrained."
     raise ZooError(

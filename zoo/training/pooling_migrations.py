@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from zoo.hub.kinds import is_published_triple_bert
+
 RUNS = "zoo.models.stored.pooling.runs.Earlier"
 # Each method's class in those releases, and today.
 METHODS = {
@@ -22,6 +24,8 @@ def train_under_todays_learner(config: dict[str, Any]) -> None:
     module, _, name = model["_target_"].rpartition(".")
     if name not in METHODS or module != METHODS[name][0]:
         return
+    if name == "IDDQN" and is_published_triple_bert(model["policy"]):
+        name = "PublishedIDDQN"
     config["model"] = _as_todays_settings(model) | {"_target_": RUNS + name}
     if config["scenario"]["task"] != "pooling" and "variety" in config["datamodule"]:
         config["datamodule"]["variety"] = None  # it was ignored there

@@ -75,9 +75,9 @@ def _keep_network_of_init(config: dict[str, Any], arguments: Sequence[str]) -> N
         return
     policy = model["policy"]
     saved["view"].pop("home", None)  # that will be this run's city
-    if policy["actor"].get("bert") and not saved["actor"].get("bert"):  # stage 2 begins from a saved stage 1
+    if bool(policy["actor"].get("bert")) != bool(saved["actor"].get("bert")):  # stage 2 can begin from a stage 1
         saved["view"]["zones"] = policy["view"].get("zones", 0)
-        saved["actor"]["bert"] = policy["actor"]["bert"]
+        saved["actor"]["bert"] = policy["actor"].get("bert")
     policy.update({key: saved[key] for key in ("view", "actor", "columns", "has_own_city") if key in saved})
     if "columns" not in saved:
         fine_tune_earlier_network(config, description)

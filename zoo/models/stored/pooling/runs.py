@@ -13,6 +13,7 @@ from zoo.models.hives import Hives
 from zoo.models.hybrid_sac import HybridSAC
 from zoo.models.stored.pooling import cevd, policies
 from zoo.models.stored.pooling.actors import DropoffActor
+from zoo.models.stored.triple_bert_paper_policy import EarlierPaperPolicy
 from zoo.models.triple_bert.module import TripleBert
 from zoo.models.triple_bert.network import CriticValues, TwinCritics
 from zoo.nets.pooling.values import Estimate
@@ -41,6 +42,12 @@ class EarlierHybridSAC(HybridSAC):
 
 class EarlierIDDQN(OnlineQ):
     policy_class = policies.TripleBertPolicy
+
+
+class EarlierPublishedIDDQN(OnlineQ):
+    """An ablation of release 0.1: our stage 1 on the published inputs."""
+
+    policy_class = EarlierPaperPolicy
 
 
 class EarlierTripleBert(TripleBert):
