@@ -25,6 +25,7 @@ MODELS = ["iddqn_paper", "triple_bert_paper"]
 
 def started(run):
     run.method.trainer = run.trainer
+    run.method.prepare_epoch()
     run.source.start_epoch(run.method, RNG(0))
     return run
 

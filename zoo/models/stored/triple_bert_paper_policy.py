@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from zoo.city import City
-from zoo.models.stored.pooling.pair_view import PairView
 from zoo.models.triple_bert.paper.policy import PaperPolicy
 from zoo.models.triple_bert.paper.view import PublishedView
 from zoo.sim.fleet.observation import FleetObservation
@@ -17,7 +16,8 @@ class ShortlistView(PublishedView):
     shortlist: int = 10
 
     def candidates(self, observation: FleetObservation) -> PairTable:
-        return PairView(shortlist=self.shortlist).candidates(observation)
+        pairs = observation.pairs
+        return pairs.best(pairs.reward - 0.2 * pairs.pickup_min - 0.15 * pairs.busy_min, self.shortlist, self.shortlist)
 
 
 class EarlierPaperPolicy(PaperPolicy):
