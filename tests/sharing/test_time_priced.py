@@ -29,7 +29,7 @@ def test_each_price_charges_what_it_says():
     nearby = np.exp(-np.abs(np.arange(6)[:, None] - np.arange(6))) @ RATE
     demand = nearby / np.average(nearby, weights=RATE) + 0.1
     expected_min = {
-        "route": -3 / 2,  # it boards one more rider, and drives one more edge
+        "route": -3 / 2 * np.log(2) / np.log(501),  # one more boarding and one more edge, and one order waits
         "delay": -1 / 2,  # the first rider waits for the second to board
         "pickup": -2,
         "remote": (2 * (9 - 3) / 12) / 2,  # 9 of the 12 orders come 2 minutes nearer, and 3 lie as much farther

@@ -14,6 +14,8 @@ from zoo.sim.street.scales import usual_ride
 
 NEARBY_MIN = 2.0  # the drive over which an order's weight in the demand near a node falls by a factor of e
 LEAST_DEMAND = 0.1  # added to that demand, which is 1 at the average order, so that its log stays finite
+# A vehicle that has more orders to choose from can ask more for its time, up to this many that wait.
+FULL_CHOICE = 500
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class StreetPrices:
 
 
 # From `benchmarks/tune_shared_rides.py`.
-TUNED = StreetPrices(route=0.9, delay=1.0, pickup=0.6, remote=0.3, place=0.1, bonus=0.2, urgency=0.3)
+TUNED = StreetPrices(route=0.95, delay=1.0, pickup=0.6, remote=0.3, place=0.15, bonus=0.2, urgency=0.3)
 
 
 class StreetTimePriced(StreetPolicy):
@@ -45,13 +47,14 @@ class StreetTimePriced(StreetPolicy):
         city, pairs, plan, orders = observation.city, observation.pairs, observation.plan, observation.orders
         prices, ride = self.prices, usual_ride(city)
         load = np.count_nonzero(plan.riders) / np.count_nonzero(observation.vehicles.capacity)
+        choice = min(np.log1p(len(orders)) / np.log1p(FULL_CHOICE), 1)
 
         end_worth = prices.place * ride.minutes * log_demand_nearby(city)[observation.hour]
         end_worth -= prices.remote * minutes_to_orders(city)[observation.hour]
         ends_route = pairs.slot == plan.riders[pairs.vehicle]
         rise = ends_route * (end_worth[orders.destination][pairs.order] - end_worth[plan.end_node][pairs.vehicle])
         delay_min = pairs.added_min - pairs.pickup_min - observation.order_direct_min[pairs.order]
-        for_fleet = load * (rise - prices.route * pairs.busy_min - prices.delay * delay_min)
+        for_fleet = load * (rise - choice * prices.route * pairs.busy_min - prices.delay * delay_min)
 
         waited = np.minimum(orders.age_min / observation.scenario.max_wait_min, 1)
         bonus = ride.minutes * (prices.bonus + prices.urgency * waited)
