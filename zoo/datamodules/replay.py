@@ -132,9 +132,9 @@ class Replay(TupleSource):
     def draw(self) -> Any:
         # Steps of one episode are alike, so a batch spreads over as many episodes as it can.
         picked = [self.episodes[i].steps for i in np.resize(self.rng.permutation(len(self.episodes)), self.batch_size)]
-        times = [int(self.rng.integers(len(episode) - 1)) for episode in picked]
+        times = [int(self.rng.integers(max(len(episode) - 1, 1))) for episode in picked]
         steps = [episode[t] for episode, t in zip(picked, times, strict=True)]
-        following = [episode[t + 1] for episode, t in zip(picked, times, strict=True)]
+        following = [episode[min(t + 1, len(episode) - 1)] for episode, t in zip(picked, times, strict=True)]
         return self.learner.batch(steps, following)
 
     def transfer_batch_to_device(self, batch: Any, device: torch.device, dataloader_idx: int) -> Any:

@@ -28,13 +28,13 @@ class Variety:
     """Each episode draws one of `minutes`. A `share` of them also draw a fleet, a load and one of `seats`.
 
     `fleet` and `load` are the least and the most, as multiples of the scenario's vehicles and of its orders for each.
-    A load is reached by thinning the day's orders, so it is never more than that day holds. With no `seats`, they are
-    the scenario's. On the street, `world_share` of all episodes play in one of so many generated `worlds`.
+    A load is reached by thinning the day's orders, so it is never more than that day holds. With no `load` or `seats`,
+    the orders or the seats are the scenario's. On the street, `world_share` of all episodes play in one of so many generated `worlds`.
     """
 
     share: float
     fleet: list[float]
-    load: list[float]
+    load: list[float] | None
     seats: list[int] | None
     minutes: list[int]
     worlds: int = 0
@@ -42,7 +42,7 @@ class Variety:
     _generated: dict[int, World] = field(default_factory=dict, init=False, compare=False)
 
     def __post_init__(self) -> None:
-        if not all(len(ends) == 2 and 0 < ends[0] <= ends[1] for ends in (self.fleet, self.load)):
+        if not all(len(ends) == 2 and 0 < ends[0] <= ends[1] for ends in (self.fleet, self.load or (1, 1))):
             raise ZooError("datamodule.variety.fleet and .load are each two positive numbers, the least and the most.")
         if not (0 <= self.share <= 1 and 0 <= self.world_share <= 1):
             raise ZooError("datamodule.variety.share and .world_share must lie from 0 to 1.")
@@ -55,6 +55,8 @@ class Variety:
         """Refuse what that scenario cannot play."""
         if self.worlds and not isinstance(scenario, StreetScenario):
             raise ZooError("datamodule.variety.worlds are generated streets, so they need scenario=street.")
+        if self.load and not isinstance(scenario, StreetScenario | PoolingScenario):
+            raise ZooError(f"{scenario.name} cannot tell a policy of fewer orders: set datamodule.variety.load=null.")
         for seats in self.seats or ():
             try:
                 replace(scenario, capacity=seats)
@@ -70,9 +72,10 @@ class Variety:
             city, scenario, day = self._world(int(rng.integers(self.worlds)))
             scenario = replace(scenario, capacity=seats, max_detour_min=float(rng.choice(WORLD_DETOUR_MIN)))
             scenario, days = scenario.with_fleet(log_uniform(rng, *WORLD_FLEET)), [with_parties(day, rng)]
-            minutes = min(round(minutes * usual_ride(city).minutes / STANDARD_RIDE_MIN), DAY_MIN)
+            minutes = int(np.clip(minutes * usual_ride(city).minutes / STANDARD_RIDE_MIN, 2, DAY_MIN))
         elif rng.random() < self.share:
-            fleet, load = log_uniform(rng, *self.fleet), log_uniform(rng, *self.load)
+            fleet = log_uniform(rng, *self.fleet)
+            load = log_uniform(rng, *self.load) if self.load else 1 / fleet
             scenario, days = _varied(replace(scenario, capacity=seats), days, fleet, load, rng)
         return scenario.training_simulator(city, days, rng, min(minutes, longest_min or minutes))
 
@@ -94,5 +97,7 @@ def _varied(
     if isinstance(scenario, PoolingScenario):  # it thins each window itself
         rate = load * (scenario.vehicles or 1) * usual.orders_per_vehicle / SIZING_MINUTES
         return replace(scenario, orders_per_minute=min(rate, MAX_WAITING_ORDERS)), days
+    if kept > 0.999:
+        return scenario, days
     day, _ = training_window(days, rng)
     return scenario, [day.select(np.sort(rng.choice(len(day), max(round(kept * len(day)), 1), replace=False)))]

@@ -69,6 +69,10 @@ class View(ABC):
         tables = [self.candidates(observation) for observation in observations]
         return tables, [self.frame(observation, pairs) for observation, pairs in zip(observations, tables, strict=True)]
 
+    def for_exploring(self) -> "View":
+        """The view with which training plays its episodes."""
+        return self
+
     def reward_unit(self, city: City, scenario: Any) -> float:
         """The scenario's reward that counts as 1 in a frame."""
         return 1.0

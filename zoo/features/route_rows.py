@@ -67,6 +67,7 @@ class Insertions(NamedTuple):
     origin: Ints
     destination: Ints
     seats: Ints
+    extra_min: Floats  # by which the ride outlasts the roads' time
     pickup_min: Floats
     before_pickup: Ints
     before_dropoff: Ints
@@ -88,7 +89,7 @@ def insert_orders(roads: Roads, terms: Terms, schedule: Schedule, vehicle: Ints,
     """Write the route of each of [routes] `vehicle`, all but `opens`. The last ones take the `new` orders."""
     drive, factor, boarding_min = roads.inbound_min, roads.factor, roads.boarding_min
     old_stops, old_node, old_arrive, old_leave, old_free, _, old_slack, _, fetched_at, stretch = schedule
-    origin, destination, seats, pickup_min, before_pickup, before_dropoff = new
+    origin, destination, seats, extra_min, pickup_min, before_pickup, before_dropoff = new
     stops, _, node, arrive, free, slack = out
     longest_min = max(min(terms.max_delay_min, terms.max_detour_min, LONGEST_SLACK_MIN), 0.01)
     delay = np.empty(node.shape[1])
@@ -100,7 +101,12 @@ def insert_orders(roads: Roads, terms: Terms, schedule: Schedule, vehicle: Ints,
             j = before_dropoff[pair]
         last, leave = -1, 0.0
         for k in range(old_stops[v] + 1):
-            delay[k] = leave + factor * drive[node[at, last], old_node[v, k]] - old_arrive[v, k] if 0 <= i < k else 0.0
+            delay[k] = delay[k - 1] if k else 0.0
+            if k > 0 and (k - 1 == i or k - 1 == j):  # it follows a new stop
+                leg_min = factor * drive[node[at, last], old_node[v, k]]
+                if old_free[v, k] < old_free[v, k - 1]:  # to a pick-up
+                    leg_min = max(leg_min, terms.least_approach_min) + terms.fixed_approach_min * (k - 1 == j)
+                delay[k] = leave + leg_min - old_arrive[v, k]
             last += 1
             leave = old_leave[v, k] + delay[k]
             node[at, last] = old_node[v, k]
@@ -117,8 +123,8 @@ def insert_orders(roads: Roads, terms: Terms, schedule: Schedule, vehicle: Ints,
                 free[at, last] = free[at, last - 1] - seats[pair]
                 slack[at, last] = terms.max_pickup_min - pickup_min[pair]
             if k == j:
-                direct_min = boarding_min + factor * drive[origin[pair], destination[pair]]
-                leave += factor * drive[node[at, last], destination[pair]]
+                direct_min = boarding_min + factor * drive[origin[pair], destination[pair]] + extra_min[pair]
+                leave += max(factor * drive[node[at, last], destination[pair]] + extra_min[pair], 0.0)
                 last += 1
                 node[at, last] = destination[pair]
                 arrive[at, last] = leave

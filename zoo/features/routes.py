@@ -3,7 +3,7 @@
 Both have the same columns, so one function can value a route before and after an order joins it.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -41,8 +41,7 @@ RIDER_COLUMNS = ("dropoff_in", "detour_min", "is_aboard", "seats", "requests_at_
 TRIP_COLUMNS = ("direct", "fare", "seats", "patience_min", "can_wait")  # an order's last, after its places
 ZONE_COUNTS = ("idle", "available", "ending_soon", "ending_late", "new_orders", "old_orders", "destinations")
 NEIGHBOUR_COLUMNS = ("is_empty", "is_available", "free_seats", "empty_in", "way_x", "way_y")
-# Every vehicle is shown at one minute in so many, so that one which no order reaches for long is valued too.
-WHOLE_FLEET_EVERY_MIN = 8
+WHOLE_FLEET_EVERY_MIN = 8  # while exploring
 
 
 def usual_columns(has_own_city: bool) -> list[str]:
@@ -58,23 +57,30 @@ class RouteView(View):
         home: The hash of the one city in which places have positions. What a model knows of that map would mislead it
             in another. The zones always have theirs, which tell what lies near what.
         shortlist: The pairs that are scored for each order, or for each vehicle where those are fewer. None: all.
+        exploring_shortlist: The same in training's episodes, where fewer make more of the time. None: as many.
         zones: Into so many is the city divided, for a network that reads where the fleet and the orders are.
         riders: So many of a vehicle's riders are listed, in drop-off order.
         neighbours: So many of the nearest other vehicles are listed for each.
-        whole_fleet: Whether vehicles without a pair are always shown.
+        whole_fleet: Whether vehicles without a pair are shown too.
+        is_exploring: Whether they are shown now and then, so that one which no order reaches for long is valued too.
     """
 
     columns: tuple[str, ...]
     home: str | None
     shortlist: int | None
+    exploring_shortlist: int | None = None
     zones: int = 0
     riders: int = 0
     neighbours: int = 0
     whole_fleet: bool = False
+    is_exploring: bool = False
 
     def __post_init__(self) -> None:
-        if not set(self.columns) <= {*ROUTE_COLUMNS, *FLEET_COLUMNS, *CLOCK_COLUMNS, *WORLD_COLUMNS}:
-            raise ZooError("This model reads other inputs than this release has. Upgrade dispatch-zoo.")
+        if unknown := set(self.columns) - {*ROUTE_COLUMNS, *FLEET_COLUMNS, *CLOCK_COLUMNS, *WORLD_COLUMNS}:
+            raise ZooError(f"This model reads the input {min(unknown)}, which this release lacks. Upgrade dispatch-zoo.")
+
+    def for_exploring(self) -> "RouteView":
+        return replace(self, shortlist=self.exploring_shortlist or self.shortlist, is_exploring=True)
 
     @property
     def widths(self) -> Widths:
@@ -105,7 +111,7 @@ class RouteView(View):
     def frame(self, observation: FleetObservation, pairs: PairTable) -> Frame:
         city, plan, vehicles, orders = observation.city, observation.plan, observation.vehicles, observation.orders
         is_shown = np.bincount(pairs.vehicle, minlength=len(vehicles)) > 0
-        if self.whole_fleet or observation.elapsed_min % WHOLE_FLEET_EVERY_MIN < 1:
+        if self.whole_fleet or (self.is_exploring and observation.elapsed_min % WHOLE_FLEET_EVERY_MIN < 1):
             is_shown |= vehicles.capacity > 0
         shown = np.flatnonzero(is_shown).astype(np.int32)
         places = _places(city, observation.hour, self.home == city.sha256)
@@ -158,7 +164,9 @@ def _routes(observation: FleetObservation, shown: Ints, pairs: PairTable, places
     """[shown + pairs, ROUTE_COLUMNS] these vehicles' routes, then the route that each pair leaves."""
     city, orders, roads, terms = observation.city, observation.orders, observation.roads, observation.terms
     vehicle = np.concatenate([shown, pairs.vehicle])
-    trips = (column.take(pairs.order) for column in (orders.origin, orders.destination, orders.seats))
+    extra_min = observation.requests.extra_min
+    of_orders = orders.origin, orders.destination, orders.seats, extra_min if len(extra_min) else np.zeros(len(orders))
+    trips = (column.take(pairs.order) for column in of_orders)
     new = Insertions(*trips, pairs.pickup_min.copy(), *(place.astype(np.int8) for place in observation.places(pairs)))  # type: ignore[call-arg]
     count, columns = len(vehicle), int(observation.schedule.stops.max(initial=0)) + 4
     types = np.int32, np.float32, np.int32, np.float32
@@ -185,7 +193,7 @@ def _orders(observation: FleetObservation, places: Floats, shared: Floats) -> Fl
         np.minimum(orders.price / (ride.fare or 1), 6) - 1,
         np.minimum(orders.seats, 4) - 1,
         patience_min.clip(0, 5) / 2 - 1,
-        patience_min >= 1,
+        patience_min >= getattr(observation, "step_min", 1),
     ]
     ends = places.take(orders.origin, axis=0), places.take(orders.destination, axis=0)
     columns = *ends, np.broadcast_to(shared, (len(orders), len(shared))), np.array(trip).T

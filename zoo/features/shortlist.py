@@ -6,9 +6,8 @@ from zoo.arrays import Floats, Ints
 from zoo.sim.fleet.pairs import PairTable
 from zoo.sim.jit import kernel
 
-import os
 # Pairs are ranked by their reward less these prices on a usual ride's time, in usual rewards.
-BUSY_PRICE, RIDERS_PRICE, PICKUP_PRICE, TEMPERATURE = eval(os.environ.get("SL", "0.4, 0.0, 0.1, 0.1"))
+BUSY_PRICE, RIDERS_PRICE, PICKUP_PRICE, TEMPERATURE = 0.25, 0.12, 0.1, 0.13
 BALANCING_ROUNDS = 4
 MOST_PLENTIFUL = 0.4  # of the count, which each on the side with members to spare gets
 

@@ -6,26 +6,26 @@ defaults:
 
 model:
   policy:
-    view: {shortlist: 8}
+    view: {shortlist: 20, exploring_shortlist: 8}
     actor: {width: 64, pair_width: 64}
   noise: [0.04, 0.03]
   discount: 0.95
-  trace: 0.7
+  trace: 0.9
   price_share: 1.0
   marginal: true
   tau: 0.03
   sample: 64
   shared_weight: 0.3
-  learning_rate: [4.0e-3, 1.0e-4]
+  learning_rate: [6.0e-3, 2.0e-4]
   max_gradient_norm: 5.0
 
 datamodule:
   _target_: zoo.datamodules.replay.Replay
-  batches_per_epoch: 200
+  batches_per_epoch: 150
   batch_size: 12  # steps
   minutes: null  # of an episode, at most
-  episodes: 32  # kept in replay
-  first_episodes: 4
+  episodes: 12  # kept in replay
+  first_episodes: 2
   episodes_per_epoch: 2  # played in step; raise batches_per_epoch with it
   workers: 0  # processes that play the next epoch's episodes during this one's updates; 0: play between epochs
   variety: null  # every episode has the scenario's own fleet and length

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -46,7 +47,7 @@ class Choice(NamedTuple):
     price: Floats  # [orders] what a vehicle pays for each
 
 
-class Played(NamedTuple):
+class PlayedStep(NamedTuple):
     """What the targets need of one step."""
 
     minute: float
@@ -86,7 +87,7 @@ class Collector(nn.Module):
     ) -> list[tuple[list[Record], Outcome]]:
         """Each episode's steps and its outcome. The episodes are played in step."""
         explorer = Explorer(self, *noise)
-        outcomes = rollouts(simulators, explorer, rngs)
+        outcomes = rollouts(simulators, explorer, rngs, [partial(explorer.note_payment, rng) for rng in rngs])
         episodes = []
         for simulator, rng, outcome in zip(simulators, rngs, outcomes, strict=True):
             discount_min = self.policy.view.discount_min(simulator.city, simulator.scenario)
@@ -94,9 +95,11 @@ class Collector(nn.Module):
             episodes.append(([step.record() for step in steps], outcome))
         return episodes
 
-    def with_targets(self, episode: list[Played], discount: float) -> list[Step]:
+    def with_targets(self, episode: list[PlayedStep], discount: float) -> list[Step]:
         """`discount` is a minute's. No time passes between the rounds of one minute."""
-        minutes, _, agents, reward, q, value = (list(column) for column in list(zip(*episode, strict=True))[:6])
+        minutes, agents, reward, q, value = (
+            [getattr(step, name) for step in episode] for name in ("minute", "fleet_row", "reward", "q", "value")
+        )
         # Taking the fleet's average off every reward changes no choice. The values then stay near 0, whatever the hour.
         average = np.array([self.returns.marginal * step.surplus / step.fleet_size for step in episode], np.float32)
         returns = lambda_returns(agents, reward, q, value, discount, self.returns.trace, minutes, average)
@@ -111,7 +114,9 @@ class Collector(nn.Module):
             steps.append(step)
         if self.team_value is None:
             return steps
-        team_reward = np.array([step.reward.sum() / step.fleet_size for step in episode], np.float32) - average
+        # The fleet's own actions move each step's average, so only a constant may come off its rewards.
+        team_reward = np.array([step.reward.sum() / step.fleet_size for step in episode], np.float32)
+        team_reward -= self.returns.marginal * team_reward.mean()
         team_q = self._team_values(steps)
         team_returns = team_lambda_returns(team_reward, team_q, discount, self.returns.trace, minutes)
         return [step._replace(team_return=target) for step, target in zip(steps, team_returns, strict=True)]
@@ -133,7 +138,8 @@ class Explorer(Policy[FleetObservation, Assignment]):
 
     def __init__(self, collector: Collector, noise: float) -> None:
         self.collector, self.policy, self.noise = collector, collector.policy, noise
-        self.played: dict[np.random.Generator, list[Played]] = defaultdict(list)  # an episode is known by its generator
+        self.view = self.policy.view.for_exploring()
+        self.played: dict[np.random.Generator, list[PlayedStep]] = defaultdict(list)  # an episode is known by its generator
 
     def act(self, observation: FleetObservation, rng: np.random.Generator) -> Assignment:
         return self.act_many([observation], [rng])[0]
@@ -141,7 +147,7 @@ class Explorer(Policy[FleetObservation, Assignment]):
     def act_many(
         self, observations: Sequence[FleetObservation], rngs: Sequence[np.random.Generator]
     ) -> list[Assignment]:
-        tables, frames = self.policy.view.show(observations)
+        tables, frames = self.view.show(observations)
         batch = collate(frames, self.policy.device)
         appraisals = self.policy.appraise(frames, batch)
         steps = list(zip(observations, tables, frames, appraisals, rngs, strict=True))
@@ -153,7 +159,7 @@ class Explorer(Policy[FleetObservation, Assignment]):
             reward[frame.pair_vehicle[choice.taken]] = frame.reward[choice.taken]
             paid = choice.price[frame.pair_order[choice.best]]
             value[frame.pair_vehicle[choice.best]] -= paid
-            played = Played(
+            played = PlayedStep(
                 minute=observation.elapsed_min,
                 sample=sample(frame, choice.taken, self.collector.sampling, rng),
                 fleet_row=frame.fleet_row,
@@ -168,6 +174,11 @@ class Explorer(Policy[FleetObservation, Assignment]):
             self.played[rng].append(played)
             assignments.append(Assignment(pairs.vehicle[choice.taken], pairs.order[choice.taken]))
         return assignments
+
+    def note_payment(self, rng: np.random.Generator, _: Any, assignment: Assignment, paid: Floats) -> None:
+        """A match that was rejected or cancelled earns nothing. Any other counts at its quote, which is steadier."""
+        last = self.played[rng][-1]
+        last.reward[last.fleet_row.searchsorted(assignment.vehicle[paid == 0])] = 0
 
     def _choose(
         self,

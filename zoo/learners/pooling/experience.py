@@ -20,7 +20,7 @@ HALF_PRECISION = ("vehicles", "riders", "orders", "zones", "pairs", "fleet")
 class Step(NamedTuple):
     frame: Frame
     taken: Ints  # [matches] positions of the pairs that were carried out
-    price: Floats  # [orders] dual prices of the best matching, on top of what each is worth if left
+    price: Floats  # [orders] its dual price in the best matching, plus what it is worth if left
     returns: Floats  # [vehicles] target for the Q of each vehicle's action, NaN where there is none
     team_return: Floats  # [1] likewise for the joint action, per vehicle of the fleet
     order_returns: Floats  # [orders] likewise for the worth of each order that was left

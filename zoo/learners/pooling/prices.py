@@ -24,11 +24,6 @@ def order_prices(
     return ((1 - height) * lowest + height * highest).astype(np.float32)
 
 
-def lowest_order_prices(vehicle: Ints, order: Ints, score: Floats, best: Ints, shape: tuple[int, int]) -> Floats:
-    """[orders] the lowest such prices: what the other vehicles would gain if the order's own gave it up."""
-    return _lowest_prices(vehicle, order, score.astype(np.float64), best, *shape).astype(np.float32)
-
-
 @kernel
 def _lowest_prices(buyer: Ints, good: Ints, worth: Floats, best: Ints, buyers: int, goods: int) -> Floats:
     """Raise each price until no other buyer would rather have that good: Bellman-Ford on the matching's slack."""

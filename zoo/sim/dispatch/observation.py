@@ -84,8 +84,8 @@ class ServiceObservation(FleetObservation):
         return verdict
 
     @cached_property
-    def _requests(self) -> Requests:
-        requests = super()._requests
+    def requests(self) -> Requests:
+        requests = super().requests
         return requests._replace(extra_min=self.extra_min) if self.present.has_own_trips else requests
 
     def _searched_by_coordinates(self) -> Ints:

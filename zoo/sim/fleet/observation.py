@@ -198,10 +198,10 @@ class FleetObservation(ABC):
         dropoffs = insertion.Dropoffs(
             plan.riders, plan.empty_min, riders.destination, riders.assigned_min, plan.dropoff_min, plan.detour_min
         )
-        return self.roads, self.terms, self.openings, dropoffs, self._requests
+        return self.roads, self.terms, self.openings, dropoffs, self.requests
 
     @property
-    def _requests(self) -> insertion.Requests:
+    def requests(self) -> insertion.Requests:
         orders = self.orders
         return insertion.Requests(orders.origin, orders.destination, orders.seats, self._fares())
 

@@ -69,7 +69,7 @@ class PooledObservation(FleetObservation):
 
     def _insert(self, vehicle: Ints, order: Ints) -> tuple[Any, Ints]:
         tried = vehicle, order, self.pickup_min(vehicle, order)
-        return insert_anywhere(self.roads, self.terms, self.schedule, self._available, self._requests, *tried)
+        return insert_anywhere(self.roads, self.terms, self.schedule, self._available, self.requests, *tried)
 
     def _table(self, columns: Any) -> PairTable:
         return RoutePairs((len(self.vehicles), len(self.orders)), *read_only(columns))

@@ -1,6 +1,6 @@
 # @package _global_
 datamodule:
-  episodes_per_epoch: 4
+  episodes_per_epoch: 3
   variety:
     minutes: [30, 30, 30, 60, 120, 120]  # each episode draws one
     share: 0.5  # of the episodes also draw the three below; the others play the scenario's own fleet

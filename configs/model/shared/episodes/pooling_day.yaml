@@ -1,7 +1,7 @@
 # @package _global_
 # pooling.yaml here explains the settings.
 datamodule:
-  variety: {minutes: [120], share: 0.2, fleet: [0.3, 2.0], load: [0.3, 4.0], seats: null}
+  variety: {minutes: [120], share: 0.2, fleet: [0.4, 2.0], load: null, seats: null}
 
 smoke:
   scenario: {vehicles: 3, start_minute: 1050, minutes: 10}  # with vehicles to spare, every value would be 0
