@@ -21,7 +21,7 @@ from zoo.evaluation.outputs import compare_into
 from zoo.evaluation.preparation import scenario_for
 from zoo.evaluation.results import Results
 from zoo.evaluation.stress import check_stress
-from zoo.hub.folder import read_description
+from zoo.hub.folder import has_own_city, read_description
 from zoo.hub.loading import BUILT_IN_TASKS, load, load_named
 from zoo.hub.published import published_folders
 from zoo.hub.shared_scenario import DEFAULT_SCENARIO, can_play, shared_scenario, task_of
@@ -209,12 +209,10 @@ def _named(entries: Sequence[Entry] | Mapping[str, Entry]) -> dict[str, Entry]:
 def _published_for(scenario: Scenario, city: City) -> dict[str, Entry]:
     """Those that can act here: a hailing model knows only its own cells, and a street model is shown in its city."""
     fitting: dict[str, Entry] = {}
-    models = task_named(scenario.task).default_models
     for name, folder in published_folders().items():
         description = read_description(folder)
-        task = description["scenario"]["task"]
-        if (task == scenario.task and description.get("model") in models) if models else scenario.accepts(task):
-            if task == "street" and not city.is_bundled and description["settings"].get("has_own_city", True):
+        if task_named(scenario.task).lists_model(scenario, description.get("model", ""), description["scenario"]):
+            if description["scenario"]["task"] == "street" and not city.is_bundled and has_own_city(description):
                 continue
             policy = load(name)
             with suppress(ZooError):

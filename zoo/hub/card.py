@@ -7,6 +7,7 @@ from typing import Any
 
 from zoo.data.summary import summary_lines
 from zoo.evaluation.results import COLUMNS, shown_metrics
+from zoo.hub.folder import has_own_city
 from zoo.sim.tasks import task_named
 
 FRONT_MATTER = "---\nlibrary_name: dispatch-zoo\npipeline_tag: reinforcement-learning\n---"
@@ -18,7 +19,7 @@ def model_card(name: str, source: str, description: Mapping[str, Any]) -> str:
     """`source` is what `zoo.load` takes."""
     scenario, check = description["scenario"], description["check"]
     command = description.get("command")
-    where, given = (description["city"]["name"], "") if _has_own_city(description) else (GENERATED, ", city=city")
+    where, given = (description["city"]["name"], "") if has_own_city(description) else (GENERATED, ", city=city")
     blocks = [
         FRONT_MATTER,
         f"# {_text(name)}",
@@ -45,7 +46,7 @@ def model_card(name: str, source: str, description: Mapping[str, Any]) -> str:
         f"within {check['tolerance']:.0%} of the first figure and {check['mean_score_tolerance']:.1%} of the second.",
         f"sha256: `{description['sha256']}`",
         "## Limits",
-        _list(_limits(description)),
+        _list(_limits(scenario, where)),
     ]
     return "\n\n".join(blocks) + "\n"
 
@@ -83,16 +84,10 @@ def _scores(scores: Mapping[str, Any]) -> list[str]:
     return [_text(f"{scores['on']}. {covers}"), "\n".join(["| Metric | Mean (95% interval) |", "|---|---|", *rows])]
 
 
-def _limits(description: Mapping[str, Any]) -> list[str]:
-    scenario, city = description["scenario"], description["city"]["name"]
+def _limits(scenario: Mapping[str, Any], where: str) -> list[str]:
     left_out = "drivers who refuse" if scenario.get("cancellation") else "cancellations or drivers who refuse"
     shared = f"The scores come from a simulator with fitted travel times, and no {left_out}."
-    where = city if _has_own_city(description) else GENERATED
     return [shared, *task_named(scenario["task"]).model_limits(scenario, where)]
-
-
-def _has_own_city(description: Mapping[str, Any]) -> bool:
-    return description["settings"].get("has_own_city", True)
 
 
 def _list(lines: Iterable[str]) -> str:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -62,6 +63,11 @@ def read_description(folder: Path) -> dict[str, Any]:
     if not {"name", "sha256", "bundled"} <= description["city"].keys():
         raise ZooError(f"{folder / 'model.json'} is damaged: it does not name its city.")
     return description
+
+
+def has_own_city(description: Mapping[str, Any]) -> bool:
+    """If not, the model plays in whichever city it is given."""
+    return description["settings"].get("has_own_city", True)
 
 
 def verify(folder: Path) -> tuple[dict[str, Any], City]:

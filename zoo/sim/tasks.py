@@ -81,8 +81,8 @@ class Task:
 
     # For a model's check. Another CPU rounds otherwise, which can turn a near tie and so the episode's course.
     check_tolerance: float = 0.01
-    # If any are named, a comparison lists by default only the published ones of these models that were trained here.
-    default_models: tuple[str, ...] = ()
+    # Whether a comparison lists a published model by default: (its scenario, the model's name, its stored scenario).
+    lists_model: Callable[[Any, str, Mapping[str, Any]], bool] = lambda scenario, _, own: scenario.accepts(own["task"])
     # For the set-up summary: (asked scenario, resolved one, city, days) to labelled lines on what was filled in.
     set_up: Callable[[Any, Any, City, Sequence[Day]], dict[str, str]] = lambda *_: {}
     # For the results: what the days played cannot show, in sentences.

@@ -74,5 +74,6 @@ TASK = Task(
     model_limits=model_limits,
     set_up=set_up,
     check_tolerance=0.03,  # it counts a few hundred requests, and many of its matchings tie
-    default_models=("triple_bert",),  # a day takes seconds for each policy
+    # A day takes seconds for each policy.
+    lists_model=lambda _, model, own: model == "triple_bert" and own["task"] == "pooling_day",
 )

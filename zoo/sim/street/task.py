@@ -56,6 +56,13 @@ def model_limits(scenario: Mapping[str, Any], city: str) -> list[str]:
     ]
 
 
+def lists_model(scenario: StreetScenario, model: str, own: Mapping[str, Any]) -> bool:
+    """A day takes seconds for each policy, so only the papers' own models play: Triple-BERT where rides are shared."""
+    if own["task"] != "street":
+        return False
+    return model == "nondbrem" or (model == "triple_bert" and scenario.is_pooled and own["capacity"] > 1)
+
+
 TASK = Task(
     scenario_class=StreetScenario,
     default_scenario=partial(load_scenario, "street"),
@@ -65,7 +72,7 @@ TASK = Task(
     check_episode=check_episode,
     match_scores=match_scores,
     model_limits=model_limits,
-    default_models=("nondbrem",),  # a day takes seconds for each policy
+    lists_model=lists_model,
     set_up=set_up,
     data_limits=data_limits,
     logged_day=logged_day,
