@@ -19,6 +19,7 @@ model:
   learning_rate: [1.5e-3, 1.0e-4]
   critic: {width: 16, layers: 1, heads: 1, feed_forward: 32}
   critic_batch: 2
+  critic_every: 3
   policy_delay: 2
   policy_weight: 0.1
 

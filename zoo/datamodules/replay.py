@@ -41,7 +41,8 @@ class Replay(TupleSource):
     An epoch adds `episodes_per_epoch`, played in step, or at least `first_episodes` if it holds none.
     Without `workers` they are played then, on the training device. With them they are played on the CPU during the
     epoch before, by the weights that it began with, and are shared out among the workers.
-    With a `variety`, each episode has a fleet and a length of its own, which `minutes` can cut short.
+    Of all that the run has played, it keeps at most the last `recent_share`: early targets soon go stale, and later
+    it pays to have more of them. With a `variety`, each episode has a fleet and a length of its own, which `minutes` can cut short.
     """
 
     keeps_earlier_stages = True
@@ -59,6 +60,7 @@ class Replay(TupleSource):
         episodes_per_epoch: int = 1,
         workers: int = 0,
         variety: dict[str, Any] | None = None,
+        recent_share: float = 1.0,
     ) -> None:
         super().__init__(batches_per_epoch)
         is_short = minutes is not None and minutes < 2
@@ -67,7 +69,7 @@ class Replay(TupleSource):
         if not 0 <= workers <= episodes_per_epoch <= episodes:
             raise ZooError("Need 0 <= datamodule.workers <= datamodule.episodes_per_epoch <= datamodule.episodes.")
         self.city, self.scenario, self.days = city, scenario, days
-        self.batch_size, self.minutes = batch_size, minutes
+        self.batch_size, self.minutes, self.recent_share = batch_size, minutes, recent_share
         self.variety = Variety(**variety) if variety else None
         if self.variety is not None:
             self.variety.check(scenario)
@@ -90,6 +92,9 @@ class Replay(TupleSource):
             objective = metrics[self.scenario.objective]
             method.record(episode_reward=torch.tensor(objective, device=method.device))
             self.episodes.append(episode)
+        played = self.first_episodes + (method.current_epoch + 1) * self.episodes_per_epoch
+        while len(self.episodes) > max(self.recent_share * played, 2 * count) and self.recent_share < 1:
+            self.episodes.popleft()
         for episode in self.episodes:
             if not episode.steps:
                 episode.place(method.device)

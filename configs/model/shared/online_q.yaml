@@ -14,17 +14,18 @@ model:
   price_share: 1.0
   marginal: true
   tau: 0.03
-  sample: 64
+  sample: 96
   shared_weight: 0.3
   learning_rate: [6.0e-3, 2.0e-4]
   max_gradient_norm: 5.0
 
 datamodule:
   _target_: zoo.datamodules.replay.Replay
-  batches_per_epoch: 150
+  batches_per_epoch: 100
   batch_size: 12  # steps
   minutes: null  # of an episode, at most
-  episodes: 12  # kept in replay
+  episodes: 48  # kept in replay, at most
+  recent_share: 0.3
   first_episodes: 2
   episodes_per_epoch: 2  # played in step; raise batches_per_epoch with it
   workers: 0  # processes that play the next epoch's episodes during this one's updates; 0: play between epochs

@@ -25,7 +25,8 @@ class TripleBertConfig(OnlineQConfig):
     Stage 2:
         critic: The `width`, `layers`, `heads` and `feed_forward` of each critic's BERT.
         critic_batch: The steps of a batch that the critics see. None: all.
-        policy_delay: The updates from one in which the critics move the actor to the next.
+        critic_every: The critics take part in one update in so many.
+        policy_delay: Of those, they move the actor in one in so many.
         policy_weight: The weight of that gradient. At 0 nothing of the critics would reach the actor, so they rest.
     """
 
@@ -34,12 +35,13 @@ class TripleBertConfig(OnlineQConfig):
 
     critic: dict[str, int]
     critic_batch: int | None
+    critic_every: int = 1
     policy_delay: int
     policy_weight: float
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.policy_delay < 1 or (self.critic_batch is not None and self.critic_batch < 1):
-            raise ZooError("model.policy_delay and model.critic_batch must be at least 1.")
+        if min(self.policy_delay, self.critic_every) < 1 or (self.critic_batch is not None and self.critic_batch < 1):
+            raise ZooError("model.policy_delay, model.critic_every and model.critic_batch must be at least 1.")
         if not min(*self.pretrain["noise"], *self.pretrain["learning_rate"]) > 0:
             raise ZooError("model.pretrain.noise and .learning_rate are each two positive numbers.")

@@ -47,7 +47,9 @@ class TripleBert(OnlineQ):
 
     def training_step(self, batch: Batch, index: int) -> Tensor:
         """One update's loss. Its gradient is then clipped, Adam steps, and every target network moves by `tau`."""
-        moves_actor = self.has_critics and (index + 1) % self.config.policy_delay == 0
+        critic_update, since = divmod(index, self.config.critic_every)
+        trains_critics = self.has_critics and since == 0
+        moves_actor = trains_critics and critic_update % self.config.policy_delay == 0
         if not moves_actor:
             batch = batch.taken_pairs_only()  # only the policy gradient's softmax reads the others
 
@@ -55,7 +57,7 @@ class TripleBert(OnlineQ):
         frames = batch.frames
         estimate = self.network(frames)
         vehicle_loss = self.td_loss(estimate, batch)
-        if not self.has_critics:
+        if not trains_critics:
             return vehicle_loss
 
         # In stage 2, the critics learn the fleet's return (see `LowerCritic`) and its parts: what each pair earned its
