@@ -1,6 +1,7 @@
 """A played episode as replay keeps it."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ import torch
 from numpy.typing import NDArray
 from torch import nn
 
-from zoo.arrays import offsets_of
+from zoo.arrays import Ints, offsets_of
 from zoo.sim.protocol import Simulator
 
 # One step. Its arrays differ from other steps' in their first axis only. In replay, those of floats are tensors on the
@@ -30,6 +31,11 @@ class Episode:
             arrays = [step[name] for step in steps]
             fields[name] = np.ascontiguousarray(np.concatenate(arrays)), [len(array) for array in arrays]
         return cls(fields)
+
+    @cached_property
+    def matches_so_far(self) -> Ints:
+        """[steps] up to and including each, where every step counts one more."""
+        return np.cumsum(np.add(self.fields["taken"][1], 1))
 
     def place(self, device: torch.device) -> None:
         columns: list[Sequence[Any]] = []
@@ -61,6 +67,6 @@ class Played(NamedTuple):
     metrics: dict[str, float]
 
 
-def play(collector: nn.Module, starts: Starts, noise: Sequence[float]) -> list[Played]:
-    """`collector(simulators, rngs, noise)` plays the episodes in step, and gives each one's records and outcome."""
-    return [Played(Episode.of(steps), outcome.metrics) for steps, outcome in collector(*starts, noise)]
+def play(collector: nn.Module, starts: Starts, settings: Sequence[float]) -> list[Played]:
+    """`collector(simulators, rngs, settings)` plays the episodes in step, and gives each one's records and outcome."""
+    return [Played(Episode.of(steps), outcome.metrics) for steps, outcome in collector(*starts, settings)]

@@ -25,8 +25,8 @@ class Learner(Protocol):
         """Each has a collector of its own."""
 
     @property
-    def noise(self) -> Sequence[float]:
-        """How much to explore in this epoch."""
+    def epoch_settings(self) -> Sequence[float]:
+        """Those of its collector that change with the epoch. The first is the noise to explore with."""
 
     def collector(self) -> nn.Module:
         """What plays the present stage's episodes, as `play` describes it."""
@@ -106,7 +106,7 @@ class Replay(TupleSource):
                 self.pool = self.pool or Workers(self.workers, self.city, self._starts)
                 self.pool.install(self._collector)
         if self.pool is None:
-            return play(self._collector, self._starts(self._seeds(count)), self.learner.noise)
+            return play(self._collector, self._starts(self._seeds(count)), self.learner.epoch_settings)
         job = self._next_job or self._job(self._collector, count)
         self._next_job = self._job(self._collector, self.episodes_per_epoch)
         self.pool.start(self._next_job)  # before the wait for this epoch's job, so that no worker stands idle
@@ -115,7 +115,7 @@ class Replay(TupleSource):
     def _job(self, collector: nn.Module, count: int) -> Job:
         seeds = self._seeds(count)
         groups = [seeds[worker :: self.workers] for worker in range(self.workers)]
-        return Job.of(collector, groups, [float(spread) for spread in self.learner.noise])
+        return Job.of(collector, groups, [float(setting) for setting in self.learner.epoch_settings])
 
     def _seeds(self, count: int) -> list[int]:
         return self.rng.integers(2**63, size=count).tolist()
@@ -136,11 +136,15 @@ class Replay(TupleSource):
 
     def draw(self) -> Any:
         # Steps of one episode are alike, so a batch spreads over as many episodes as it can.
-        picked = [self.episodes[i].steps for i in np.resize(self.rng.permutation(len(self.episodes)), self.batch_size)]
-        times = [int(self.rng.integers(max(len(episode) - 1, 1))) for episode in picked]
-        steps = [episode[t] for episode, t in zip(picked, times, strict=True)]
-        following = [episode[min(t + 1, len(episode) - 1)] for episode, t in zip(picked, times, strict=True)]
-        return self.learner.batch(steps, following)
+        picked = [self.episodes[i] for i in np.resize(self.rng.permutation(len(self.episodes)), self.batch_size)]
+        times = [(episode.steps, self.draw_step(episode)) for episode in picked]
+        following = [steps[min(t + 1, len(steps) - 1)] for steps, t in times]
+        return self.learner.batch([steps[t] for steps, t in times], following)
+
+    def draw_step(self, episode: Episode) -> int:
+        """One that has a next step, if any has. The more matches it holds, the likelier it is."""
+        weights = episode.matches_so_far
+        return int(weights.searchsorted(self.rng.integers(weights[max(len(weights) - 2, 0)]), side="right"))
 
     def transfer_batch_to_device(self, batch: Any, device: torch.device, dataloader_idx: int) -> Any:
         return batch  # it was made there

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from zoo.city import City, Day
+from zoo.datamodules.episodes import Episode
 from zoo.datamodules.replay import Replay
 from zoo.sim.pooling import PoolingScenario
 
@@ -32,6 +33,9 @@ class TransitionReplay(Replay):
             tables = [episode.fields for episode in self.episodes]
             self._table = {name: np.concatenate([table[name][0] for table in tables]) for name in tables[0]}
             self._matches = np.flatnonzero(self._table["is_match"])
+
+    def draw_step(self, episode: Episode) -> int:
+        return int(self.rng.integers(len(episode.steps) - 1))
 
     def draw(self) -> Any:
         if self.stage != 1:

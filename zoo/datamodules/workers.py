@@ -31,15 +31,15 @@ class Job:
 
     weights: list[NDArray[Any]]  # of the collector
     seeds: list[list[int]]  # a group for each worker, which plays it in step
-    noise: list[float]
+    settings: list[float]  # the epoch's
     submitted: dict[int, Future[Path]] = field(default_factory=dict)  # by group
 
     @classmethod
-    def of(cls, collector: nn.Module, seeds: list[list[int]], noise: list[float]) -> "Job":
-        return cls([tensor.numpy(force=True).copy() for tensor in _tensors(collector)], seeds, noise)
+    def of(cls, collector: nn.Module, seeds: list[list[int]], settings: list[float]) -> "Job":
+        return cls([tensor.numpy(force=True).copy() for tensor in _tensors(collector)], seeds, settings)
 
     def state_dict(self) -> dict[str, Any]:
-        return {"weights": [torch.from_numpy(x) for x in self.weights], "seeds": self.seeds, "noise": self.noise}
+        return {"weights": [torch.from_numpy(x) for x in self.weights], "seeds": self.seeds, "noise": self.settings}
 
     @classmethod
     def from_state_dict(cls, state: dict[str, Any]) -> "Job":
@@ -87,7 +87,7 @@ class Workers:
             return
         with self._or_alone():
             for group, seeds in enumerate(job.seeds):
-                file = self._write((job.weights, self.starts_of(seeds), job.noise), city=self.city)
+                file = self._write((job.weights, self.starts_of(seeds), job.settings), city=self.city)
                 job.submitted[group] = self._executor.submit(_play_file, *self._files, file)
 
     def finish(self, job: Job) -> list[Played]:
@@ -96,7 +96,7 @@ class Workers:
             episodes = self._collect(job.submitted[group]) if group in job.submitted else None
             if episodes is None:
                 with one_thread():
-                    episodes = _play_with(self._collector, job.weights, self.starts_of(seeds), job.noise)
+                    episodes = _play_with(self._collector, job.weights, self.starts_of(seeds), job.settings)
             played += episodes
         return played
 
@@ -133,10 +133,10 @@ def _tensors(collector: nn.Module) -> Iterator[Tensor]:
     return chain(collector.parameters(), collector.buffers())
 
 
-def _play_with(collector: nn.Module, weights: list[NDArray[Any]], starts: Starts, noise: list[float]) -> list[Played]:
+def _play_with(collector: nn.Module, weights: list[NDArray[Any]], starts: Starts, settings: list[float]) -> list[Played]:
     for tensor, values in zip(_tensors(collector), weights, strict=True):
         tensor.detach().copy_(torch.from_numpy(values))
-    return play(collector, starts, noise)
+    return play(collector, starts, settings)
 
 
 @lru_cache(maxsize=1)

@@ -111,7 +111,8 @@ class RouteView(View):
     def frame(self, observation: FleetObservation, pairs: PairTable) -> Frame:
         city, plan, vehicles, orders = observation.city, observation.plan, observation.vehicles, observation.orders
         is_shown = np.bincount(pairs.vehicle, minlength=len(vehicles)) > 0
-        if self.whole_fleet or (self.is_exploring and observation.elapsed_min % WHOLE_FLEET_EVERY_MIN < 1):
+        is_due = observation.elapsed_min % WHOLE_FLEET_EVERY_MIN < 1 and getattr(observation, "in_round", None) is None
+        if self.whole_fleet or (self.is_exploring and is_due):
             is_shown |= vehicles.capacity > 0
         shown = np.flatnonzero(is_shown).astype(np.int32)
         places = _places(city, observation.hour, self.home == city.sha256)

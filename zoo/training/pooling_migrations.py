@@ -32,10 +32,13 @@ def train_under_todays_learner(config: dict[str, Any]) -> None:
 
 
 def drop_the_vehicles_noise(checkpoint: dict[str, Any]) -> None:
-    """Episodes that were ordered ahead had a second spread of noise, for all of a vehicle's pairs at once."""
+    """Episodes that were ordered ahead had a second spread of noise, for all of a vehicle's pairs at once.
+
+    The trace stands in its place now, and takes the value that most of their configs had.
+    """
     for source in (*checkpoint.values(), *checkpoint["zoo"]["other_ranks"]):
         if isinstance(source, dict) and source.get("next_job"):
-            del source["next_job"]["noise"][1:]
+            source["next_job"]["noise"][1:] = [0.8]
 
 
 def fine_tune_earlier_network(config: dict[str, Any], description: dict[str, Any]) -> None:

@@ -10,7 +10,8 @@ model:
     actor: {width: 64, pair_width: 64}
   noise: [0.04, 0.03]
   discount: 0.95
-  trace: 0.9
+  first_trace: 0.95
+  trace: 0.6
   price_share: 1.0
   marginal: true
   tau: 0.03

@@ -34,7 +34,6 @@ class Returns:
     """How rewards become targets. `OnlineQConfig` explains the settings."""
 
     discount: float
-    trace: float
     price_share: float
     marginal: bool
 
@@ -83,26 +82,27 @@ class Collector(nn.Module):
 
     @torch.inference_mode()
     def forward(
-        self, simulators: Sequence[Any], rngs: Sequence[np.random.Generator], noise: Sequence[float]
+        self, simulators: Sequence[Any], rngs: Sequence[np.random.Generator], settings: Sequence[float]
     ) -> list[tuple[list[Record], Outcome]]:
         """Each episode's steps and its outcome. The episodes are played in step."""
-        explorer = Explorer(self, *noise)
+        noise, trace = settings
+        explorer = Explorer(self, noise)
         outcomes = rollouts(simulators, explorer, rngs, [partial(explorer.note_payment, rng) for rng in rngs])
         episodes = []
         for simulator, rng, outcome in zip(simulators, rngs, outcomes, strict=True):
             discount_min = self.policy.view.discount_min(simulator.city, simulator.scenario)
-            steps = self.with_targets(explorer.played.pop(rng), self.returns.discount ** (1 / discount_min))
+            steps = self.with_targets(explorer.played.pop(rng), self.returns.discount ** (1 / discount_min), trace)
             episodes.append(([step.record() for step in steps], outcome))
         return episodes
 
-    def with_targets(self, episode: list[PlayedStep], discount: float) -> list[Step]:
+    def with_targets(self, episode: list[PlayedStep], discount: float, trace: float) -> list[Step]:
         """`discount` is a minute's. No time passes between the rounds of one minute."""
         minutes, agents, reward, q, value = (
             [getattr(step, name) for step in episode] for name in ("minute", "fleet_row", "reward", "q", "value")
         )
         # Taking the fleet's average off every reward changes no choice. The values then stay near 0, whatever the hour.
         average = np.array([self.returns.marginal * step.surplus / step.fleet_size for step in episode], np.float32)
-        returns = lambda_returns(agents, reward, q, value, discount, self.returns.trace, minutes, average)
+        returns = lambda_returns(agents, reward, q, value, discount, trace, minutes, average)
         steps = []
         for played, following, of_vehicles in zip(episode, [*episode[1:], None], returns, strict=True):
             frame, taken, vehicles, orders = played.sample
@@ -118,7 +118,7 @@ class Collector(nn.Module):
         team_reward = np.array([step.reward.sum() / step.fleet_size for step in episode], np.float32)
         team_reward -= self.returns.marginal * team_reward.mean()
         team_q = self._team_values(steps)
-        team_returns = team_lambda_returns(team_reward, team_q, discount, self.returns.trace, minutes)
+        team_returns = team_lambda_returns(team_reward, team_q, discount, trace, minutes)
         return [step._replace(team_return=target) for step, target in zip(steps, team_returns, strict=True)]
 
     def _team_values(self, steps: list[Step]) -> Floats:  # [steps]

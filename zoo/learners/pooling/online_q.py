@@ -40,8 +40,10 @@ class OnlineQConfig:
         noise: The standard deviation on each pair's merit while exploring, in the first epoch and in the last.
 
     The target:
-        discount: For the time of a usual ride. In `pooling`, for a thirtieth of a window.
+        discount: For the time of a usual ride. In `pooling`, for a minute in windows of 30, and for four in those of 120.
         trace: Lambda. At 0 a target looks one decision ahead, and at 1 it sums the rewards that followed.
+        first_trace: The first epoch's, from which it moves evenly to `trace`. Long traces carry rewards back quickly,
+            and short ones are less noisy once the values are nearly right.
         price_share: Of its order's dual price, which a vehicle pays. At 1 it learns what it adds to the fleet, and not
             what it takes from the others.
         marginal: Whether those prices are the lowest ones, and every reward is less the fleet's average.
@@ -59,6 +61,7 @@ class OnlineQConfig:
 
     discount: float
     trace: float
+    first_trace: float | None = None
     price_share: float
     marginal: bool
     tau: float
@@ -69,7 +72,8 @@ class OnlineQConfig:
     max_gradient_norm: float | None
 
     def __post_init__(self) -> None:
-        if not (0 <= self.discount < 1 and 0 < self.tau <= 1 and 0 <= self.trace <= 1):
+        traces = self.trace, self.first_trace or 0
+        if not (0 <= self.discount < 1 and 0 < self.tau <= 1 and all(0 <= x <= 1 for x in traces)):
             raise ZooError("model.discount must lie in [0, 1), model.tau in (0, 1] and model.trace in [0, 1].")
         if self.sample is not None and self.sample < 1:
             raise ZooError("model.sample must be at least 1.")
@@ -127,8 +131,11 @@ class OnlineQ(Method):
         return 1
 
     @property
-    def noise(self) -> list[float]:
-        return [self.scheduled("noise")]
+    def epoch_settings(self) -> tuple[float, float]:
+        """The noise and the trace."""
+        config, epochs = self.config, self.trainer.max_epochs or 1
+        first = config.trace if config.first_trace is None else config.first_trace
+        return self.scheduled("noise"), first + (config.trace - first) * self.current_epoch / max(epochs - 1, 1)
 
     def sampling(self) -> Sampling:
         return Sampling(self.config.sample)
@@ -139,7 +146,7 @@ class OnlineQ(Method):
 
     def collector(self) -> Collector:
         config = self.config
-        returns = Returns(config.discount, config.trace, config.price_share, config.marginal)
+        returns = Returns(config.discount, config.price_share, config.marginal)
         return Collector(self.policy, self.target, returns, self.sampling(), self.team_value())
 
     def batch(self, steps: list[Record], following: list[Record]) -> Batch:

@@ -80,7 +80,7 @@ class PaperTripleBert(Method):
         with torch.no_grad():
             next_frames = collate([step.frame for step in batch.next_steps], self.device)
             next_estimate = self.target(next_frames)
-            next_matches = self.matchings(next_estimate.score, next_frames, batch.next_steps, *self.noise)
+            next_matches = self.matchings(next_estimate.score, next_frames, batch.next_steps, *self.epoch_settings)
             next_q = self.target_critics(next_estimate, next_frames, *next_matches).amin(dim=0)
             target = now.team_rewards + config.discount * next_q
 
@@ -134,7 +134,7 @@ class PaperTripleBert(Method):
         return geometric(self.config.schedules[self.stage]["learning_rate"], self.current_epoch, self.stage_epochs)
 
     @property
-    def noise(self) -> tuple[float]:
+    def epoch_settings(self) -> tuple[float]:
         return (geometric(self.config.schedules[self.stage]["noise"], self.current_epoch, self.stage_epochs),)
 
     def prepare_epoch(self) -> None:
