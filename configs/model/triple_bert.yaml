@@ -12,18 +12,18 @@ model:
       bert: {width: 32, layers: 1, heads: 2, feed_forward: 64}
 
   # Stage 1
-  pretrain_epochs: 30
-  pretrain: {learning_rate: [4.0e-3, 1.5e-3], noise: [0.04, 0.04]}
+  pretrain_epochs: 10
+  pretrain: {learning_rate: [6.0e-3, 4.0e-3], noise: [0.04, 0.04]}
 
   # Stage 2
-  learning_rate: [1.5e-3, 1.0e-4]
+  learning_rate: [4.0e-3, 1.0e-4]
   critic: {width: 16, layers: 1, heads: 1, feed_forward: 32}
   critic_batch: 2
   critic_every: 3
   policy_delay: 2
   policy_weight: 0.1
 
-trainer: {max_epochs: 50}  # of both stages together
+trainer: {max_epochs: 60}  # of both stages together
 
 smoke:
   model: {pretrain_epochs: 1}

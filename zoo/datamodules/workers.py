@@ -133,7 +133,9 @@ def _tensors(collector: nn.Module) -> Iterator[Tensor]:
     return chain(collector.parameters(), collector.buffers())
 
 
-def _play_with(collector: nn.Module, weights: list[NDArray[Any]], starts: Starts, settings: list[float]) -> list[Played]:
+def _play_with(
+    collector: nn.Module, weights: list[NDArray[Any]], starts: Starts, settings: list[float]
+) -> list[Played]:
     for tensor, values in zip(_tensors(collector), weights, strict=True):
         tensor.detach().copy_(torch.from_numpy(values))
     return play(collector, starts, settings)

@@ -1,6 +1,7 @@
 """Compiled loops that describe a route: as it stands, and as it would be with one more order.
 
 Times are in the city's usual rides unless a name ends in `_min`. Each column is shifted and scaled to lie about 0.
+A route's `start` is the first place from which its vehicle could turn to a new pick-up.
 """
 
 from typing import Any, NamedTuple
@@ -33,8 +34,9 @@ PARTS |= dict.fromkeys(
 )
 SINGLES = (
     *("is_empty", "riders", "pickups", "free_seats", "ready_min", "last_pickup_min", "has_room_in"),
-    *("first_stop_in", "last_but_one_in", "empty_in", "root_empty_in", "riders_time", "winding"),
-    *("first_slack", "last_slack", "way_x", "way_y", "requests_at_last_but_one"),
+    *("next_stop_in", "last_but_one_in", "empty_in", "root_empty_in", "riders_time", "winding"),
+    *("first_slack", "last_slack", "way_x", "way_y", "next_way_x", "next_way_y"),
+    *("requests_at_next_stop", "requests_at_last_but_one"),
     *("met_with_slack", "suiting", "suiting_with_slack", "suiting_with_much_slack", "suiting_with_two_seats"),
     *("takes_order", "best_companion", "best_uncontested_companion", "companions"),
 )
@@ -142,7 +144,6 @@ def describe(roads: Roads, places: Floats, ride_min: float, fetches_several: boo
     drive, per_ride = roads.inbound_min, 1 / ride_min
     stops, opens, node, arrive, free, slack = routes
     for at, last in enumerate(stops):
-        row, start, end, last_but_one = rows[at], node[at, 0], node[at, last], max(last - 1, 0)
         riders, pickups, last_pickup, riders_min = 0, 0, 0, 0.0
         for k in range(1, last + 1):
             if free[at, k] > free[at, k - 1]:
@@ -154,6 +155,8 @@ def describe(roads: Roads, places: Floats, ride_min: float, fetches_several: boo
         opens[at] = 0 if fetches_several else last_pickup
         while opens[at] < last and free[at, opens[at]] < 1:
             opens[at] += 1
+        row, last_but_one = rows[at], max(last - 1, 0)
+        start, following, end = node[at, opens[at]], node[at, min(opens[at] + 1, last)], node[at, last]
         for column in range(len(PLACE_COLUMNS)):
             row.start[column] = places[start, column]
             row.end[column] = places[end, column]
@@ -164,16 +167,20 @@ def describe(roads: Roads, places: Floats, ride_min: float, fetches_several: boo
         row.ready_min = min(arrive[at, 0], 3.0)
         row.last_pickup_min = min(arrive[at, last_pickup] / 3, 5.0) if pickups else 0.0
         row.has_room_in = min(3 * arrive[at, opens[at]] * per_ride, 9.0) - 0.5
-        row.first_stop_in = min(3 * arrive[at, min(last, 1)] * per_ride, 9.0) - 1
+        row.next_stop_in = min(3 * arrive[at, min(opens[at] + 1, last)] * per_ride, 9.0) - 1
         row.last_but_one_in = min(2 * arrive[at, last_but_one] * per_ride, 9.0) - 1
         row.empty_in = min(2 * arrive[at, last] * per_ride, 20.0) - 2
         row.root_empty_in = 3 * np.sqrt(max(arrive[at, last], 0.0) * per_ride) - 3
         row.riders_time = min(0.7 * riders_min * per_ride, 9.0) - 1
-        row.winding = min(2 * (arrive[at, last] - arrive[at, 0] - roads.factor * drive[start, end]) * per_ride, 9.0)
+        winding_min = arrive[at, last] - arrive[at, opens[at]] - roads.factor * drive[start, end]
+        row.winding = min(2 * winding_min * per_ride, 9.0)
         row.first_slack = 2 * slack[at, opens[at] + 1] - 1
         row.last_slack = 2 * slack[at, max(last, 1)] - 1
         row.way_x = 4 * (places[end, X] - places[start, X])
         row.way_y = 4 * (places[end, Y] - places[start, Y])
+        row.next_way_x = 4 * (places[following, X] - places[start, X])
+        row.next_way_y = 4 * (places[following, Y] - places[start, Y])
+        row.requests_at_next_stop = places[following, REQUESTS_NEAR]
         row.requests_at_last_but_one = places[node[at, last_but_one], REQUESTS_NEAR]
 
 
@@ -185,10 +192,12 @@ def follow(roads: Roads, places: Floats, sharing: Sharing, ride_min: float, rout
     stops, opens, node, arrive, free, slack = routes
     for at, last in enumerate(stops):
         row, bound_for = rows[at], district[node[at, last]]
-        passed, here, clock, described = 0, node[at, 0], arrive[at, 0], 0
+        passed, described = opens[at], 0
+        here, clock = node[at, passed], arrive[at, passed]
+        opens_min = clock if passed else 0.0
         met = suiting = with_slack = with_much_slack = with_two_seats = 0.0
         for step in range(1, FOLLOWED_STEPS + 1):
-            ahead_min = step * step_min
+            ahead_min = opens_min + step * step_min
             while passed < last and arrive[at, passed + 1] <= ahead_min:
                 passed += 1
                 here, clock = node[at, passed], arrive[at, passed]
@@ -196,7 +205,7 @@ def follow(roads: Roads, places: Floats, sharing: Sharing, ride_min: float, rout
                 here = next_hop[here, node[at, passed + 1]]
                 clock = arrive[at, passed + 1] - roads.factor * drive[here, node[at, passed + 1]]
             spare, suited = slack[at, passed + 1], requests[here] * share[district[here], bound_for]
-            seats = free[at, passed] if passed >= opens[at] else 0
+            seats = free[at, passed]
             if passed < last and seats > 0:
                 met += requests[here] * spare
                 suiting += suited
@@ -224,9 +233,9 @@ def follow(roads: Roads, places: Floats, sharing: Sharing, ride_min: float, rout
 def census_rows(census: Census, vehicle: Ints, routes: Routes, rows: Any) -> None:
     """Fill in the counts near each route's start and end, against the usual one. `vehicle` is [routes]."""
     zone, closeness, counts, usual, weight, counted_in = census
-    stops, node = routes.stops, routes.node
+    stops, opens, node = routes.stops, routes.opens, routes.node
     for at, v in enumerate(vehicle):
-        first, final = zone[node[at, 0]], zone[node[at, stops[at]]]
+        first, final = zone[node[at, opens[at]]], zone[node[at, stops[at]]]
         for column in range(len(CENSUS_COLUMNS)):
             at_start, at_end = counts[first, column], counts[final, column]
             if column < VEHICLE_COUNTS:

@@ -77,7 +77,9 @@ class RouteView(View):
 
     def __post_init__(self) -> None:
         if unknown := set(self.columns) - {*ROUTE_COLUMNS, *FLEET_COLUMNS, *CLOCK_COLUMNS, *WORLD_COLUMNS}:
-            raise ZooError(f"This model reads the input {min(unknown)}, which this release lacks. Upgrade dispatch-zoo.")
+            raise ZooError(
+                f"This model reads the input {min(unknown)}, which this release lacks. Upgrade dispatch-zoo."
+            )
 
     def for_exploring(self) -> "RouteView":
         return replace(self, shortlist=self.exploring_shortlist or self.shortlist, is_exploring=True)

@@ -10,14 +10,12 @@ model:
     actor: {width: 64, pair_width: 64}
   noise: [0.04, 0.03]
   discount: 0.95
-  first_trace: 0.95
-  trace: 0.6
   price_share: 1.0
   marginal: true
   tau: 0.03
   sample: 96
   shared_weight: 0.3
-  learning_rate: [6.0e-3, 2.0e-4]
+  learning_rate: [6.0e-3, 1.5e-4]
   max_gradient_norm: 5.0
 
 datamodule:
@@ -32,7 +30,7 @@ datamodule:
   workers: 0  # processes that play the next epoch's episodes during this one's updates; 0: play between epochs
   variety: null  # every episode has the scenario's own fleet and length
 
-validation: {every: 1000, episodes: 1, variants: [{}]}
+validation: {every: 60, episodes: 1, variants: [{}]}
 
 smoke:
   datamodule: {batches_per_epoch: 4, batch_size: 2, minutes: 8, first_episodes: 2, episodes_per_epoch: 1}

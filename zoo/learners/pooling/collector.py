@@ -139,7 +139,9 @@ class Explorer(Policy[FleetObservation, Assignment]):
     def __init__(self, collector: Collector, noise: float) -> None:
         self.collector, self.policy, self.noise = collector, collector.policy, noise
         self.view = self.policy.view.for_exploring()
-        self.played: dict[np.random.Generator, list[PlayedStep]] = defaultdict(list)  # an episode is known by its generator
+        self.played: dict[np.random.Generator, list[PlayedStep]] = defaultdict(
+            list
+        )  # an episode is known by its generator
 
     def act(self, observation: FleetObservation, rng: np.random.Generator) -> Assignment:
         return self.act_many([observation], [rng])[0]

@@ -1,6 +1,7 @@
 """A dispatcher that scores the candidate pairs with a network, then matches."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -19,8 +20,9 @@ from zoo.sim.fleet.pairs import Assignment, PairTable
 from zoo.sim.matching import match
 from zoo.sim.protocol import Scenario
 from zoo.sim.street.observation import StreetObservation
+from zoo.sim.street.rebalancing import FAR_SIGHTED
 
-LEAST_WEIGHT = 0.01  # in usual rewards: about that of a pair which is taken only so that its vehicle does not stand idle
+LEAST_WEIGHT = 0.01  # in usual rewards; a pair that is taken only so that its vehicle is not idle weighs less
 
 
 class ScoringPolicy(LearnedPolicy):
@@ -40,7 +42,7 @@ class ScoringPolicy(LearnedPolicy):
         self, observations: Sequence[FleetObservation], rngs: Sequence[np.random.Generator]
     ) -> list[Assignment]:
         if not any(len(observation.pairs) for observation in observations):
-            return [observation.pairs.assign(np.zeros(0)) for observation in observations]
+            return [self.with_moves(observation, observation.pairs.assign(np.zeros(0))) for observation in observations]
         tables, frames = self.view.show(observations)
         assignments = []
         for observation, pairs, frame, (merit, _) in zip(
@@ -48,7 +50,9 @@ class ScoringPolicy(LearnedPolicy):
         ):
             chosen = self.choose(observation, pairs, frame, merit)
             score = merit[chosen] * self.view.reward_unit(observation.city, observation.scenario)
-            assignments.append(Assignment(pairs.vehicle[chosen], pairs.order[chosen], score))
+            assignments.append(
+                self.with_moves(observation, Assignment(pairs.vehicle[chosen], pairs.order[chosen], score))
+            )
         return assignments
 
     @torch.inference_mode()
@@ -71,6 +75,10 @@ class ScoringPolicy(LearnedPolicy):
     def weights(self, observation: FleetObservation, pairs: PairTable, merit: Floats) -> Floats:
         """[pairs] what the best matching maximises."""
         return merit
+
+    def with_moves(self, observation: FleetObservation, chosen: Assignment) -> Assignment:
+        """As it stands, this leaves idle vehicles to the scenario."""
+        return chosen
 
     def match(self, frame: Frame, merit: Floats) -> Ints:
         return match(frame.pair_vehicle, frame.pair_order, merit, frame.shape)
@@ -106,8 +114,13 @@ class RoutePolicy(ScoringPolicy):
 
     def weights(self, observation: FleetObservation, pairs: PairTable, merit: Floats) -> Floats:
         """On the street no order is left beside an idle vehicle, so such a one takes the least bad that is left."""
-        if not isinstance(observation, StreetObservation) or os.environ.get("NOFORCE"):
+        if not isinstance(observation, StreetObservation):
             return merit
         least = LEAST_WEIGHT / (1 + np.abs(merit - LEAST_WEIGHT))
         return np.where(observation.idle.take(pairs.vehicle) & (merit < LEAST_WEIGHT), least, merit)
-import os
+
+    def with_moves(self, observation: FleetObservation, chosen: Assignment) -> Assignment:
+        """Where the street rebalances, vehicles are recalled from afar too, as under `planner`."""
+        if not (isinstance(observation, StreetObservation) and observation.scenario.idle == "rebalance"):
+            return chosen
+        return replace(chosen, moves=FAR_SIGHTED.moves(observation, chosen))

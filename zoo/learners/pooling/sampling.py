@@ -14,7 +14,7 @@ class Sampling:
     """What replay keeps of a step."""
 
     size: int | None  # so many each of its matches, of its other vehicles and of the orders left; None: all
-    rivals: bool = False  # also the pairs among those that were not matched
+    rivals: bool = False  # also as many of the pairs among those that were not matched
     whole_zones: bool = False  # twice as many vehicles, a zone at a time; their rivals are then all their pairs
 
 
@@ -42,6 +42,10 @@ def sample(frame: Frame, taken: Ints, sampling: Sampling, rng: np.random.Generat
     has_pair = has_vehicle.take(frame.pair_vehicle) & (is_taken | sampling.rivals)
     has_order[frame.pair_order[has_pair & (is_taken | sampling.whole_zones)]] = has_order[some(~is_served)] = True
     has_pair &= has_order.take(frame.pair_order)
+    if sampling.rivals and not sampling.whole_zones:
+        rivals = some(has_pair & ~is_taken)
+        has_pair &= is_taken
+        has_pair[rivals] = True
 
     vehicles, orders, pairs = map(np.flatnonzero, (has_vehicle, has_order, has_pair))
     kept_matches = np.flatnonzero(is_taken.take(pairs))

@@ -1,5 +1,6 @@
 """Post-decision values: one function values a vehicle's route as it stands, and as each order would leave it."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import torch
@@ -47,12 +48,10 @@ class RouteValues(nn.Module):
         return post_decision(self.value(routes), routes[: len(frames.vehicles)], frames.orders, frames)
 
 
-import os
-ACT = getattr(nn, os.environ.get("ACT", "SiLU"))
 def route_head(*widths: int) -> nn.Sequential:
     """From [routes, widths[0]] embeddings, through layers of the other widths, to [routes] values."""
-    layers = [layer for pair in zip(widths, widths[1:], strict=False) for layer in (ACT(), nn.Linear(*pair))]
-    return nn.Sequential(*layers, ACT(), Readout(widths[-1], 1.0))
+    layers = [layer for pair in pairwise(widths) for layer in (nn.SiLU(), nn.Linear(*pair))]
+    return nn.Sequential(*layers, nn.SiLU(), Readout(widths[-1], 1.0))
 
 
 def all_routes(frames: Frames) -> Tensor:

@@ -73,7 +73,9 @@ def with_parties(day: Day, rng: np.random.Generator) -> Day:
     """On half of all days riders come alone, as in data that does not count them. On the others, some are parties."""
     if rng.random() < 0.5:
         return day
-    return replace(day, passengers=rng.geometric(rng.uniform(0.55, 0.9), len(day)).clip(max=6).astype(day.passengers.dtype))
+    return replace(
+        day, passengers=rng.geometric(rng.uniform(0.55, 0.9), len(day)).clip(max=6).astype(day.passengers.dtype)
+    )
 
 
 def _conditions(city: City, rng: np.random.Generator) -> dict[str, float]:

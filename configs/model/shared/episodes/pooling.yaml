@@ -1,4 +1,6 @@
 # @package _global_
+model: {first_trace: 0.97, trace: 0.65}
+
 datamodule:
   episodes_per_epoch: 3
   variety:
