@@ -14,10 +14,10 @@ study:
     - random
     - nearest
     - time_priced
-    - {name: triple_bert, train: model=triple_bert, seeds: [0, 1]}
-    - {name: iddqn, train: model=iddqn}
-    - {name: deeppool, train: model=deeppool, seeds: [0, 1]}
+    - {name: triple_bert, train: model=triple_bert, seeds: [0, 1, 2]}
+    - {name: deeppool, train: model=deeppool, seeds: [0, 1, 2]}
     - {name: bmgq, train: model=bmgq}
     - {name: hives, train: model=hives}
     - {name: hybrid_sac, train: model=hybrid_sac}
     - {name: cevd, train: model=cevd}
+    - {name: iddqn, train: model=iddqn}

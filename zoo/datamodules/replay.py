@@ -42,7 +42,8 @@ class Replay(TupleSource):
     Without `workers` they are played then, on the training device. With them they are played on the CPU during the
     epoch before, by the weights that it began with, and are shared out among the workers.
     Of all that the run has played, it keeps at most the last `recent_share`: early targets soon go stale, and later
-    it pays to have more of them. With a `variety`, each episode has a fleet and a length of its own, which `minutes` can cut short.
+    it pays to have more of them.
+    With a `variety`, each episode has a fleet and a length of its own, which `minutes` can cut short.
     """
 
     keeps_earlier_stages = True

@@ -29,7 +29,8 @@ class Variety:
 
     `fleet` and `load` are the least and the most, as multiples of the scenario's vehicles and of its orders for each.
     A load is reached by thinning the day's orders, so it is never more than that day holds. With no `load` or `seats`,
-    the orders or the seats are the scenario's. On the street, `world_share` of all episodes play in one of so many generated `worlds`.
+    the orders or the seats are the scenario's.
+    On the street, `world_share` of all episodes play in one of so many generated `worlds`.
     """
 
     share: float

@@ -23,7 +23,8 @@ def lambda_returns(
 
     Each argument holds, for each step, an array over the `agents` that decide then. `q` belongs to the action taken and
     `value` to the best one, so exploring does not lower the returns. An agent's last decision has no target: NaN.
-    `minutes` is each step's time; by default they lie a minute apart. [steps] `average` is taken off every agent's reward.
+    `minutes` is each step's time; by default they lie a minute apart.
+    [steps] `average` is taken off every agent's reward, whether it decides or not.
     """
     gaps = [1.0] * len(agents) if minutes is None else np.diff(minutes, append=minutes[-1]).tolist()
     ahead = np.full(1 + max(int(rows.max(initial=0)) for rows in agents), np.nan, dtype=np.float32)

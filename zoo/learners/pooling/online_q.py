@@ -40,7 +40,7 @@ class OnlineQConfig:
         noise: The standard deviation on each pair's merit while exploring, in the first epoch and in the last.
 
     The target:
-        discount: For the time of a usual ride. In `pooling`, for a minute in windows of 30, and for four in those of 120.
+        discount: For the time of a usual ride. In `pooling`, for 1 minute in windows of 30, and 4 in those of 120.
         trace: Lambda. At 0 a target looks one decision ahead, and at 1 it sums the rewards that followed.
         first_trace: The first epoch's, from which it moves evenly to `trace`. Long traces carry rewards back quickly,
             and short ones are less noisy once the values are nearly right.
