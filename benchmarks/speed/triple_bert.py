@@ -13,10 +13,10 @@ import numpy as np
 import torch
 from lightning.pytorch import Trainer
 from transformers import BertConfig, BertModel
+from zoo.learners.pooling.explorer import Explorer
 
 from benchmarks.speed.inputs import CITY, day_at, scenario_at
 from benchmarks.speed.measure import Table, at_least, cost, duration, figure
-from zoo.learners.pooling.explorer import Explorer
 from zoo.models.triple_bert.paper import exploring
 from zoo.rules.pooling import Myopic
 from zoo.settings.compose import read_config
@@ -96,10 +96,10 @@ def _our_records(method: Any, collector: Any, steps: list[tuple[Any, int]]) -> C
 
 
 def _published_records(method: Any, collector: Any, steps: list[tuple[Any, int]]) -> Callable[[], list[Any]]:
-    explorer = exploring.Explorer(method.policy, collector.perturb, *method.noise)
+    explorer = exploring.Explorer(method.policy, collector.perturb, *method.epoch_settings)
     for observation, _ in steps:
         explorer.act(observation, RNG)
-    return partial(collector.records, explorer.steps)
+    return partial(collector.records, explorer.steps[RNG])
 
 
 def triple_bert(quick: bool) -> Iterator[Table]:

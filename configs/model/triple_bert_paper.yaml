@@ -1,6 +1,6 @@
 # @package _global_
 # Triple-BERT with the published inputs, sizes, score, targets and gradient. Its stage 1 is iddqn_paper, whose file
-# explains those settings. Stage 2 is far beyond a CPU: experiment=triple_bert_paper_short is a run that one can finish.
+# explains those settings. Stage 2 is far beyond a CPU: experiment=triple_bert_paper_stages trains a small one to its end.
 defaults:
   - override /scenario: pooling
 
@@ -33,6 +33,8 @@ model:
   policy_delay: 3
   policy_weight: 1.0
   entropy_weight: 0.05
+  baseline_draws: 0
+  critic_prior: false
 
 datamodule:
   _target_: zoo.datamodules.transitions.TransitionReplay

@@ -16,6 +16,7 @@ from zoo.rules import RULES
 from zoo.settings.compose import read_config
 from zoo.settings.groups import choices
 from zoo.sim.scenarios import scenario_from
+from zoo.training.folder import Run
 from zoo.training.run_config import new_config
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -25,7 +26,7 @@ STUDIES = [name for name in choices("experiment") if "study" in read_config("tra
 @pytest.mark.parametrize("name", STUDIES)
 def test_a_shipped_study_is_in_the_manual_and_names_policies_of_its_task(name):
     # The manual's tests then plan each of its runs.
-    assert any(f"train.py experiment={name} " in page.read_text() for page in DOCS.glob("*.md"))
+    assert any(f"train.py experiment={name} " in page.read_text() for page in DOCS.rglob("*.md"))
     config = new_config([f"experiment={name}"])
     names = [row.policy or row.name for row in Study.of(config, [f"experiment={name}"]).rows if row.train is None]
     scenario = scenario_from(config["scenario"])
@@ -57,6 +58,17 @@ def test_a_study_resumes_and_agrees_with_an_evaluation(town_file, tmp_path, monk
     monkeypatch.setattr("zoo.experiments.scores.compare", None)
     assert main(command) == 0
     pd.testing.assert_frame_equal(pd.read_csv(out / "table.csv", index_col=[0, 1]), table)
+
+
+def test_a_row_starts_from_an_earlier_rows_model_of_the_same_seed(town_file, tmp_path):
+    command = ["train", "experiment=nondbrem_td_error", f"data.path={town_file}", "debug=smoke", f"out={tmp_path}"]
+    command += ["scenario.period_min=60", "study.shared='trainer.max_epochs=1'", "study.seeds=[0,1]", "study.only=[b]"]
+    command += ["study.rows=[first_come,{name:a,train:'model=il'},{name:b,train:'model=il',init:a,seeds:[1]}]"]
+    assert main(command) == 0
+    runs = (Run(folder) for folder in (tmp_path / "runs").iterdir())
+    first, second = sorted(runs, key=lambda run: run.config["init"] is not None)
+    assert Path(second.config["init"]) == first.folder / "model"
+    assert first.config["seed"] == second.config["seed"] == 1 and second.is_finished
 
 
 def entry(name, runs, against=None):
@@ -102,6 +114,7 @@ def test_a_change_borrows_no_interval_from_the_other_row(own, other, change, rea
     [
         ("study.jobs=2", "need an experiment"),
         ("experiment=hailing_leaderboard study.only=[nobody]", "no row 'nobody'"),
+        ("experiment=nondbrem_td_error study.rows=[first_come,{name:a,train:x,init:first_come}]", "an earlier row"),
         ("experiment=hailing_leaderboard study.job=2", "study.job"),
         ("experiment=hailing_leaderboard model=il", "sets model"),
         ("experiment=hailing_leaderboard trainer=ddp", "one device"),

@@ -13,6 +13,7 @@ from zoo.settings.typed import checked
 class Row:
     name: str
     train: str | None = None  # arguments of train.py; None: the row is a policy that exists
+    init: str | None = None  # an earlier row, from whose model of the same seed each run starts
     policy: str | None = None  # by default, the row's name
     seeds: list[Seed] | None = None  # of training; by default the study's
     against: str | None = None  # by default the study's
@@ -69,3 +70,10 @@ class Study:
         for name in (self.against, *(self.only or []), *(row.against for row in self.rows)):
             if name is not None and name not in names:
                 raise ZooError(f"{self.name} has no row {name!r}. Its rows: {', '.join(names)}.")
+        trained: dict[str, set[int]] = {}
+        for row in self.rows:
+            seeds = set(row.seeds or self.seeds)
+            if row.init is not None and (row.train is None or not seeds <= trained.get(row.init, set())):
+                raise ZooError(f"The row {row.name!r} must be trained, and its init be an earlier row with its seeds.")
+            if row.train is not None:
+                trained[row.name] = seeds

@@ -32,6 +32,7 @@ DECISIVE = ("name", "model", "datamodule", "scenario", "validation", "seed")
 class PlannedRun:
     label: str
     config: dict[str, Any]
+    start: "PlannedRun | None" = None  # the run whose model it begins with
 
     @property
     def folder(self) -> Path:
@@ -45,7 +46,7 @@ def plan_runs(study: Study, root: Path) -> dict[str, list[PlannedRun]]:
     """For each row, a run for each seed; none if the row is not trained."""
     days: dict[str, str] = {}
 
-    def plan(label: str, arguments: str, seed: int) -> PlannedRun:
+    def plan(label: str, arguments: str, seed: int, earlier: PlannedRun | None) -> PlannedRun:
         own = [f"scenario={study.scenario}", *study.shared.split(), *study.given, *arguments.split()]
         config: dict[str, Any] = new_config([*own, *([f"seed={seed}"] if seed else [])]) | {"episodes": 0}
         bundled = task_named(config["scenario"]["task"]).scenario_class.bundled_city
@@ -54,20 +55,26 @@ def plan_runs(study: Study, root: Path) -> dict[str, list[PlannedRun]]:
             days[source] = fingerprint(data.city, [*data.train, *data.validation])
         trainer = {key: value for key, value in config["trainer"].items() if key != "accelerator"}
         start = config["init"] and read_description(model_folder(config["init"]))["sha256"]
+        if earlier is not None:
+            start = earlier.folder.name
+            config["init"] = str(earlier.folder.absolute() / "model")
         code = code_digest(*named_modules(config))
         name = f"{config['name']}-{digest([config[key] for key in DECISIVE], trainer, start, days[source], code)}"
-        return PlannedRun(f"{label}, seed {seed}", config | {"out": str(root / name)})
+        return PlannedRun(f"{label}, seed {seed}", config | {"out": str(root / name)}, earlier)
 
-    return {
-        row.name: [plan(row.name, row.train, seed) for seed in row.seeds or study.seeds]
-        if row.train is not None
-        else []
-        for row in study.rows
-    }
+    runs: dict[str, dict[int, PlannedRun]] = {row.name: {} for row in study.rows}
+    for row in study.rows:
+        if row.train is not None:
+            for seed in row.seeds or study.seeds:
+                runs[row.name][seed] = plan(row.name, row.train, seed, runs[row.init][seed] if row.init else None)
+    return {name: list(by_seed.values()) for name, by_seed in runs.items()}
 
 
 def train_missing(runs: Sequence[PlannedRun], launcher: Sequence[str], root: Path, console: Console) -> None:
     missing = {run.folder: run for run in runs if not run.is_done()}.values()
+    if starts := [run.start for run in missing if run.start is not None and not run.start.is_done()]:
+        train_missing(starts, launcher, root, console)
+        missing = {run.folder: run for run in missing if not run.is_done()}.values()
     # Runs side by side would garble one terminal.
     quiet = console.quiet or "hydra/launcher=joblib" in launcher
     jobs = [Job(run.label, partial(_train, checked_blocks(run.config), quiet), run.is_done) for run in missing]

@@ -20,7 +20,9 @@ def give_its_own_settings(config: dict[str, Any]) -> None:
 
     policy = model["policy"]
     view, actor = policy["view"], policy["actor"]
-    has_usual_policy = view.get("shortlist", 10) is None and policy["may_decline"] == (actor["bert"] is None)
+    # Stage 1 now always may decline, and stage 2 if it has a value for waiting.
+    declines_as_now = policy["may_decline"] == (actor["bert"] is None or actor.get("wait_head", True))
+    has_usual_policy = view.get("shortlist", 10) is None and declines_as_now
     if name == "stage2.PublishedTD3":
         model["_target_"] = STORED + "DoubleDQNFirst"
     elif not (has_usual_policy and is_published_triple_bert(policy)):
@@ -30,6 +32,8 @@ def give_its_own_settings(config: dict[str, Any]) -> None:
         defaults = {"qk_normalised": True, "dueling": False}
         model["_target_"] = "zoo.models.triple_bert.paper.module.PaperTripleBert"
         model["policy"] = {"view": {"authors_units": view["authors_units"]}, "actor": defaults | actor}
+        if "critic" in model:
+            model.update(baseline_draws=0, critic_prior=False)
 
 
 def give_its_own_state(checkpoint: dict[str, Any]) -> None:

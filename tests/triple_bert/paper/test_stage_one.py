@@ -36,7 +36,7 @@ def test_each_match_leads_to_the_next_of_its_own_vehicle():
 
 def test_exploring_makes_each_pair_huge_with_probability_epsilon():
     q = RNG(0).normal(size=20_000)
-    noisy = epsilon_greedy(q, 0.25, RNG(1))
+    noisy = epsilon_greedy(None, None, q, 0.25, RNG(1))
     is_huge = noisy > 1e6
     assert is_huge.mean() == pytest.approx(0.25, abs=0.02) and np.array_equal(noisy[~is_huge], q[~is_huge])
 
@@ -135,7 +135,7 @@ def test_the_schedules_are_the_authors(tmp_path, monkeypatch):
     method, source = run.method, run.source
     method.trainer = run.trainer
     monkeypatch.setattr(type(method), "current_epoch", 100)  # after 200 episodes
-    assert method.noise[0] == pytest.approx(0.99**100, rel=0.01)
+    assert method.epoch_settings[0] == pytest.approx(0.99**100, rel=0.01)
     assert method.learning_rate == pytest.approx(1e-4 * 0.99**200, rel=0.01)
     assert source.episodes_per_epoch * source.minutes / source.batches_per_epoch == 4
 

@@ -10,7 +10,6 @@ from torch import Tensor
 from zoo.arrays import Floats
 from zoo.city import City
 from zoo.datamodules.episodes import Record
-from zoo.learners.pooling.experience import Batch, Step
 from zoo.learners.pooling.losses import td_loss
 from zoo.models.stored.triple_bert_paper_policy import EarlierPaperPolicy
 from zoo.models.triple_bert.paper.exploring import Collector
@@ -21,7 +20,7 @@ from zoo.sim.pooling import PoolingScenario
 
 
 class WithEarlierPolicy(PaperTripleBert):
-    """For a run that was given a shortlist, or in stage 1 alone `may_decline=false`."""
+    """For a run that was given a shortlist, or was made to serve orders that it now could decline."""
 
     policy_class = EarlierPaperPolicy
 
@@ -40,10 +39,10 @@ class DoubleDQNFirst(WithEarlierPolicy):
             twin.pair = Readout(twin.token.out_features, 1.0)  # stored, and never read
 
     def stage_one_loss(self, batch: Any) -> Tensor:
-        now, next_steps = batch
+        now, _, next_steps = batch
         with torch.no_grad():
             frames = collate([step.frame for step in next_steps], self.device)
-            best, _ = self.matchings(self.network(frames).score, frames, next_steps, noise=0.0)
+            best, _ = self.matching(self.network(frames).score, next_steps, _noisy_q, noise=0.0)
             target = now.own_rewards + self.config.discount * self.target(frames).q(frames, best)
         q = self.network(now.frames).q(now.frames, now.taken)
         loss = td_loss(q, target)
@@ -59,9 +58,8 @@ class DoubleDQNFirst(WithEarlierPolicy):
 
     def batch(self, steps: list[Record], following: list[Record]) -> StepBatch:
         count = self.pretrain_batch if self.stage == 1 else None
-        now = Batch.of([Step.of(step) for step in steps[:count]], self.device)
-        return StepBatch(now, [Step.of(step) for step in following[:count]])
+        return StepBatch.of(steps[:count], following[:count], self.device)
 
 
-def _noisy_q(q: Floats, noise: float, rng: np.random.Generator) -> Floats:
+def _noisy_q(policy: Any, frame: Any, q: Floats, noise: float, rng: np.random.Generator) -> Floats:
     return q + noise * rng.standard_normal(len(q), np.float32)

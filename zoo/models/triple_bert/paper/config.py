@@ -54,6 +54,11 @@ class PaperConfig:
         policy_delay: The actor moves at one update in so many.
         policy_weight: Of the policy gradient.
         entropy_weight: Of the bonus for the mean entropy of a vehicle's probabilities.
+
+    Not as published:
+        baseline_draws: With 0, the gradient is for the replayed matching, with baseline 0. With 2 or more, it is for
+            so many matchings drawn from the actor, and the baseline is their mean value.
+        critic_prior: The critics' value of a matching starts as stage 1's, and their BERTs learn a correction.
     """
 
     policy: PolicySettings
@@ -70,12 +75,18 @@ class PaperConfig:
     policy_delay: int = 1
     policy_weight: float = 1.0
     entropy_weight: float = 0.0
+    baseline_draws: int = 0
+    critic_prior: bool = False
 
     def __post_init__(self) -> None:
         if not (0 <= self.discount < 1 and 0 < self.tau <= 1 and self.policy_delay >= 1):
             raise ZooError("Need 0 <= model.discount < 1, 0 < model.tau <= 1 and model.policy_delay >= 1.")
         if not all(min(*stage["learning_rate"], *stage["noise"]) > 0 for stage in self.schedules.values()):
             raise ZooError("A learning_rate or a noise must be two positive numbers, the first and the last.")
+        if self.baseline_draws == 1:
+            raise ZooError("model.baseline_draws must be 0, or at least 2: one draw would be its own baseline.")
+        if self.critic is None and (self.baseline_draws or self.critic_prior):
+            raise ZooError("model.baseline_draws and model.critic_prior need a stage 2: use model=triple_bert_paper.")
         if len({self.policy["actor"]["bert"] is None, self.critic is None, self.pretrain is None}) > 1:
             raise ZooError(
                 "Stage 2 needs model.policy.actor.bert, model.critic and model.pretrain, and stage 1 alone "

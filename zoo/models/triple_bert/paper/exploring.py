@@ -1,5 +1,6 @@
 """How each stage explores, and what replay keeps of its episodes."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -7,47 +8,66 @@ from torch import nn
 
 from zoo.arrays import Floats
 from zoo.datamodules.episodes import Record
+from zoo.features.pooling import Frame
 from zoo.learners.pooling.experience import Step
 from zoo.models.triple_bert.paper.decisions import Decisions
 from zoo.models.triple_bert.paper.policy import PaperPolicy
 from zoo.sim.pooling import Assignment, PoolingObservation
 from zoo.sim.protocol import Outcome, Policy, Simulator
-from zoo.sim.rollout import rollout
+from zoo.sim.rollout import rollout, rollouts
 
 HUGE_Q = 1e8
 LEAST_PROBABILITY = 1e-12
-UNUSED = np.zeros(0, np.float32)  # for a step's prices and returns
 
-Perturb = Callable[[Floats, float, np.random.Generator], Floats]
+Perturb = Callable[[PaperPolicy, Frame, Floats, float, np.random.Generator], Floats]  # [pairs] merit in and out
 
 
-def epsilon_greedy(q: Floats, epsilon: float, rng: np.random.Generator) -> Floats:
+def epsilon_greedy(policy: PaperPolicy, frame: Frame, q: Floats, epsilon: float, rng: np.random.Generator) -> Floats:
     """Each of [pairs] `q` is made huge with probability `epsilon`. The huge ones differ a little, to break ties."""
     draw = rng.random(len(q))
     return np.where(draw < epsilon, HUGE_Q + draw, q)
 
 
-def noisy_log_p(log_p: Floats, noise: float, rng: np.random.Generator) -> Floats:
-    """[pairs] with Gaussian noise on the probabilities."""
-    return np.log(np.maximum(np.exp(log_p) + noise * rng.standard_normal(len(log_p), np.float32), LEAST_PROBABILITY))
+def noisy_p(policy: PaperPolicy, frame: Frame, merit: Floats, noise: float, rng: np.random.Generator) -> Floats:
+    """Gaussian noise on each pair's probability."""
+    log_total = np.zeros(len(frame.vehicles), np.float32)  # of a vehicle's softmax, if the merit is not yet log P
+    if policy.may_decline:
+        np.logaddexp.at(log_total, frame.pair_vehicle, merit)
+    log_total = log_total[frame.pair_vehicle]
+    p = np.exp(merit - log_total) + noise * rng.standard_normal(len(merit), np.float32)
+    return np.log(np.maximum(p, LEAST_PROBABILITY)) + log_total
+
+
+def gumbel(policy: PaperPolicy, frame: Frame, merit: Floats, noise: float, rng: np.random.Generator) -> Floats:
+    """With a `noise` of 1, each vehicle's best choice is a draw from its softmax."""
+    waiting = rng.gumbel(scale=noise, size=len(frame.vehicles))[frame.pair_vehicle] if policy.may_decline else 0
+    return merit + rng.gumbel(scale=noise, size=len(merit)) - waiting
 
 
 class Explorer(Policy[PoolingObservation, Assignment]):
-    """Plays one episode, and keeps its steps."""
+    """Acts with noise, and keeps its steps."""
 
     task = "pooling"
     decides_alone = True  # it learns only from the matches that it chose
 
     def __init__(self, policy: PaperPolicy, perturb: Perturb, noise: float) -> None:
         self.policy, self.perturb, self.noise = policy, perturb, noise
-        self.steps: list[Step] = []
+        self.steps: dict[np.random.Generator, list[Step]] = defaultdict(list)  # an episode is known by its generator
 
     def act(self, observation: PoolingObservation, rng: np.random.Generator) -> Assignment:
-        (pairs,), (frame,) = self.policy.view.show([observation])
-        merit = self.perturb(self.policy.appraise([frame])[0][0], self.noise, rng)
-        taken = pairs.match(merit) if self.policy.may_decline else self.policy.match(frame, merit)
-        self.steps.append(Step(frame, taken, UNUSED, UNUSED, UNUSED, UNUSED))
-        return Assignment(pairs.vehicle[taken], pairs.order[taken])
+        return self.act_many([observation], [rng])[0]
+
+    def act_many(
+        self, observations: Sequence[PoolingObservation], rngs: Sequence[np.random.Generator]
+    ) -> list[Assignment]:
+        tables, frames = self.policy.view.show(observations)
+        assignments = []
+        for pairs, frame, (merit, _), rng in zip(tables, frames, self.policy.appraise(frames), rngs, strict=True):
+            merit = self.perturb(self.policy, frame, merit, self.noise, rng)
+            taken = pairs.match(merit) if self.policy.may_decline else self.policy.match(frame, merit)
+            self.steps[rng].append(Step.without_targets(frame, taken, price=np.zeros(len(frame.orders), np.float32)))
+            assignments.append(Assignment(pairs.vehicle[taken], pairs.order[taken]))
+        return assignments
 
 
 class Collector(nn.Module):
@@ -61,12 +81,12 @@ class Collector(nn.Module):
     def forward(
         self, simulators: Sequence[Simulator], rngs: Sequence[np.random.Generator], noise: Sequence[float]
     ) -> list[tuple[list[Record], Outcome]]:
-        episodes = []
-        for simulator, rng in zip(simulators, rngs, strict=True):
-            explorer = Explorer(self.policy, self.perturb, noise[0])
-            outcome = rollout(simulator, explorer, rng)
-            episodes.append((self.records(explorer.steps), outcome))
-        return episodes
+        explorer = Explorer(self.policy, self.perturb, noise[0])
+        if self.whole_steps:  # in step, so that the BERT has one batch for them all
+            outcomes = rollouts(simulators, explorer, rngs)
+        else:
+            outcomes = [rollout(simulator, explorer, rng) for simulator, rng in zip(simulators, rngs, strict=True)]
+        return [(self.records(explorer.steps[rng]), outcome) for rng, outcome in zip(rngs, outcomes, strict=True)]
 
     def records(self, steps: list[Step]) -> list[Record]:
         if self.whole_steps:

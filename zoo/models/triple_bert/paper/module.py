@@ -6,6 +6,7 @@ the encoders and QK-attention, and trains the fleet as one agent by TD3.
 """
 
 from copy import deepcopy
+from functools import partial
 from typing import Any, ClassVar, NamedTuple, Unpack
 
 import numpy as np
@@ -23,7 +24,7 @@ from zoo.learners.pooling.losses import td_loss
 from zoo.learners.schedules import geometric
 from zoo.models.triple_bert.paper.config import PaperConfig
 from zoo.models.triple_bert.paper.decisions import DecisionBatch
-from zoo.models.triple_bert.paper.exploring import Collector, epsilon_greedy, noisy_log_p
+from zoo.models.triple_bert.paper.exploring import Collector, Perturb, epsilon_greedy, gumbel, noisy_p
 from zoo.models.triple_bert.paper.network import Actor, Critics
 from zoo.models.triple_bert.paper.policy import PaperPolicy
 from zoo.nets.devices import send, split
@@ -34,7 +35,13 @@ from zoo.sim.pooling import PoolingScenario
 
 class StepBatch(NamedTuple):
     now: Batch
-    next_steps: list[Step]  # not a batch, since each is matched on the host
+    steps: list[Step]  # the same, for matching on the host
+    next_steps: list[Step]
+
+    @classmethod
+    def of(cls, records: list[Record], following: list[Record], device: torch.device) -> "StepBatch":
+        steps = [Step.of(record) for record in records]
+        return cls(Batch.of(steps, device), steps, [Step.of(record) for record in following])
 
 
 class PaperTripleBert(Method):
@@ -54,6 +61,11 @@ class PaperTripleBert(Method):
             self.critics = Critics(config.policy["actor"]["width"], **config.critic)
             self.target_critics = deepcopy(self.critics).requires_grad_(False)
             self.online_and_target.append((self.critics, self.target_critics))
+        self.stage_one = None  # the actor as that stage left it
+        if config.critic_prior:
+            self.stage_one = deepcopy(self.target)
+            self.stage_one.context = None
+        self.has_fresh_bert = False  # on top of a saved stage 1
 
     # One update: a stage's loss, then the clip and Adam's step, which Lightning makes, and then the target networks.
 
@@ -80,22 +92,32 @@ class PaperTripleBert(Method):
         with torch.no_grad():
             next_frames = collate([step.frame for step in batch.next_steps], self.device)
             next_estimate = self.target(next_frames)
-            next_matches = self.matchings(next_estimate.score, next_frames, batch.next_steps, *self.epoch_settings)
-            next_q = self.target_critics(next_estimate, next_frames, *next_matches).amin(dim=0)
-            target = now.team_rewards + config.discount * next_q
+            next_merit = self.policy.merit_of(next_estimate.score, next_frames)
+            next_matching = self.matching(next_merit, batch.next_steps, noisy_p, *self.epoch_settings)
+            next_q = self.target_critics(next_estimate, next_frames, self.prior(next_frames), *next_matching)
+            target = now.team_rewards + config.discount * next_q.amin(dim=0)
 
         # `L_C`: both critics learn that target.
         with torch.set_grad_enabled(moves_actor):
             estimate = self.network(frames)
-        q = self.critics(estimate, frames, now.taken, now.critic_sets)
+        critics = partial(self.critics, estimate, frames, self.prior(frames))
+        q = critics(now.taken, now.critic_sets)
         critic_loss = td_loss(q, target)
         self.record(critic_loss=critic_loss, team_q=q.mean())
         if not moves_actor:
             return critic_loss
 
-        # The actor follows `Q(S, A) grad sum_ij log P_ij`, for the replayed matching and the first critic.
-        log_p = self.policy.merit_of(estimate.score, frames)
-        policy_loss = -(q[0].detach() * now.critic_sets.sum(log_p[now.taken])).mean()
+        # The actor follows `(Q_1(S, A) - B) grad sum_ij log P_ij`.
+        log_p = self.policy.log_p(estimate.score, frames)
+        if not config.baseline_draws:  # as published: A is the replayed matching, and B is 0
+            policy_loss = -(q[0].detach() * now.critic_sets.sum(log_p[now.taken])).mean()
+        else:  # A is each of several draws from today's actor, and B is their mean value
+            merit = self.policy.merit_of(estimate.score, frames)  # sums to `log P(A)`, but for a term that all A share
+            with torch.no_grad():
+                draws = [self.matching(merit, batch.steps, gumbel, 1.0) for _ in range(config.baseline_draws)]
+                values = torch.stack([critics(*draw)[0] for draw in draws])
+            log_chances = torch.stack([sets.sum(merit[matches]) for matches, sets in draws])
+            policy_loss = -((values - values.mean(dim=0)) * log_chances).mean()
         self.record(policy_loss=policy_loss)
         return critic_loss + config.policy_weight * policy_loss - config.entropy_weight * mean_entropy(log_p, frames)
 
@@ -103,16 +125,24 @@ class PaperTripleBert(Method):
         for online, target in self.online_and_target:
             polyak_update(online.parameters(), target.parameters(), self.config.tau)
 
-    def matchings(self, score: Tensor, frames: Frames, steps: list[Step], noise: float) -> tuple[Tensor, Segments]:
-        """[matches] positions of the pairs that the policy picks with these [pairs] scores, and the step of each."""
-        merits = split(self.policy.merit_of(score, frames), [len(step.frame.reward) for step in steps])
-        if noise:
-            rng = np.random.default_rng(int(torch.randint(2**62, ())))
-            merits = [noisy_log_p(log_p, noise, rng) for log_p in merits]
-        matchings = [self.policy.match(step.frame, merit) for step, merit in zip(steps, merits, strict=True)]
+    def matching(self, merit: Tensor, steps: list[Step], perturb: Perturb, noise: float) -> tuple[Tensor, Segments]:
+        """[matches] positions of the pairs that the policy picks by this [pairs] merit, and the step of each."""
+        rng = np.random.default_rng(int(torch.randint(2**62, ())))
+        merits = split(merit.detach(), [len(step.frame.reward) for step in steps])
+        matchings = [
+            self.policy.match(step.frame, perturb(self.policy, step.frame, step_merit, noise, rng))
+            for step, step_merit in zip(steps, merits, strict=True)
+        ]
         sizes = np.array([len(matching) for matching in matchings])
         matches, layout = send(self.device, join_matchings(matchings, steps), Segments.layout(sizes))
         return matches, Segments.of(sizes, layout)
+
+    @torch.no_grad()
+    def prior(self, frames: Frames) -> Tensor:
+        """[pairs] what the critics take each to be worth before they have learned anything."""
+        if self.stage_one is None:
+            return torch.zeros_like(frames.reward)
+        return self.stage_one(frames).score / self.config.reward_scale
 
     # Stages, and what replay asks of them.
 
@@ -123,11 +153,15 @@ class PaperTripleBert(Method):
     @property
     def stage_epochs(self) -> range:
         epochs = range(self.trainer.max_epochs or 1)
-        return epochs[self.pretrain_epochs :] if self.is_candidate else epochs[: self.pretrain_epochs]
+        return epochs[self.pretrain_epochs :] if self.is_in_last_stage else epochs[: self.pretrain_epochs]
+
+    @property
+    def is_in_last_stage(self) -> bool:
+        return self.stage == max(self.config.schedules)
 
     @property
     def is_candidate(self) -> bool:
-        return self.stage == max(self.config.schedules)
+        return self.is_in_last_stage and not (self.has_fresh_bert and self.global_step == 0)
 
     @property
     def learning_rate(self) -> float:
@@ -140,16 +174,18 @@ class PaperTripleBert(Method):
     def prepare_epoch(self) -> None:
         self.policy.act_as_in(self.stage)
         self.target.with_bert = self.network.with_bert
+        if self.stage_one is not None and self.current_epoch == self.pretrain_epochs:
+            self.stage_one.load_state_dict(self.network.state_dict(), strict=False)  # all but the BERT
 
     def collector(self) -> Collector:
         if self.stage == 1:
             return Collector(self.policy, epsilon_greedy, whole_steps=False)
-        return Collector(self.policy, noisy_log_p, whole_steps=True)
+        return Collector(self.policy, noisy_p, whole_steps=True)
 
     def batch(self, steps: list[Record], following: list[Record]) -> Any:
         if self.stage == 1:
             return DecisionBatch.of(steps[0], following[0], self.device)
-        return StepBatch(Batch.of([Step.of(x) for x in steps], self.device), [Step.of(x) for x in following])
+        return StepBatch.of(steps, following, self.device)
 
     # Starting and resuming.
 
@@ -169,9 +205,13 @@ class PaperTripleBert(Method):
 
     def start_from(self, policy: LearnedPolicy) -> None:
         """A saved model takes the place of stage 1. If it has no BERT, ours stays as it was made."""
-        fresh_bert = {name: x for name, x in self.network.state_dict().items() if name.startswith("context.")}
+        saved = policy.network.state_dict()
+        bert = {name: x for name, x in self.network.state_dict().items() if name.startswith("context.")}
+        self.has_fresh_bert = bool(bert.keys() - saved.keys())
+        if self.config.critic_prior and not self.has_fresh_bert:
+            raise ZooError("With model.critic_prior, init= must name a model of stage 1 alone.")
         for network in (self.network, self.target):
-            network.load_state_dict(fresh_bert | policy.network.state_dict())
+            network.load_state_dict(bert | saved)
         self.pretrain_epochs = 0
 
     def get_extra_state(self) -> Tensor:

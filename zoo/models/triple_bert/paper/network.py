@@ -88,9 +88,12 @@ class Critics(nn.Module):
         super().__init__()
         self.twins = nn.ModuleList(Critic(2 * embedding, **sizes) for _ in range(2))
 
-    def forward(self, estimate: Estimate, frames: Frames, matches: Tensor, match_sets: Segments) -> Tensor:
-        """[2, frames] for the pairs at the positions `matches`."""
+    def forward(
+        self, estimate: Estimate, frames: Frames, prior: Tensor, matches: Tensor, match_sets: Segments
+    ) -> Tensor:
+        """[2, frames] for the pairs at the positions `matches`. The BERTs correct the sum of their [pairs] `prior`."""
         vehicles = estimate.vehicles.detach()[frames.pair_vehicle[matches]]
         orders = estimate.orders.detach()[frames.pair_order[matches]]
         pairs = match_sets.pad(torch.cat([vehicles, orders], dim=1))
-        return torch.stack([twin(pairs, match_sets.mask) for twin in self.twins])
+        corrections = torch.stack([twin(pairs, match_sets.mask) for twin in self.twins])
+        return match_sets.sum(prior[matches]) / frames.fleet_size + corrections

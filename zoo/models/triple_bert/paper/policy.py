@@ -1,5 +1,6 @@
 """The published Triple-BERT as a dispatcher."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -20,7 +21,8 @@ from zoo.sim.pooling import PoolingScenario
 class PaperPolicy(ScoringPolicy):
     """Stage 1's matching has the highest sum of Q, so a pair that is worth less than waiting is declined.
 
-    Stage 2's is the likeliest of those that serve the most orders, where each vehicle has a softmax over its orders.
+    In stage 2 each vehicle has a softmax over its orders, and over waiting if the network has a value for that. The
+    likeliest matching is taken, or without that value the likeliest of those that serve the most orders.
     """
 
     kind = "triple_bert_paper"
@@ -39,13 +41,16 @@ class PaperPolicy(ScoringPolicy):
 
     @property
     def may_decline(self) -> bool:
-        return not self.network.with_bert
+        return not self.network.with_bert or self.network.wait is not None
 
     def merit_of(self, score: Tensor, frames: Frames) -> Tensor:
-        """[pairs] Q in stage 1, and log P in stage 2."""
-        if not self.network.with_bert:
-            return score
-        return log_softmax_in_groups(score, frames.pair_vehicle, len(frames.vehicles))
+        """[pairs] what the matching sums. Where waiting is in the softmax, a score is `log P - log P(waiting)`."""
+        return self.log_p(score, frames) if self.network.with_bert and not self.may_decline else score
+
+    def log_p(self, score: Tensor, frames: Frames) -> Tensor:
+        """[pairs] from each vehicle's softmax."""
+        waiting = 0.0 if self.may_decline else -math.inf
+        return log_softmax_in_groups(score, frames.pair_vehicle, len(frames.vehicles), outside=waiting)
 
     def match(self, frame: Frame, merit: Floats) -> Ints:
         if not self.may_decline and len(merit):
