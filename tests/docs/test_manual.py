@@ -23,7 +23,12 @@ PREFIXES = {"python train.py": ["train"], "python eval.py": ["eval"], "dispatch-
 # Other tests run these for real: they start processes, or upload.
 ONLY_READ = ("trainer=ddp", "-m", "repo=user/mine", "port=8000")
 FEWEST_EPOCHS = {"trainer.max_epochs": 2, "model.pretrain_epochs": 1}
-NEW_MODELS = {name: f"python train.py model={name} out=runs/{name}" for name in ("cell_value", "backlog")}
+NEW_MODELS = {
+    "cell_value": "python train.py model=cell_value out=runs/cell_value",
+    "own_zone": "python train.py model=own_zone out=runs/own_zone",
+    "own_zone_day": "python train.py model=own_zone scenario=pooling_day out=runs/own_zone_day",
+    "own_zone_street": "python train.py model=own_zone scenario=street scenario.capacity=4 out=runs/own_zone_street",
+}
 
 
 def blocks(page, language):
@@ -152,15 +157,18 @@ def with_the_how_tos_files(tmp_path, monkeypatch):
             Path(file).write_text(text)
 
 
-def test_the_models_of_the_how_to_train_and_load_back(with_the_how_tos_files, town_file, tmp_path, no_report):
+def test_the_models_of_the_how_to_train_and_load_back(
+    with_the_how_tos_files, town_file, town_city, tmp_path, no_report
+):
     assert all(line in (ROOT / "docs/extending.md").read_text() for line in NEW_MODELS.values())
     for line in NEW_MODELS.values():
-        assert main(["train", *line.split()[2:], "debug=smoke", f"data.path={town_file}"]) == 0
+        assert main(["train", *line.split()[2:], "debug=smoke", f"data.path={town_file}", f"city={town_city}"]) == 0
     first, last = pd.read_csv(tmp_path / "runs/cell_value/metrics.csv")["train/loss"]
     assert last < first
     for name in NEW_MODELS:
-        assert name in zoo.Run(f"runs/{name}").results.policies
-    assert "backlog.weight" in load_file(tmp_path / "runs/backlog/model/weights.safetensors")
+        run = zoo.Run(f"runs/{name}")
+        assert run.config["name"] in run.results.policies
+    assert "zone.weight" in load_file(tmp_path / "runs/own_zone/model/weights.safetensors")
 
 
 def test_the_manuals_commands_quote_their_lists_as_zsh_needs():
