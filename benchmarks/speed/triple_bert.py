@@ -8,15 +8,16 @@ from itertools import pairwise
 from pkgutil import resolve_name
 from statistics import median
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import torch
 from lightning.pytorch import Trainer
 from transformers import BertConfig, BertModel
-from zoo.learners.pooling.explorer import Explorer
 
 from benchmarks.speed.inputs import CITY, day_at, scenario_at
 from benchmarks.speed.measure import Table, at_least, cost, duration, figure
+from zoo.learners.pooling.collector import Explorer
 from zoo.models.triple_bert.paper import exploring
 from zoo.rules.pooling import Myopic
 from zoo.settings.compose import read_config
@@ -28,7 +29,7 @@ RNG = np.random.default_rng(0)
 
 
 def settings_of(model: str) -> dict[str, Any]:
-    whole_batch = ["model.critic_batch=null"] if model == "triple_bert" else []
+    whole_batch = ["model.critic_batch=null", "model.critic_every=1"] if model == "triple_bert" else []
     return read_config("train", [f"model={model}", "model.pretrain_epochs=0", *whole_batch])["model"]
 
 
@@ -46,7 +47,8 @@ def stock(model: str, steps: list[tuple[Any, int]]) -> tuple[float, float]:
         return network(inputs_embeds=torch.randn(1, tokens, network.config.hidden_size)).pooler_output
 
     settings = settings_of(model)
-    actor = bert(settings["policy"]["actor"]["width"], **settings["policy"]["actor"]["bert"])
+    sizes_of_actor = settings["policy"]["actor"]
+    actor = bert(**{"width": sizes_of_actor["width"]} | sizes_of_actor["bert"])
     critics = torch.nn.ModuleList(bert(**settings["critic"]) for _ in range(2))
     optimizer = torch.optim.Adam(critics.parameters())
     sizes = [(len(seen.vehicles) + len(seen.orders), matches) for seen, matches in steps]
@@ -71,13 +73,14 @@ def ours(model: str, steps: list[tuple[Any, int]], repeats: int) -> tuple[float,
     settings = settings_of(model)
     method = resolve_name(settings.pop("_target_"))(CITY, steps[0][0].scenario, **settings)
     method.trainer = Trainer(max_epochs=1, accelerator="cpu", logger=False, enable_checkpointing=False)
+    method.prepare_epoch()
     optimizer, collector = method.configure_optimizers(), method.collector()
     make_records = (_our_records if model == "triple_bert" else _published_records)(method, collector, steps)
 
     def update() -> None:
         records = make_records()
         optimizer.zero_grad()
-        method.training_step(method.batch(records[:-1], records[1:]), 0).backward()
+        method.training_step(method.batch(records[:-1], records[1:]), 1).backward()  # it moves no actor
         method.on_before_optimizer_step(optimizer)
         optimizer.step()
         method.on_train_batch_end()
@@ -89,10 +92,20 @@ def ours(model: str, steps: list[tuple[Any, int]], repeats: int) -> tuple[float,
 
 
 def _our_records(method: Any, collector: Any, steps: list[tuple[Any, int]]) -> Callable[[], list[Any]]:
-    explorer = Explorer(method.policy, method.noise, collector.keeping)
-    for seen, _ in steps:
-        explorer.act(seen, RNG)
-    return partial(collector.records, explorer.steps[RNG], method.discount, RNG)
+    """The target network values a step while it is played, so that pass is made again here."""
+    noise, trace = method.epoch_settings
+    explorer = Explorer(collector, noise)
+    with torch.inference_mode(), patch.object(explorer, "_values", wraps=explorer._values) as valuing:
+        for observation, _ in steps:
+            explorer.act(observation, RNG)
+
+    @torch.inference_mode()
+    def records() -> list[Any]:
+        for call in valuing.call_args_list:
+            explorer._values(*call.args)
+        return [x.record() for x in collector.with_targets(explorer.played[RNG], method.config.discount, trace)]
+
+    return records
 
 
 def _published_records(method: Any, collector: Any, steps: list[tuple[Any, int]]) -> Callable[[], list[Any]]:
