@@ -156,6 +156,6 @@ def test_an_edit_to_a_simulator_brings_new_runs_and_scores(town_file, town_city,
         return plan_runs(study, tmp_path)["ours"][0].folder, len(list(column.folder.iterdir()))
 
     run, scores = after_editing("models/polarb/module.py")
-    assert after_editing("models/cevd/module.py") == (run, scores)
+    assert after_editing("models/cevd.py") == (run, scores)
     own_model, simulator = after_editing("models/nondbrem/losses.py"), after_editing("sim/hailing/simulator.py")
     assert len({run, own_model[0], simulator[0]}) == 3 and (scores, own_model[1], simulator[1]) == (1, 1, 2)

@@ -103,7 +103,7 @@ def test_without_a_scenario_a_model_is_fine_tuned_in_its_own_task(arguments, tas
 
 def test_no_means_no():
     assert run_config([*CELLS.split()[1:], "model.known_reward=no"])["model"]["known_reward"] is False
-    assert run_config([*SEATS.split()[1:], "model.policy.may_decline=no"])["model"]["policy"]["may_decline"] is False
+    assert run_config([*SEATS.split()[1:], "model.marginal=no"])["model"]["marginal"] is False
 
 
 def test_a_new_class_is_checked_by_its_own_annotations():

@@ -19,8 +19,8 @@ def hailing_model(city=None, seed=0):
 
 
 def pooling_model(city=None, model="iddqn", **fields):
+    from zoo.models.triple_bert.network import TripleBertPolicy
     from zoo.models.triple_bert.paper.policy import PaperPolicy
-    from zoo.models.triple_bert.policy import TripleBertPolicy
 
     city = city or zoo.load_city("manhattan")
     torch.manual_seed(0)

@@ -45,7 +45,8 @@ def assert_traffic(updates, count, copies):
 
 
 def test_an_update_of_triple_bert_never_waits_and_sends_two_arrays(tmp_path):
-    run = small_run(tmp_path, "triple_bert", "datamodule.batches_per_epoch=2", "datamodule.first_episodes=1")
+    sizes = "datamodule.batches_per_epoch=2", "datamodule.first_episodes=1"
+    run = small_run(tmp_path, "triple_bert", *sizes, "model.critic_every=1", "model.policy_delay=2")
     assert_traffic(traffic_of_updates(run), count=4, copies=2)  # both stages, with and without the policy gradient
 
 

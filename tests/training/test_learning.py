@@ -8,7 +8,7 @@ import pytest
 
 from tests.building import run_of
 from tests.made_up import day_of, line_city
-from tests.triple_bert.cases import scenario_of
+from tests.triple_bert.cases import SMALL_LEARNER, scenario_of
 from zoo import load_scenario
 from zoo.evaluation.compare import play
 from zoo.rules.hailing import HighestPrice
@@ -28,20 +28,18 @@ HAILING = {
     "polarb": "",
     "polarb_offline": "datamodule.replays=1",
 }
-ONE_FLEET = (
-    "datamodule.variety=null datamodule.episodes_per_epoch=1 datamodule.first_episodes=2 datamodule.batch_size=6"
-)
 POOLING = {
-    "iddqn": ONE_FLEET,
-    "triple_bert": f"{ONE_FLEET} model.pretrain_epochs=0",
-    "deeppool": ONE_FLEET,
+    "iddqn": "",
+    "triple_bert": "model.pretrain_epochs=0 model.policy_weight=0.1 model.critic_every=1",
+    "deeppool": "",
     "bmgq": "",
-    # Advantages here reach 12. At the usual alpha of 2 the actor's sigmoid saturates and stops following its critics.
-    "hybrid_sac": "model.noise=[0.02,0.01] model.policy.alpha=8 model.learning_rate=[5e-3,2e-3]",
+    "hives": "model.own_weight=1",
+    "hybrid_sac": "model.policy.alpha=0.5",
 }
 SUMMED = {
-    "hives": "trainer.max_epochs=16 model.trace=0.95 model.own_weight=0",
-    "cevd": "trainer.max_epochs=8",
+    # The mixer alone. With prices and the average taken off, a fleet's returns would add up to about 0 whatever it did.
+    "hives": "model.own_weight=0 model.marginal=false model.price_share=0 model.trace=0.95 trainer.max_epochs=14",
+    "cevd": "model.policy.view.zones=6 model.policy.actor.blend=-0.2",
 }
 
 
@@ -78,9 +76,8 @@ def stranded_and_gain(model, settings, dear_orders, out):
     limits = {"capacity": 1, "max_pickup_min": 2, "max_wait_min": 1, "start_near_demand": True}
     scenario = scenario_of(city, vehicles=16, minutes=30, span_minutes=30, **limits)
     arguments = f"""
-        model={model} trainer.max_epochs=14 datamodule.minutes=20 datamodule.batches_per_epoch=12 datamodule.episodes=3
-        model.discount=0.9 model.tau=0.3 model.noise=[2,1] model.vehicle_noise=1 model.shared_weight=1
-        validation.every=1 validation.episodes=1 validation.variants=[{{}}] {settings}
+        model={model} {SMALL_LEARNER} trainer.max_epochs=8 datamodule.minutes=20 datamodule.episodes=3
+        model.discount=0.9 model.noise=[0.3,0.15] validation.every=1 {settings}
     """
     run = run_of(arguments.split(), city, scenario, [day], [day], out)
     run.fit()
@@ -101,6 +98,6 @@ def test_a_pooling_model_learns_to_refuse_the_fare_that_strands_the_vehicle(mode
 @pytest.mark.parametrize("model", SUMMED)
 def test_a_sum_of_values_learns_it_too_where_the_number_of_such_fares_varies(model, tmp_path):
     # With one in every step, no sum could tell which order did the harm.
-    settings = f"datamodule.batch_size=16 datamodule.episodes=14 model.learning_rate=[1e-2,3e-3] {SUMMED[model]}"
+    settings = f"datamodule.batch_size=16 datamodule.episodes=14 {SUMMED[model]}"
     stranded, gain = stranded_and_gain(model, settings, RNG(0).choice([0, 0, 3], 60), tmp_path)
     assert stranded < 16 and gain > 1.4

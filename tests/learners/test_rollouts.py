@@ -26,7 +26,7 @@ def assert_same_alone_and_in_step(policy):
     earned = [[] for _ in MINUTES]
     recorders = [lambda _, __, rewards, own=own: own.append(rewards.sum()) for own in earned]
     for one, other, own in zip(alone, rollouts(simulators, policy, rngs, recorders), earned, strict=True):
-        assert np.array_equal(one.vehicle, other.vehicle)
+        np.testing.assert_array_equal(one.dropoff_min, other.dropoff_min)  # of two equal vehicles, either may go
         assert sum(own) == pytest.approx(one.metrics["reward"]) and sum(own) > 0
     assert tuple(len(own) for own in earned) == MINUTES
 

@@ -10,7 +10,12 @@ from lightning.pytorch import Callback
 
 from tests.triple_bert.cases import small_run
 
-SETTINGS = ["trainer.max_epochs=7", "datamodule.episodes_per_epoch=2", "model.policy.actor.bert=null"]
+SETTINGS = [
+    "trainer.max_epochs=7",
+    "datamodule.episodes_per_epoch=2",
+    "datamodule.workers=1",
+    "model.policy.actor.bert=null",
+]
 
 
 @pytest.fixture
@@ -49,7 +54,11 @@ def test_the_weights_are_the_same_with_a_worker_without_one_and_after_its_death(
 def test_with_workers_an_episode_is_played_by_the_weights_of_the_epoch_before(workers, is_affected, tmp_path):
     def returns(first_learning_rate):
         settings = [f"datamodule.workers={workers}", "datamodule.first_episodes=1", "model.pretrain_epochs=0"]
-        settings += ["trainer.max_epochs=3", f"model.learning_rate=[{first_learning_rate},1e-9]"]
+        settings += [
+            "trainer.max_epochs=3",
+            "datamodule.recent_share=1",
+            f"model.learning_rate=[{first_learning_rate},1e-9]",
+        ]
         run = small_run(tmp_path / str(first_learning_rate), "triple_bert", *settings)
         run.fit()
         return [episode.fields["returns"][0] for episode in run.source.episodes]

@@ -10,8 +10,7 @@ from torch import tensor
 
 from zoo.learners.pooling import losses as td
 from zoo.learners.pooling.prices import order_prices
-from zoo.models.triple_bert import losses
-from zoo.nets.segments import Segments, log_softmax_in_groups
+from zoo.nets.segments import Segments
 from zoo.sim.matching import match
 
 
@@ -23,6 +22,21 @@ def test_lambda_returns_skip_the_steps_in_which_a_vehicle_is_busy():
     at_two = 2 + 0.5 * 20
     at_zero = 4 + 0.5**2 * (8 + 0.8 * (at_two - 7))
     np.testing.assert_allclose(np.concatenate(returns), [at_zero, 0.5 * 6, np.nan, at_two, np.nan])
+
+
+def test_returns_are_discounted_by_the_minute_and_every_vehicle_pays_the_average():
+    # Vehicle 0 decides twice in minute 0 and again in minute 3. In minute 1 only vehicle 1 does.
+    agents = [np.array([agent]) for agent in (0, 0, 1, 0)]
+    reward, q, value = ([np.array([x]) for x in own] for own in ([1.0, 1, 1, 1], [0.0] * 4, [9.0, 5, 7, 16]))
+    returns = td.lambda_returns(agents, reward, q, value, 0.5, 0.0, [0, 0, 1, 3], np.array([0, 0.5, 1, 4]))
+    assert returns[0] == pytest.approx(1 + 5 - 0.5)
+    assert returns[1] == pytest.approx(1 + 0.5 * (-1 + 0.25 * (16 - 4)))
+
+
+def test_an_order_that_is_left_is_worth_its_next_price():
+    found = td.order_returns(np.array([7, 3, 9, 1]), np.array([5, 7, 1]), np.array([0.5, 2.0, 4.0], np.float32))
+    assert found.tolist() == [2, 0, 0, 4]
+    assert td.order_returns(np.array([0]), np.zeros(0, int), np.zeros(0, np.float32)).tolist() == [0]
 
 
 def test_td_loss_sums_the_twins_and_ignores_missing_targets():
@@ -41,13 +55,6 @@ def test_vehicle_loss_discounts_the_error_that_a_frame_shares(shared_weight, exp
     assert loss.item() == pytest.approx(expected)
 
 
-def test_the_credited_gradient_moves_probability_to_the_pair_that_beat_its_baseline():
-    logits = torch.zeros(2, requires_grad=True)
-    log_p = log_softmax_in_groups(logits, tensor([0, 1]), 2, outside=0.0)  # a half each; the rest is declining
-    losses.credited_policy_loss(tensor([6.0, 9.0]), tensor([3.0, 8.0]), log_p).backward()
-    assert logits.grad.tolist() == pytest.approx([-1 * 0.5 / 2, 1 * 0.5 / 2])
-
-
 def best_total(scores):
     """By brute force; `scores` has no more columns than rows, and none below zero."""
     rows, columns = scores.shape
@@ -61,11 +68,12 @@ def test_a_pairs_score_less_its_price_is_the_vehicles_marginal_worth(seed):
     scores = rng.uniform(-2, 6, shape)
     vehicle, order = np.nonzero(rng.random(shape) < 0.8)
     best = match(vehicle, order, scores[vehicle, order], shape)
-    price = order_prices(vehicle, order, scores[vehicle, order], best, shape)
+    lowest, middle = (order_prices(vehicle, order, scores[vehicle, order], best, shape, height) for height in (0, 0.5))
 
     table = np.zeros((5, shape[1]))
     table[vehicle, order] = scores[vehicle, order].clip(min=0)
     for i, j in zip(vehicle[best], order[best], strict=True):
         without, with_copy = np.delete(table, i, axis=0), np.vstack([table, table[i]])
-        assert scores[i, j] - price[j] == pytest.approx((best_total(with_copy) - best_total(without)) / 2, abs=1e-4)
-    assert not np.delete(price, order[best]).any()
+        assert scores[i, j] - lowest[j] == pytest.approx(best_total(table) - best_total(without), abs=1e-4)
+        assert scores[i, j] - middle[j] == pytest.approx((best_total(with_copy) - best_total(without)) / 2, abs=1e-4)
+    assert not np.delete(lowest + middle, order[best]).any()
