@@ -20,7 +20,7 @@ RNG = np.random.default_rng(0)
 PLAYED = observations()
 
 
-@pytest.fixture(scope="module", params=METHODS)
+@pytest.fixture(scope="module", params=[name for name in METHODS if name != "iddqn"])  # which is a part of triple_bert
 def untrained(request, tmp_path_factory):
     return small_run(tmp_path_factory.mktemp("run"), request.param, "model.policy.view.shortlist=null").method.policy
 

@@ -65,7 +65,7 @@ def test_a_model_learns_to_refuse_the_request_that_takes_its_vehicle_out_of_town
     )
     arguments = f"""
         model={model} scenario=pooling_day_500 {SMALL_LEARNER} trainer.max_epochs=6 datamodule.minutes=40
-        datamodule.first_episodes=1 model.discount=0.8 model.noise=[0.1,0.05] validation.every=2
+        datamodule.first_episodes=1 model.discount=0.8 model.noise=[0.1,0.05] validation.every=3
     """
     run = run_of(arguments.split(), city, scenario, [day], [day], tmp_path)
     run.fit()

@@ -38,8 +38,8 @@ POOLING = {
 }
 SUMMED = {
     # The mixer alone. With prices and the average taken off, a fleet's returns would add up to about 0 whatever it did.
-    "hives": "model.own_weight=0 model.marginal=false model.price_share=0 model.trace=0.95 trainer.max_epochs=14",
-    "cevd": "model.policy.view.zones=6 model.policy.actor.blend=-0.2",
+    "hives": "model.own_weight=0 model.marginal=false model.price_share=0 model.trace=0.95 trainer.max_epochs=12",
+    "cevd": "model.policy.view.zones=6 model.policy.actor.blend=-0.2 trainer.max_epochs=12",
 }
 
 
@@ -76,8 +76,8 @@ def stranded_and_gain(model, settings, dear_orders, out):
     limits = {"capacity": 1, "max_pickup_min": 2, "max_wait_min": 1, "start_near_demand": True}
     scenario = scenario_of(city, vehicles=16, minutes=30, span_minutes=30, **limits)
     arguments = f"""
-        model={model} {SMALL_LEARNER} trainer.max_epochs=8 datamodule.minutes=20 datamodule.episodes=3
-        model.discount=0.9 model.noise=[0.3,0.15] validation.every=1 {settings}
+        model={model} {SMALL_LEARNER} trainer.max_epochs=6 datamodule.minutes=20 datamodule.episodes=3
+        model.discount=0.9 model.noise=[0.3,0.15] validation.every=2 {settings}
     """
     run = run_of(arguments.split(), city, scenario, [day], [day], out)
     run.fit()
