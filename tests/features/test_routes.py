@@ -105,7 +105,7 @@ def four_routes():
 
 
 def test_a_routes_columns_are_those_worked_out_on_paper(four_routes):
-    assert 6 < 0.7 * usual_ride(four_routes.city).minutes < 9
+    assert 6 < 0.7 * usual_ride(four_routes.city).minutes < 7
     on_paper = {
         "is_empty": [1, 0, 0, 0],
         "riders": [0, 1, 2, 2],
@@ -113,20 +113,21 @@ def test_a_routes_columns_are_those_worked_out_on_paper(four_routes):
         "free_seats": [4, 3, 2, 1],
         "last_pickup_min": [0, 0, 0, 2],
         "has_room_in": [0, 0, 0, 2],
-        "first_stop_in": [0, 4, 4, 2],
+        "next_stop_in": [0, 4, 4, 5],
         "last_but_one_in": [0, 0, 4, 5],
         "empty_in": [0, 4, 6, 9],
         "root_empty_in": np.sqrt([0, 4, 6, 9]),
         "riders_time": [0, 4, 4 + 6, 5 + 9],
-        "winding": [0, 0, 6 - 2, 9 - 8],
+        "winding": [0, 0, 6 - 2, 9 - 2 - 6],
         "first_slack": [10, 8, 4, 7],  # an empty route counts as a quarter more than the most
         "last_slack": [10, 8, 4, 8],
-        "seats_ahead_1": [4, 3, 2, 0],  # with a pick-up pending, a vehicle has none to offer
+        "seats_ahead_1": [4, 3, 2, 1],
         "seats_ahead_7": [4, 4, 4, 2],
         "slack_ahead_7": [10, 10, 10, 8],
     }
-    x = four_routes.city.grid.unit_xy[:, 0]
-    on_paper |= {"start_x": x[[0, 0, 3, 6]], "end_x": x[[0, 2, 4, 10]], "way_x": x[[0, 2, 4, 10]] - x[[0, 0, 3, 6]]}
+    x = four_routes.city.grid.unit_xy[:, 0]  # a route starts where it could next turn, so the last at its pick-up
+    on_paper["next_way_x"] = x[[0, 2, 5, 8]] - x[[0, 0, 3, 7]]
+    on_paper |= {"start_x": x[[0, 0, 3, 7]], "end_x": x[[0, 2, 4, 10]], "way_x": x[[0, 2, 4, 10]] - x[[0, 0, 3, 7]]}
     columns = by_name(frame_of(four_routes).vehicles)
     for name, figures in on_paper.items():
         assert_shows(columns[name], figures, name)
@@ -222,7 +223,7 @@ def test_places_have_positions_in_a_models_own_city_alone():
     observation = observations()[3]
     at_home, abroad = (by_name(frame_of(observation, home=home).vehicles) for home in (CITY.sha256, "another city"))
     differing = {name for name in ROUTE_COLUMNS if not np.array_equal(at_home[name], abroad[name])}
-    assert differing == {f"{part}_{axis}" for part in ("start", "end", "way") for axis in "xy"}
+    assert differing == {f"{part}_{axis}" for part in ("start", "end", "way", "next_way") for axis in "xy"}
     assert not any(abroad[name].any() for name in differing)
 
 

@@ -37,10 +37,11 @@ POOLING = {
     "hybrid_sac": "model.policy.alpha=0.5",
 }
 SUMMED = {
-    # The mixer alone. With prices and the average taken off, a fleet's returns would add up to about 0 whatever it did.
-    "hives": "model.own_weight=0 model.marginal=false model.price_share=0 model.trace=0.95 trainer.max_epochs=12",
-    "cevd": "model.policy.view.zones=6 model.policy.actor.blend=-0.2 trainer.max_epochs=12",
+    "hives": "model.own_weight=0 trainer.max_epochs=12",
+    "cevd": "model.policy.view.zones=6 model.policy.actor.blend=-0.2 trainer.max_epochs=8",
 }
+# With the prices and the average taken off, a fleet's returns would add up to about 0 whatever it did.
+WHOLE_REWARDS = "model.marginal=false model.price_share=0 model.trace=0.95"
 
 
 @pytest.mark.parametrize("model", HAILING)
@@ -98,6 +99,6 @@ def test_a_pooling_model_learns_to_refuse_the_fare_that_strands_the_vehicle(mode
 @pytest.mark.parametrize("model", SUMMED)
 def test_a_sum_of_values_learns_it_too_where_the_number_of_such_fares_varies(model, tmp_path):
     # With one in every step, no sum could tell which order did the harm.
-    settings = f"datamodule.batch_size=16 datamodule.episodes=14 {SUMMED[model]}"
+    settings = f"datamodule.batch_size=16 datamodule.episodes=14 {WHOLE_REWARDS} {SUMMED[model]}"
     stranded, gain = stranded_and_gain(model, settings, RNG(0).choice([0, 0, 3], 60), tmp_path)
     assert stranded < 16 and gain > 1.4
