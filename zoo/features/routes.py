@@ -169,7 +169,7 @@ def _routes(observation: FleetObservation, shown: Ints, pairs: PairTable, places
     vehicle = np.concatenate([shown, pairs.vehicle])
     extra_min = observation.requests.extra_min
     of_orders = orders.origin, orders.destination, orders.seats, extra_min if len(extra_min) else np.zeros(len(orders))
-    trips = (column.take(pairs.order) for column in of_orders)
+    trips: Any = [column.take(pairs.order) for column in of_orders]
     new = Insertions(*trips, pairs.pickup_min.copy(), *(place.astype(np.int8) for place in observation.places(pairs)))  # type: ignore[call-arg]
     count, columns = len(vehicle), int(observation.schedule.stops.max(initial=0)) + 4
     types = np.int32, np.float32, np.int32, np.float32
@@ -208,7 +208,7 @@ def _riders(observation: FleetObservation, shown: Ints, count: int, places: Floa
     table = np.zeros((len(shown), count, len(RIDER_COLUMNS)), np.float32)
     if count:
         riders, plan = observation.riders, observation.plan
-        columns = plan.dropoff_min, plan.detour_min, riders.aboard_min, riders.seats, riders.destination
+        columns: Any = plan.dropoff_min, plan.detour_min, riders.aboard_min, riders.seats, riders.destination
         dropoff_min, detour_min, aboard_min, seats, destination = (x[:, :count].take(shown, axis=0) for x in columns)
         listed = table[:, : seats.shape[1]].transpose(2, 0, 1)
         listed[0] = np.minimum(dropoff_min / usual_ride(observation.city).minutes, 6) - 1
@@ -252,7 +252,7 @@ def _neighbours(observation: FleetObservation, shown: Ints, count: int) -> tuple
     way = 4 * (city.grid.unit_xy[plan.end_node] - city.grid.unit_xy[node])
     empty_in = np.minimum(plan.empty_min / usual_ride(city).minutes, 4) - 1
     columns = plan.riders == 0, plan.available, plan.free_seats.clip(0, 4) / 2 - 1, empty_in, *way.T
-    nearest = np.zeros((0, 1), np.int32)
+    nearest: Ints = np.zeros((0, 1), np.int32)
     if len(shown):
         nearest = nearest_others(city.grid.xy_km[node[working]], working.searchsorted(shown), count)
     return np.stack(columns, axis=1, dtype=np.float32)[working], nearest[:, np.arange(1 + count) % nearest.shape[1]]
