@@ -51,7 +51,8 @@ def test_a_sample_has_so_many_matches_other_vehicles_and_orders_left(step, rival
     kept = sample(frame, taken, Sampling(2, rivals), RNG(0))
     assert (len(kept.taken), *kept.frame.shape) == (2, 4, 4)
     among_them = [(v, o) for v, o in pairs_of(frame) if v in kept.vehicles and o in kept.orders]
-    assert len(among_them) > 2 and in_whole_step(kept) == (among_them if rivals else in_whole_step(kept, kept.taken))
+    assert len(among_them) > 4 and set(in_whole_step(kept)) < set(among_them)
+    assert len(kept.frame.pairs) == (4 if rivals else 2)
 
 
 def test_samples_favour_no_match_and_keep_the_reward_for_each_vehicle_of_the_fleet(step):
