@@ -1,5 +1,5 @@
 # @package _global_
-# Every pooling method that a CPU can train, trained in full and played on the test days.
+# Every pooling method, for about the same CPU time, on the test days.
 defaults:
   - override /scenario: pooling
 
@@ -14,10 +14,10 @@ study:
     - random
     - nearest
     - time_priced
-    - {name: triple_bert, train: model=triple_bert, seeds: [0, 1, 2]}
-    - {name: deeppool, train: model=deeppool, seeds: [0, 1, 2]}
-    - {name: bmgq, train: model=bmgq}
-    - {name: hives, train: model=hives}
-    - {name: hybrid_sac, train: model=hybrid_sac}
-    - {name: cevd, train: model=cevd}
-    - {name: iddqn, train: model=iddqn}
+    - {name: triple_bert, train: model=triple_bert trainer.max_epochs=36, seeds: [0, 1, 2]}
+    - {name: deeppool, train: model=deeppool trainer.max_epochs=65, seeds: [0, 1, 2]}
+    - {name: bmgq, train: model=bmgq trainer.max_epochs=46}
+    - {name: hives, train: model=hives trainer.max_epochs=49}
+    - {name: hybrid_sac, train: model=hybrid_sac trainer.max_epochs=40}
+    - {name: cevd, train: model=cevd trainer.max_epochs=33}
+    - {name: iddqn, train: model=iddqn trainer.max_epochs=46}

@@ -11,4 +11,4 @@ model:
     view: {neighbours: 10}
     actor: {message_width: 16}
 
-trainer: {max_epochs: 76}
+trainer: {max_epochs: 165}

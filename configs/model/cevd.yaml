@@ -14,4 +14,4 @@ model:
       alpha: 1.0  # above 0, neighbours are expected to head elsewhere than the vehicle does
   summed_over: cluster  # or fleet
 
-trainer: {max_epochs: 52}
+trainer: {max_epochs: 120}

@@ -8,4 +8,4 @@ defaults:
 model:
   _target_: zoo.models.deeppool.DeepPool
 
-trainer: {max_epochs: 112}
+trainer: {max_epochs: 240}

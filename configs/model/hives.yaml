@@ -13,4 +13,4 @@ model:
   mixer_width: 4
   own_weight: 1.0  # of each vehicle's own TD error
 
-trainer: {max_epochs: 80}
+trainer: {max_epochs: 175}

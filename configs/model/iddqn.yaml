@@ -11,4 +11,4 @@ model:
     view: {riders: 3}
     actor: {order_width: 16, rider_width: 4, qk_widths: [8], bert: null}
 
-trainer: {max_epochs: 76}
+trainer: {max_epochs: 165}

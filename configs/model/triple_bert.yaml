@@ -23,7 +23,7 @@ model:
   policy_delay: 2
   policy_weight: 0.1
 
-trainer: {max_epochs: 60}  # of both stages together
+trainer: {max_epochs: 130}  # of both stages together
 
 smoke:
   model: {pretrain_epochs: 1}

@@ -23,14 +23,14 @@ datamodule:
   batches_per_epoch: 100
   batch_size: 12  # steps
   minutes: null  # of an episode, at most
-  episodes: 48  # kept in replay, at most
+  episodes: 64  # kept in replay, at most
   recent_share: 0.3
   first_episodes: 2
   episodes_per_epoch: 2  # played in step; raise batches_per_epoch with it
   workers: 0  # processes that play the next epoch's episodes during this one's updates; 0: play between epochs
   variety: null  # every episode has the scenario's own fleet and length
 
-validation: {every: 60, episodes: 1, variants: [{}]}
+validation: {every: 65, episodes: 1, variants: [{}]}
 
 smoke:
   datamodule: {batches_per_epoch: 4, batch_size: 2, minutes: 8, first_episodes: 2, episodes_per_epoch: 1}

@@ -1,5 +1,8 @@
 # @package _global_
-model: {first_trace: 0.97, trace: 0.65}
+model:
+  policy: {view: {exploring_shortlist: 12}}
+  first_trace: 0.97
+  trace: 0.65
 
 datamodule:
   episodes_per_epoch: 3
