@@ -1,16 +1,15 @@
 # @package _global_
-# What the paper's own parts add to triple_bert: full runs of similar CPU time, on the test days.
+# What the paper's own parts add to triple_bert, in runs of the leaderboard's CPU time, on the test days.
 defaults:
   - override /scenario: pooling
 
 data: {split: test}
 study:
-  seeds: [0, 1]
-  tests: {30 minutes: "", 120 minutes: scenario.minutes=120, rush: scenario=pooling_rush}
+  tests: {30 minutes: "", 120 minutes: scenario.minutes=120}
   against: triple_bert
   rows:
     - myopic
-    - {name: triple_bert, train: model=triple_bert}
-    - {name: no actor BERT, train: model=triple_bert model.policy.actor.bert=null model.policy.view.zones=0 trainer.max_epochs=180}
-    - {name: no critics, train: model=triple_bert model.policy_weight=0 trainer.max_epochs=216}
-    - {name: deeppool, train: model=deeppool}
+    - {name: triple_bert, train: model=triple_bert trainer.max_epochs=36, seeds: [0, 1, 2]}
+    - {name: no critics, train: model=triple_bert model.policy_weight=0 trainer.max_epochs=42}
+    - {name: no stage 2, train: model=iddqn trainer.max_epochs=46}
+    - {name: deeppool, train: model=deeppool trainer.max_epochs=65, seeds: [0, 1, 2]}

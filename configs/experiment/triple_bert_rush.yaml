@@ -7,15 +7,15 @@ defaults:
 init: triple_bert-manhattan
 
 model:
-  learning_rate: [1.0e-3, 1.0e-4]
+  learning_rate: [1.5e-3, 1.0e-4]
+  first_trace: 0.8
 
 datamodule:
   variety: null
-  episodes: 16
-  batches_per_epoch: 50
+  recent_share: 0.6
 
 trainer:
-  max_epochs: 60
+  max_epochs: 30
 
 validation:
   every: 30
