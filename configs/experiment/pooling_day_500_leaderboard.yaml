@@ -13,9 +13,9 @@ study:
   rows:
     - myopic
     - time_priced
-    - {name: triple_bert, train: model=triple_bert trainer.max_epochs=32, seeds: [0, 1, 2]}
-    - {name: deeppool, train: model=deeppool trainer.max_epochs=60, seeds: [0, 1, 2]}
-    - {name: bmgq, train: model=bmgq trainer.max_epochs=40}
-    - {name: hives, train: model=hives trainer.max_epochs=42}
-    - {name: hybrid_sac, train: model=hybrid_sac trainer.max_epochs=36}
-    - {name: cevd, train: model=cevd trainer.max_epochs=30}
+    - {name: triple_bert, train: model=triple_bert trainer.max_epochs=27, seeds: [0, 1, 2]}
+    - {name: deeppool, train: model=deeppool trainer.max_epochs=50, seeds: [0, 1, 2]}
+    - {name: bmgq, train: model=bmgq trainer.max_epochs=30}
+    - {name: hives, train: model=hives trainer.max_epochs=35}
+    - {name: hybrid_sac, train: model=hybrid_sac trainer.max_epochs=27}
+    - {name: cevd, train: model=cevd trainer.max_epochs=24}

@@ -14,10 +14,10 @@ study:
     - random
     - nearest
     - time_priced
-    - {name: triple_bert, train: model=triple_bert trainer.max_epochs=36, seeds: [0, 1, 2]}
-    - {name: deeppool, train: model=deeppool trainer.max_epochs=65, seeds: [0, 1, 2]}
-    - {name: bmgq, train: model=bmgq trainer.max_epochs=46}
-    - {name: hives, train: model=hives trainer.max_epochs=49}
-    - {name: hybrid_sac, train: model=hybrid_sac trainer.max_epochs=40}
-    - {name: cevd, train: model=cevd trainer.max_epochs=33}
-    - {name: iddqn, train: model=iddqn trainer.max_epochs=46}
+    - {name: triple_bert, train: model=triple_bert trainer.max_epochs=33, seeds: [0, 1, 2]}
+    - {name: deeppool, train: model=deeppool trainer.max_epochs=62, seeds: [0, 1, 2]}
+    - {name: bmgq, train: model=bmgq trainer.max_epochs=42}
+    - {name: hives, train: model=hives trainer.max_epochs=44}
+    - {name: hybrid_sac, train: model=hybrid_sac trainer.max_epochs=32}
+    - {name: cevd, train: model=cevd trainer.max_epochs=27}
+    - {name: iddqn, train: model=iddqn trainer.max_epochs=42}

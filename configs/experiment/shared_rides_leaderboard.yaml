@@ -19,7 +19,7 @@ study:
     - nondbrem-base
     - {name: triple_bert, train: model=triple_bert trainer.max_epochs=32, seeds: [0, 1, 2]}
     - {name: deeppool, train: model=deeppool trainer.max_epochs=56, seeds: [0, 1, 2]}
-    - {name: bmgq, train: model=bmgq trainer.max_epochs=40}
+    - {name: bmgq, train: model=bmgq trainer.max_epochs=38}
     - {name: hives, train: model=hives trainer.max_epochs=42}
-    - {name: hybrid_sac, train: model=hybrid_sac trainer.max_epochs=36}
-    - {name: cevd, train: model=cevd trainer.max_epochs=28}
+    - {name: hybrid_sac, train: model=hybrid_sac trainer.max_epochs=32}
+    - {name: cevd, train: model=cevd trainer.max_epochs=26}

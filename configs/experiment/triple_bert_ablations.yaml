@@ -9,7 +9,7 @@ study:
   against: triple_bert
   rows:
     - myopic
-    - {name: triple_bert, train: model=triple_bert trainer.max_epochs=36, seeds: [0, 1, 2]}
-    - {name: no critics, train: model=triple_bert model.policy_weight=0 trainer.max_epochs=42}
-    - {name: no stage 2, train: model=iddqn trainer.max_epochs=46}
-    - {name: deeppool, train: model=deeppool trainer.max_epochs=65, seeds: [0, 1, 2]}
+    - {name: triple_bert, train: model=triple_bert trainer.max_epochs=33, seeds: [0, 1, 2]}
+    - {name: no critics, train: model=triple_bert model.policy_weight=0 trainer.max_epochs=38}
+    - {name: no stage 2, train: model=iddqn trainer.max_epochs=42}
+    - {name: deeppool, train: model=deeppool trainer.max_epochs=62, seeds: [0, 1, 2]}

@@ -10,8 +10,8 @@ model:
   policy:
     view: {zones: 64}  # the clusters
     actor:
-      blend: -0.2  # the paper's lambda: the weight of the neighbours' expected value
+      blend: 0.1  # the paper's lambda: the weight of the neighbours' expected value
       alpha: 1.0  # above 0, neighbours are expected to head elsewhere than the vehicle does
   summed_over: cluster  # or fleet
 
-trainer: {max_epochs: 120}
+trainer: {max_epochs: 105}

@@ -12,4 +12,4 @@ model:
     actor: {zone_width: 16}
     alpha: 0.2  # weight of the entropy, in usual rewards
 
-trainer: {max_epochs: 145}
+trainer: {max_epochs: 125}

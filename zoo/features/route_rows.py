@@ -160,6 +160,7 @@ def describe(roads: Roads, places: Floats, ride_min: float, fetches_several: boo
         for column in range(len(PLACE_COLUMNS)):
             row.start[column] = places[start, column]
             row.end[column] = places[end, column]
+        row.takes_order = row.best_companion = row.best_uncontested_companion = row.companions = 0  # as yet
         row.is_empty = last == 0
         row.riders = min(riders, 8) / 2 - 1
         row.pickups = min(pickups, 4)

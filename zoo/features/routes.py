@@ -53,7 +53,7 @@ class RouteView(View):
     """A pair's row has one more column than a vehicle's, which is 1 if its order would end the route.
 
     Args:
-        columns: A route's inputs by name. The route's own come first.
+        columns: A route's inputs by name.
         home: The hash of the one city in which places have positions. What a model knows of that map would mislead it
             in another. The zones always have theirs, which tell what lies near what.
         shortlist: The pairs that are scored for each order, or for each vehicle where those are fewer. None: all.
@@ -122,11 +122,11 @@ class RouteView(View):
         by_name = conditions.conditions(observation, recent_requests)
         shared = np.array([by_name[name] for name in self._shared_columns], np.float32).clip(-4, 4)
 
-        routes = np.empty((len(shown) + len(pairs), len(self.columns) + 1), np.float32)
-        own = len(self.columns) - len(shared)
-        routes[:, :own] = _routes(observation, shown, pairs, places, census)[:, self._route_columns]
-        routes[:, own:-1] = shared
+        routes = np.empty((len(shown) + len(pairs), len(ROUTE_COLUMNS) + len(shared) + 1), np.float32)
+        _fill_routes(observation, shown, pairs, places, census, routes[:, : len(ROUTE_COLUMNS)].view(ROUTE)[:, 0])
+        routes[:, len(ROUTE_COLUMNS) : -1] = shared
         routes[len(shown) :, -1] = observation.places(pairs)[1] == observation.schedule.stops.take(pairs.vehicle)
+        routes = routes[:, self._kept_columns]
         zone = zone_of_nodes(city, self.zones)
         fleet, neighbours = _neighbours(observation, shown, self.neighbours)
         return Frame(
@@ -152,9 +152,10 @@ class RouteView(View):
         return [name for name in self.columns if name not in ROUTE_COLUMNS]
 
     @cached_property
-    def _route_columns(self) -> slice | list[int]:
-        positions = [ROUTE_COLUMNS.index(name) for name in self.columns if name in ROUTE_COLUMNS]
-        return slice(len(positions)) if positions == list(range(len(positions))) else positions  # a slice is quicker
+    def _kept_columns(self) -> slice | list[int]:
+        """Among the `ROUTE_COLUMNS`, the shared ones and a pair's last. A slice needs no copy."""
+        written = (*ROUTE_COLUMNS, *self._shared_columns)
+        return slice(None) if self.columns == written else [*map(written.index, self.columns), -1]
 
 
 @derived
@@ -163,8 +164,10 @@ def _places(city: City, hour: int, has_positions: bool) -> Floats:  # [nodes, PL
     return surroundings(city).places[hour] * np.array(is_kept, np.float32)
 
 
-def _routes(observation: FleetObservation, shown: Ints, pairs: PairTable, places: Floats, census: Census) -> Floats:
-    """[shown + pairs, ROUTE_COLUMNS] these vehicles' routes, then the route that each pair leaves."""
+def _fill_routes(
+    observation: FleetObservation, shown: Ints, pairs: PairTable, places: Floats, census: Census, rows: Any
+) -> None:
+    """[shown + pairs] `rows` of `ROUTE`: these vehicles' routes, then the route that each pair leaves."""
     city, orders, roads, terms = observation.city, observation.orders, observation.roads, observation.terms
     vehicle = np.concatenate([shown, pairs.vehicle])
     extra_min = observation.requests.extra_min
@@ -176,15 +179,14 @@ def _routes(observation: FleetObservation, shown: Ints, pairs: PairTable, places
     routes = Routes(*np.empty((2, count), np.int32), *(np.empty((count, columns), dtype) for dtype in types))  # type: ignore[call-arg]
     insert_orders(roads, terms, observation.schedule, vehicle, new, routes)
 
-    rows, ride_min = np.zeros(count, ROUTE), usual_ride(city).minutes
-    rows["takes_order"][len(shown) :] = 1
+    ride_min = usual_ride(city).minutes
     describe(roads, places, ride_min, observation.fetches_several, routes, rows)
     follow(roads, places, surroundings(city).sharing[observation.hour], ride_min, routes, rows)
     census_rows(census, vehicle, routes, rows)
+    rows["takes_order"][len(shown) :] = 1
     if observation.fetches_several:
         by_vehicle = group_by_node(np.arange(len(pairs)), pairs.vehicle.copy(), len(observation.vehicles))
         companion_rows(roads, terms, *by_vehicle, new, np.bincount(pairs.order).take(pairs.order), rows[len(shown) :])
-    return rows.view(np.float32).reshape(len(rows), len(ROUTE_COLUMNS))
 
 
 def _orders(observation: FleetObservation, places: Floats, shared: Floats) -> Floats:
