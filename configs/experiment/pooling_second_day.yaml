@@ -8,4 +8,4 @@ episodes: 3
 study:
   tests: {gain: ""}
   ranked: true
-  rows: [myopic, random, time_priced, deeppool-manhattan, bmgq-manhattan, triple_bert-manhattan]
+  rows: [myopic, time_priced, deeppool-manhattan, triple_bert-manhattan]

@@ -11,5 +11,4 @@ study:
     Manhattan, 400 vehicles: data.borough=Manhattan city=manhattan scenario.vehicles=400
     Queens: data.borough=Queens
   metrics: [reward, service_rate, delivery_min, detour_min, pickup_min, confirmation_min]
-  rows: [myopic, random, time_priced, deeppool-manhattan, bmgq-manhattan, hives-manhattan, hybrid_sac-manhattan, cevd-manhattan,
-         iddqn-manhattan, triple_bert-manhattan]
+  rows: [myopic, time_priced, deeppool-manhattan, bmgq-manhattan, triple_bert-manhattan]

@@ -6,5 +6,4 @@ defaults:
 study:
   tests: {gain: ""}
   metrics: [service_rate]
-  rows: [myopic, random, time_priced, bmgq-manhattan, hybrid_sac-manhattan, cevd-manhattan, deeppool-manhattan, iddqn-manhattan,
-         triple_bert-manhattan]
+  rows: [myopic, time_priced, deeppool-manhattan, triple_bert-manhattan]

@@ -15,5 +15,4 @@ study:
     1 seat: scenario.capacity=1
     4 seats: scenario.capacity=4
     morning: scenario.start_minute=480
-  rows: [myopic, random, time_priced, bmgq-manhattan, hybrid_sac-manhattan, cevd-manhattan, deeppool-manhattan, iddqn-manhattan,
-         triple_bert-manhattan]
+  rows: [myopic, time_priced, deeppool-manhattan, triple_bert-manhattan]
