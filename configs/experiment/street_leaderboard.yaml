@@ -1,5 +1,5 @@
 # @package _global_
-# Both papers' methods on the street, trained in full and played on the test days.
+# NondBREM and its baselines on the street, trained in full and played on the test days.
 defaults:
   - override /scenario: street
 
@@ -21,4 +21,3 @@ study:
     - {name: nondbcq, train: model=nondbcq}
     - {name: il, train: model=il}
     - {name: kl, train: model=kl}
-    - {name: triple_bert, train: model=triple_bert}
