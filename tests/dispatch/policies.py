@@ -8,5 +8,7 @@ def models_of(*tasks):
 
 
 def single_ride_policies():
-    """Every published model and rule that is made for hailing or the street."""
-    return [*models_of("hailing", "street"), *(name for name, own in RULES.items() if {"hailing", "street"} & set(own))]
+    """Every published model and rule that, loaded by its name alone, plays hailing or the street with one seat."""
+    seats = {name: read_description(own)["scenario"].get("capacity", 1) for name, own in published_folders().items()}
+    models = [name for name in models_of("hailing", "street") if seats[name] == 1]
+    return [*models, *(name for name, forms in RULES.items() if next(iter(forms)) in ("hailing", "street"))]

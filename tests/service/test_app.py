@@ -38,7 +38,8 @@ def metrics_of(client):
         ("random", 1),
         ("triple_bert-manhattan", 4),
         ("triple_bert-manhattan", None),
-        *((name, seats) for name in zoo.list_models() if name.endswith("-base") for seats in (1, 4)),
+        ("nondbrem-base", 1),
+        *((name, 4) for name in zoo.list_models() if name.endswith("-base")),
     ],
 )
 def test_the_service_answers_as_the_python_call_does(name, seats):

@@ -20,6 +20,7 @@ from zoo.sim.street.scales import usual_ride
 SHORT_WINDOW_MIN, LONG_WINDOW_MIN = 30, 120
 RECENT_MIN = 5.0  # a request counts as recent while it waits, and for so long after it was assigned
 SOON_RIDES = 0.55
+MOST_OVERSTATED = 8.0  # an episode's first minute has a fifth of the recent requests, and must stay within this
 
 FLEET_COLUMNS = (
     *("load", *(f"load_rise_after_{rides}_rides" for rides in RIDES_AHEAD), "surprise", "backlog", "traffic"),
@@ -51,8 +52,23 @@ def patience_min(scenario: Any) -> float:
     return getattr(scenario, "max_wait_min", 0.0)
 
 
-def demand_scale(observation: FleetObservation) -> float:
-    """The orders that the scenario expects, as a multiple of the city's usual ones."""
+def demand_scale(observation: FleetObservation, recent_requests: float) -> float:
+    """The orders to expect, as a multiple of the city's usual ones.
+
+    Where hardly any of those that the scenario promises have come, as in a small service, it is not believed. A model
+    would send vehicles from afar, to have them in town for a rush that never comes.
+    """
+    promised = _promised_scale(observation)
+    return promised * min(MOST_OVERSTATED * _against_expected(observation, recent_requests, promised), 1.0)
+
+
+def _against_expected(observation: FleetObservation, recent_requests: float, scale: float) -> float:
+    """The recent requests as a multiple of those expected. Five more of each steady it."""
+    per_minute = scale * float(np.exp(city_tables(observation.city).orders_per_min[_slot(observation)]))
+    return (recent_requests + 5) / (RECENT_MIN * per_minute + 5)
+
+
+def _promised_scale(observation: FleetObservation) -> float:
     scenario: Any = observation.scenario
     if isinstance(scenario, StreetRules):
         return scenario.demand or 1.0
@@ -76,17 +92,16 @@ def census(observation: FleetObservation) -> tuple[Census, float]:
         SOON_RIDES * ride_min,
         (counts, weight, counted_in),
     )
-    expected = np.float32(0.3 * ride_min * demand_scale(observation)) * usual.requests[observation.hour] + 0.3
+    expected = np.float32(0.3 * ride_min * demand_scale(observation, recent)) * usual.requests[observation.hour] + 0.3
     return Census(usual.zone, usual.closeness, usual.closeness @ counts, expected, weight, counted_in), recent
 
 
 def conditions(observation: FleetObservation, recent_requests: float) -> dict[str, float]:
     """By name: the `FLEET_COLUMNS`, `CLOCK_COLUMNS` and `WORLD_COLUMNS`."""
     city, plan, terms, capacity = observation.city, observation.plan, observation.terms, observation.vehicles.capacity
-    tables, ride, scale = city_tables(city), usual_ride(city), demand_scale(observation)
+    tables, ride, scale = city_tables(city), usual_ride(city), demand_scale(observation, recent_requests)
     slot, fleet = _slot(observation), max(int(np.count_nonzero(capacity)), 1)
     work = float(tables.work[slot])
-    expected = RECENT_MIN * scale * float(np.exp(tables.orders_per_min[slot]))
     angle = 2 * pi * _minute(observation) / DAY_MIN
     return {
         "load": work + log(scale / fleet),
@@ -94,7 +109,7 @@ def conditions(observation: FleetObservation, recent_requests: float) -> dict[st
             f"load_rise_after_{rides}_rides": 2 * (tables.work[_slot(observation, rides * ride.minutes)] - work)
             for rides in RIDES_AHEAD
         },
-        "surprise": 1.5 * log((recent_requests + 5) / (expected + 5)),
+        "surprise": 1.5 * log(_against_expected(observation, recent_requests, scale)),
         "backlog": log((len(observation.orders) + 0.5) * ride.minutes / fleet + 0.05) / 1.5 - 0.5,
         "traffic": 3 * tables.traffic[slot],
         "idle_share": 3 * (1 - np.count_nonzero(plan.riders) / fleet) - 1,
