@@ -20,7 +20,7 @@ from zoo.sim.street.scales import usual_ride
 SHORT_WINDOW_MIN, LONG_WINDOW_MIN = 30, 120
 RECENT_MIN = 5.0  # a request counts as recent while it waits, and for so long after it was assigned
 SOON_RIDES = 0.55
-MOST_OVERSTATED = 8.0  # an episode's first minute has a fifth of the recent requests, and must stay within this
+DISBELIEVED, BELIEVED = 0.3, 0.5  # shares of the expected requests: below the first, only what came counts
 
 FLEET_COLUMNS = (
     *("load", *(f"load_rise_after_{rides}_rides" for rides in RIDES_AHEAD), "surprise", "backlog", "traffic"),
@@ -53,28 +53,29 @@ def patience_min(scenario: Any) -> float:
 
 
 def demand_scale(observation: FleetObservation, recent_requests: float) -> float:
-    """The orders to expect, as a multiple of the city's usual ones.
-
-    Where hardly any of those that the scenario promises have come, as in a small service, it is not believed. A model
-    would send vehicles from afar, to have them in town for a rush that never comes.
-    """
-    promised = _promised_scale(observation)
-    return promised * min(MOST_OVERSTATED * _against_expected(observation, recent_requests, promised), 1.0)
-
-
-def _against_expected(observation: FleetObservation, recent_requests: float, scale: float) -> float:
-    """The recent requests as a multiple of those expected. Five more of each steady it."""
-    per_minute = scale * float(np.exp(city_tables(observation.city).orders_per_min[_slot(observation)]))
-    return (recent_requests + 5) / (RECENT_MIN * per_minute + 5)
-
-
-def _promised_scale(observation: FleetObservation) -> float:
+    """The orders to expect, as a multiple of the city's usual ones."""
     scenario: Any = observation.scenario
     if isinstance(scenario, StreetRules):
         return scenario.demand or 1.0
-    if (thinned_to := getattr(scenario, "orders_per_minute", None)) is None:
+    if not isinstance(scenario, PoolingRules):
         return 1.0
-    return min(max(thinned_to, 1e-3) / np.exp(city_tables(observation.city).orders_per_min[_slot(observation)]), 1.0)
+    most = 1.0
+    if (thinned_to := getattr(scenario, "orders_per_minute", None)) is not None:
+        most = min(max(thinned_to, 1e-3) / _usual_per_minute(observation), 1.0)
+    # `pooling` gives only a cap, so far fewer may come, as in a small service. A model that expected the cap would send
+    # vehicles from afar, to have them in town for a rush. Requests are known since the oldest in sight.
+    oldest_min = max(observation.orders.age_min.max(initial=1), observation.riders.assigned_min.max(initial=1))
+    came = _against_expected(observation, recent_requests, most, min(oldest_min, RECENT_MIN, scenario.max_wait_min + 1))
+    return most * float(np.interp(came, [0, DISBELIEVED, BELIEVED], [0, DISBELIEVED, 1]))
+
+
+def _usual_per_minute(observation: FleetObservation) -> float:
+    return float(np.exp(city_tables(observation.city).orders_per_min[_slot(observation)]))
+
+
+def _against_expected(observation: FleetObservation, recent_requests: float, scale: float, minutes: float) -> float:
+    """The recent requests as a multiple of those expected in so many minutes. Five more of each steady it."""
+    return (recent_requests + 5) / (minutes * scale * _usual_per_minute(observation) + 5)
 
 
 def census(observation: FleetObservation) -> tuple[Census, float]:
@@ -109,7 +110,7 @@ def conditions(observation: FleetObservation, recent_requests: float) -> dict[st
             f"load_rise_after_{rides}_rides": 2 * (tables.work[_slot(observation, rides * ride.minutes)] - work)
             for rides in RIDES_AHEAD
         },
-        "surprise": 1.5 * log(_against_expected(observation, recent_requests, scale)),
+        "surprise": 1.5 * log(_against_expected(observation, recent_requests, scale, RECENT_MIN)),
         "backlog": log((len(observation.orders) + 0.5) * ride.minutes / fleet + 0.05) / 1.5 - 0.5,
         "traffic": 3 * tables.traffic[slot],
         "idle_share": 3 * (1 - np.count_nonzero(plan.riders) / fleet) - 1,
